@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(quorate VERSION 0.1.0 LANGUAGES CXX)
+
+include(cmake/toolchain.cmake)
+include(cmake/libraries.cmake)
+include(cmake/modules.cmake)
+
+# A module may include only the modules that it names here.
+quorate_module(base LINKS fmt_headers Boost::json Threads::Threads)
+quorate_module(net USES base LINKS OpenSSL::SSL)
+quorate_module(pki USES base LINKS OpenSSL::Crypto)
+quorate_module(kube USES base net LINKS Boost::json yaml_cpp)
+quorate_module(etcd USES base net LINKS grpc_static)
+quorate_module(api USES base LINKS Boost::json)
+quorate_module(plan USES base api)
+quorate_module(control USES base api etcd pki LINKS grpc_static)
+quorate_module(agent USES base api control etcd net pki)
+quorate_module(hosts USES base api kube plan)
+quorate_module(operator USES base api control hosts kube net pki plan)
+quorate_module(cli USES base api agent kube operator)
+
+add_executable(quorate src/main.cc)
+target_link_libraries(quorate PRIVATE quorate_cli)
+target_compile_definitions(quorate_cli PRIVATE QUORATE_VERSION="${PROJECT_VERSION}")
+if(QUORATE_STATIC)
+  target_link_options(quorate PRIVATE -static)
+endif()
+
+enable_testing()
+add_subdirectory(tests)

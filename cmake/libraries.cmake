@@ -1,0 +1,25 @@
+set(Boost_USE_STATIC_LIBS ON)
+set(OPENSSL_USE_STATIC_LIBS ON)
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
+find_package(OpenSSL 3 REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_program(PROTOC protoc REQUIRED)
+find_program(GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
+
+# Debian has no static fmt; base/format.cc compiles it once.
+find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+add_library(fmt_headers INTERFACE)
+target_include_directories(fmt_headers SYSTEM INTERFACE ${FMT_INCLUDE_DIR})
+
+find_library(YAML_CPP_LIBRARY libyaml-cpp.a REQUIRED)
+add_library(yaml_cpp INTERFACE)
+target_link_libraries(yaml_cpp INTERFACE ${YAML_CPP_LIBRARY})
+
+pkg_check_modules(GRPC REQUIRED grpc++ protobuf)
+list(REMOVE_DUPLICATES GRPC_STATIC_LIBRARIES)
+list(REMOVE_ITEM GRPC_STATIC_LIBRARIES ssl crypto dl rt pthread)
+list(TRANSFORM GRPC_STATIC_LIBRARIES REPLACE "(.+)" "-l:lib\\1.a")
+list(JOIN GRPC_STATIC_LIBRARIES "," grpc_archives)
+add_library(grpc_static INTERFACE)
+target_link_libraries(grpc_static INTERFACE "-Wl,--start-group,${grpc_archives},--end-group" OpenSSL::SSL Threads::Threads)

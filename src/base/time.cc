@@ -1,0 +1,88 @@
+#include "base/time.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <ctime>
+
+#include "base/format.h"
+
+namespace quorate {
+namespace {
+
+struct Unit {
+  std::string_view suffix;
+  Duration length;
+};
+constexpr std::array<Unit, 6> kUnits{{{"w", 168h}, {"d", 24h}, {"h", 1h}, {"m", 1min}, {"s", 1s}, {"ms", 1ms}}};
+constexpr double kLongestMilliseconds = 1e15;
+
+std::string_view take_while(std::string_view& text, std::string_view characters) {
+  const std::string_view taken = text.substr(0, text.find_first_not_of(characters));
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
+}  // namespace
+
+Time wall_clock() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+std::string format_time(Time time) {
+  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  std::tm parts{};
+  gmtime_r(&seconds, &parts);
+  std::array<char, 40> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+}
+
+Result<Time> parse_time(std::string_view text) {
+  const std::string whole(text);
+  const Error invalid{"InvalidTime", format("read the time '{}'", text),
+                      "expected a date, a time and a zone, such as 2026-01-31T12:00:00Z"};
+  std::tm parts{};
+  const char* after_seconds = strptime(whole.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
+  if (after_seconds == nullptr) return invalid;
+  Time time{std::chrono::seconds(timegm(&parts))};
+
+  std::string_view rest = after_seconds;
+  if (rest.starts_with('.')) {
+    rest.remove_prefix(1);
+    time += Duration(std::stoi((std::string(take_while(rest, "0123456789")) + "000").substr(0, 3)));
+  }
+  std::tm zone{};
+  const char* end = strptime(whole.c_str() + (whole.size() - rest.size()), "%z", &zone);
+  if (end == nullptr || *end != '\0') return invalid;
+  return time - std::chrono::seconds(zone.tm_gmtoff);
+}
+
+std::string format_duration(Duration duration) {
+  if (duration <= 0ms) return "0s";
+  std::string text;
+  for (const Unit& unit : kUnits) {
+    if (unit.suffix == "w" || duration < unit.length) continue;
+    text += format("{}{}", duration / unit.length, unit.suffix);
+    duration %= unit.length;
+  }
+  return text;
+}
+
+Result<Duration> parse_duration(std::string_view text) {
+  const Error invalid{"InvalidDuration", format("read the duration '{}'", text),
+                      "expected numbers with the units ms, s, m, h, d or w, such as 1h30m"};
+  if (text == "0") return 0ms;
+  if (text.empty()) return invalid;
+  double total = 0;
+  while (!text.empty()) {
+    const std::string_view digits = take_while(text, "0123456789.");
+    const auto* unit = std::ranges::find(kUnits, take_while(text, "dhmsw"), &Unit::suffix);
+    double count = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), count);
+    if (error != std::errc() || end != digits.end() || unit == kUnits.end()) return invalid;
+    total += count * static_cast<double>(unit->length.count());
+  }
+  if (total > kLongestMilliseconds) return invalid;
+  return Duration(std::llround(total));
+}
+
+}  // namespace quorate

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "api/assignment.h"
+#include "api/commands.h"
+#include "api/report.h"
+#include "base/result.h"
+
+namespace quorate::control {
+
+// Where an agent listens, and what it and the operator prove to each other.
+struct Target {
+  std::string ip;
+  int port = 0;
+  std::string token;
+  std::string caller_certificate_pem;  // signed by the control CA
+  std::string caller_key_pem;
+
+  bool operator==(const Target&) const = default;
+};
+
+// The operator's line to one agent. It enrols the agent, follows its reports, and does both again whenever the
+// line breaks, with no thread of its own. Safe to call from any thread; every call has a deadline.
+//
+// Errors: "AgentUnreachable"; "AgentUnproven" when the token's proof fails; "AgentRefused" when the agent will not;
+// "EtcdNotReady" when etcd asks for patience (unhealthy cluster, learner behind, no leader); "EtcdError" otherwise.
+class Link {
+ public:
+  // `on_change` runs on gRPC's threads whenever latest() has changed, and never after the destructor returns.
+  Link(Target target, std::function<void()> on_change);
+  ~Link();
+
+  // The newest report, or why there is none now. Never blocks.
+  [[nodiscard]] Result<api::Report> latest() const;
+  // A report for which the agent asks etcd anew; latest() is then at least as new. Fails at once on a broken line.
+  Result<api::Report> refresh();
+
+  // With `restart`, an etcd that runs another config hands over leadership and is restarted. Without, the config
+  // waits for its next start. A stopped or crashing etcd is started at once either way.
+  Status assign(const api::Assignment& assignment, bool restart);
+  // Has the agent make a key, and returns a PKCS#10 request for it.
+  Result<std::string> signing_request(api::Side side);
+  Status install(const api::Certificates& certificates);
+  Status run(const api::Command& command);
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace quorate::control

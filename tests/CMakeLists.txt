@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+
+# Tests gain nothing from optimisation but compile time.
+add_compile_options(-O0)
+
+# One executable for each folder, such as unit_plan from unit/plan, linked with the module of that name.
+foreach(kind unit integration)
+  file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${kind} ${kind}/*)
+  foreach(module ${folders})
+    file(GLOB sources CONFIGURE_DEPENDS ${kind}/${module}/*.cc)
+    if(NOT sources)
+      continue()
+    endif()
+    add_executable(${kind}_${module} ${sources})
+    target_include_directories(${kind}_${module} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(${kind}_${module} PRIVATE quorate_${module} quorate_pki GTest::gmock GTest::gtest_main)
+    add_test(NAME ${kind}_${module} COMMAND ${kind}_${module} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${kind}_${module} PROPERTIES LABELS ${kind})
+  endforeach()
+endforeach()
