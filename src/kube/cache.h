@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.h"
+#include "base/log.h"
+#include "base/time.h"
+#include "kube/client.h"
+#include "kube/resource.h"
+
+namespace quorate::kube {
+
+struct CacheOptions {
+  std::string labels;
+  std::string fields;
+  std::vector<std::string> namespaces;  // empty is all; each one costs a watch and a thread
+
+  // Drops what nobody reads, before an object is stored. It must keep the name, namespace, uid and resourceVersion.
+  std::function<void(json::value& object)> trim;
+  // The key under which find() returns an object; empty for none.
+  std::function<std::string(const json::value& object)> index;
+  // `before` is null for a new object, and `after` for one that is gone. Called from the watching threads, after the
+  // cache has changed and with no lock held, also for the first list. The echo of a remembered write is reported too,
+  // with `before` equal to `after`; that of a forgotten object has its last state as `before`.
+  std::function<void(const json::value& before, const json::value& after)> on_change;
+
+  Duration watch_idle_timeout = 2min;
+  Log log;
+};
+
+// A copy of the objects of one resource, kept fresh by list and watch from construction to destruction.
+// They are stored as text, without managedFields, so each read parses its own copy. Thread-safe.
+class Cache {
+ public:
+  Cache(const Client& client, const Resource& resource, CacheOptions options);
+  ~Cache();
+
+  // Fails with the last error of the list, or with "Timeout" or "Cancelled".
+  Status wait_until_synced(Duration timeout, const std::stop_token& stop = {}) const;
+  [[nodiscard]] bool synced() const;
+
+  [[nodiscard]] std::optional<json::value> get(const Ref& ref) const;
+  // In order of namespace and name.
+  [[nodiscard]] std::vector<json::value> find(std::string_view index_key) const;
+  [[nodiscard]] std::vector<Ref> refs() const;
+
+  // Shows the result of the caller's own write at once, unless something newer is known. The object must match the
+  // selectors. Neither this nor forget() calls on_change.
+  void remember(json::value object);
+  // Hides an object that is gone for good; late events cannot bring that uid back. For one that is only terminating,
+  // remember() what Client::remove returned.
+  void forget(const Ref& ref, const std::string& uid);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace quorate::kube
