@@ -1,0 +1,40 @@
+# shellcheck shell=bash disable=SC2154  # kubelab sets the variables
+# Fetching the lab's programs from Debian and conda-forge.
+
+# Debian suite that carries each etcd release.
+declare -A etcd_suite=([3.4]=bookworm [3.5-old]=trixie [3.5]=forky)
+
+# Unpacks packages of any Debian suite into DIR; the machine's own apt state is not touched.
+unpack_debs() { # SUITE DIR PACKAGE...
+  local suite=$1 dir=$2 root mirror deb
+  shift 2
+  root=$(mktemp -d)
+  # shellcheck disable=SC2016  # apt's own placeholder
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  mkdir -p "$root"/{lists,cache/archives}/partial "$dir"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$root/list"
+  local apt=(apt-get -qq -o "Dir::Etc::sourcelist=$root/list" -o Dir::Etc::sourceparts=-
+    -o "Dir::State::lists=$root/lists" -o "Dir::Cache=$root/cache" -o Dir::State::status=/dev/null
+    -o APT::Sandbox::User=root -o Acquire::Retries=3)
+  "${apt[@]}" update
+  (cd "$root" && "${apt[@]}" download "$@")
+  for deb in "$root"/*.deb; do dpkg -x "$deb" "$dir"; done
+  rm -rf "$root"
+}
+
+cmd_install() {
+  [[ ! -e $tools/done ]] || return 0
+  command -v micromamba >/dev/null || die "install micromamba first: Kubernetes and Helm come from conda-forge"
+  apt-get -qq update
+  DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends \
+    iproute2 iptables nftables conntrack libseccomp2 openssl jq procps python3 >/dev/null
+  unpack_debs bookworm "$tools/runtime" containerd runc containernetworking-plugins busybox-static
+  local release
+  for release in "${!etcd_suite[@]}"; do
+    unpack_debs "${etcd_suite[$release]}" "$tools/etcd-$release" etcd-server etcd-client
+  done
+  rm -rf "$tools/conda"
+  micromamba create -q -y -p "$tools/conda" -c conda-forge \
+    kubernetes-{server,node,client}=1.34.3 kubernetes-helm coredns
+  touch "$tools/done"
+}

@@ -1,0 +1,125 @@
+# shellcheck shell=bash disable=SC2154  # kubelab sets the variables
+# A node: containerd, kubelet and kube-proxy in namespaces of their own, over a directory as disk.
+
+nodes() { seq "$(<"$lab/nodes")"; }
+
+require_node() { [[ $1 =~ ^[1-9]$ && -d $lab/node$1 ]] || die "there is no node '$1'; give its number"; }
+
+configure_node() { # N
+  local dir=$lab/node$1
+  mkdir -p "$dir"/{cni,var/lib,var/log,etc/kubernetes/manifests}
+  cat >"$dir/cni/10-lab.conflist" <<JSON
+{"cniVersion": "0.4.0", "name": "lab", "plugins": [{"type": "bridge", "bridge": "cni0",
+ "isDefaultGateway": true, "hairpinMode": true,
+ "ipam": {"type": "host-local", "subnet": "10.244.$1.0/24", "dataDir": "/run/cni-ipam"}}]}
+JSON
+  cat >"$dir/containerd.toml" <<TOML
+version = 2
+root = "$dir/containerd"
+[plugins."io.containerd.grpc.v1.cri"]
+  sandbox_image = "kubelab.local/pause:1"
+  restrict_oom_score_adj = true
+  disable_apparmor = true
+  stats_collect_period = 600
+[plugins."io.containerd.grpc.v1.cri".cni]
+  bin_dir = "$tools/runtime/usr/lib/cni"
+  conf_dir = "$dir/cni"
+[plugins."io.containerd.internal.v1.opt"]
+  path = "$dir/opt"
+TOML
+  cat >"$dir/kubelet.yaml" <<YAML
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+authentication: {anonymous: {enabled: true}, webhook: {enabled: false}}
+authorization: {mode: AlwaysAllow}
+cgroupDriver: cgroupfs
+cgroupRoot: /kubelab-$1
+clusterDNS: [$net.1]
+clusterDomain: cluster.local
+resolvConf: ""
+staticPodPath: /etc/kubernetes/manifests
+volumePluginDir: $dir/flex
+maxPods: 110
+nodeLeaseDurationSeconds: 16
+volumeStatsAggPeriod: 10m
+failSwapOn: false
+featureGates: {KubeletInUserNamespace: true}
+imageGCHighThresholdPercent: 100
+evictionHard: {nodefs.available: 0%, imagefs.available: 0%, nodefs.inodesFree: 0%}
+YAML
+}
+
+# A kubelet rewrites these for the whole machine, making it reboot on a kernel oops. It gets copies.
+shield_sysctls() {
+  local name copy
+  for name in kernel/{panic,panic_on_oops,keys/root_maxkeys,keys/root_maxbytes} vm/{overcommit_memory,panic_on_oom}; do
+    copy=/run/sysctl-${name//\//-}
+    cat "/proc/sys/$name" >"$copy"
+    mount --bind "$copy" "/proc/sys/$name"
+  done
+}
+
+# A node has its own /run, /var/lib, /var/log and /etc/kubernetes.
+mount_node_disk() { # N
+  local dir=$lab/node$1
+  mount --make-rshared /
+  mount -t sysfs sysfs /mnt
+  mount --rbind /sys/fs/cgroup /mnt/fs/cgroup
+  mount --rbind /mnt /sys
+  mkdir -p /etc/kubernetes "$dir$lab"
+  mount --bind "$dir/etc/kubernetes" /etc/kubernetes
+  mount --bind "$dir/var/log" /var/log
+  mount --bind "$lab" "$dir$lab"
+  mount --rbind "$dir/var/lib" /var/lib
+  mount -t tmpfs tmpfs /run
+}
+
+make_node_cgroups() { # N
+  local group
+  for group in /sys/fs/cgroup/*/; do mkdir -p "$group/kubelab-$1"; done
+  for group in cpus mems; do
+    cat "/sys/fs/cgroup/cpuset/cpuset.$group" >"/sys/fs/cgroup/cpuset/kubelab-$1/cpuset.$group"
+  done
+}
+
+run_node() { # N
+  local dir=$lab/node$1
+  ((BASHPID == 1)) || die "run-node is for the lab's own use; try 'kubelab start $1'"
+  hostname "node$1"
+  plug_node "$1"
+  mount_node_disk "$1"
+  shield_sysctls
+  make_node_cgroups "$1"
+  containerd --config "$dir/containerd.toml" >>"$lab/log/containerd$1" 2>&1 &
+  wait_for 60 containerd ctr version
+  # Nothing reads the containers' statistics, and gathering them is most of an idle kubelet's work.
+  kubelet --config "$dir/kubelet.yaml" --kubeconfig "$lab/kubeconfig/node$1" --node-ip "$(node_address "$1")" \
+    --housekeeping-interval 5m --node-labels "topology.kubernetes.io/zone=zone$1" >>"$lab/log/kubelet$1" 2>&1 &
+  kube-proxy "${proxy_flags[@]}" >>"$lab/log/proxy$1" 2>&1 &
+  wait
+}
+
+cmd_node() { # N CMD...
+  local n=${1:-} init
+  require_node "$n"
+  shift
+  init=$(init_of "node$n") || die "node$n is off"
+  nsenter --target "$init" --all "$@"
+}
+
+runtime_answers() { (cmd_node "$1" test -e /run/sysctl-kernel-panic && cmd_node "$1" ctr version); }
+
+cmd_start() {
+  require_node "${1:-}"
+  stopped "node$1" || return 0
+  unplug_node "$1"
+  spawn "node$1" --net "$self" run-node "$1"
+  wait_for 60 "node$1's runtime" runtime_answers "$1"
+}
+
+# Unplugged first: a machine that loses power closes no connection.
+cmd_stop() {
+  require_node "${1:-}"
+  unplug_node "$1"
+  halt "node$1"
+}
