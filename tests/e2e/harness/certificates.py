@@ -1,0 +1,41 @@
+"""A user's own certificate authority, through openssl."""
+
+import secrets
+import tempfile
+from pathlib import Path
+
+from .programs import run
+
+NEW_KEY = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes")
+
+
+class Authority:
+    def __init__(self, directory, name="test-ca"):
+        self._directory = Path(tempfile.mkdtemp(dir=directory))
+        self._certificate, self._key = self._directory / "ca.crt", self._directory / "ca.key"
+        request = ["-x509", *NEW_KEY, "-days", 3650, "-subj", f"/CN={name}"]
+        usage = ["-addext", "keyUsage=critical,keyCertSign,cRLSign,digitalSignature"]
+        run("openssl", "req", *request, *usage, "-keyout", self._key, "-out", self._certificate)
+        self.certificate = self._certificate.read_text()
+
+    def secret_data(self):
+        """The CA itself with its key, for caSecretRef."""
+        return {"ca.crt": self.certificate, "tls.crt": self.certificate, "tls.key": self._key.read_text()}
+
+    def issue(self, common_name, dns_names=(), days=30, usage="serverAuth,clientAuth"):
+        """Returns a Secret's data. With days=0 the certificate expires at once."""
+        key, extensions = self._directory / "leaf.key", self._directory / "leaf.cnf"
+        lines = ["basicConstraints=CA:FALSE", "keyUsage=critical,digitalSignature", f"extendedKeyUsage={usage}"]
+        if dns_names:
+            lines.append("subjectAltName=" + ",".join(f"DNS:{name}" for name in dns_names))
+        extensions.write_text("\n".join(lines))
+        request = run("openssl", "req", "-new", *NEW_KEY, "-subj", f"/CN={common_name}", "-keyout", key)
+        signer = ["-CA", self._certificate, "-CAkey", self._key, "-set_serial", secrets.randbits(63)]
+        certificate = run("openssl", "x509", "-req", *signer, "-days", days, "-extfile", extensions, stdin=request)
+        return {"ca.crt": self.certificate, "tls.crt": certificate, "tls.key": key.read_text()}
+
+    def issue_for(self, cluster, **options):
+        """A certificate that serves every member of the cluster and its client Service, for Provided mode."""
+        domain = f"{cluster.namespace.name}.svc"
+        names = [f"*.{cluster.name}-peer.{domain}", f"{cluster.name}-client.{domain}"]
+        return self.issue(cluster.name, [*names, *(f"{name}.cluster.local" for name in names), "localhost"], **options)

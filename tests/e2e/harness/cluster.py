@@ -1,0 +1,135 @@
+"""One EtcdCluster, as its user sees it."""
+
+import json
+import secrets
+import shutil
+
+from .etcd import Etcd
+from .namespace import condition_of
+from .writer import Writer
+
+API_VERSION = "quorate.dev/v1"
+FINISHED = ("Succeeded", "Failed", "Rejected")
+
+
+class Cluster:
+    def __init__(self, namespace, name):
+        self.namespace = namespace
+        self.name = name
+        self.selector = f"app.kubernetes.io/instance={name},app.kubernetes.io/managed-by=quorate"
+
+    def apply(self, **spec):
+        manifest = {"apiVersion": API_VERSION, "kind": "EtcdCluster", "metadata": {"name": self.name}, "spec": spec}
+        self.namespace.apply(manifest)
+        return self
+
+    def patch(self, **spec):
+        """Merges into the spec; None removes a field."""
+        self.namespace.patch("etcdcluster", self.name, {"spec": spec})
+        return self
+
+    def delete(self, cascade="background", timeout=120):
+        self.namespace.kubectl("delete", "etcdcluster", self.name, f"--cascade={cascade}", timeout=timeout)
+
+    def get(self):
+        return self.namespace.get("etcdcluster", self.name)
+
+    def status(self):
+        return (self.get() or {}).get("status", {})
+
+    def condition(self, kind):
+        return condition_of(self.get() or {}, kind)
+
+    def wait(self, check, what=None, timeout=180):
+        """Returns the first status of the current generation that passes check(status)."""
+        __tracebackhide__ = True
+
+        def passes(cluster):
+            assert cluster["status"]["observedGeneration"] == cluster["metadata"]["generation"]
+            return check(cluster["status"])
+
+        return self.namespace.wait("etcdcluster", self.name, passes, what or f"{self.name}'s status", timeout)["status"]
+
+    def wait_condition(self, kind, status="True", reason=None, message="", timeout=180):
+        """Returns the condition once it has that status and reason, and holds that text in its message."""
+        __tracebackhide__ = True
+
+        def matches(current):
+            found = condition_of({"status": current}, kind)
+            wanted = found.get("status") == status and reason in (None, found.get("reason"))
+            assert wanted and message in found.get("message", ""), found
+            return True
+
+        return condition_of({"status": self.wait(matches, f"{self.name} to be {kind}={status}", timeout)}, kind)
+
+    def wait_ready(self, timeout=180):
+        __tracebackhide__ = True
+        self.wait_condition("Ready", timeout=timeout)
+        return self
+
+    def owned(self, kind):
+        """Returns the cluster's objects of one kind, by name."""
+        return {each["metadata"]["name"]: each for each in self.namespace.list(kind, self.selector)}
+
+    def members(self):
+        return self.owned("etcdmembers")
+
+    def pods(self):
+        return self.owned("pods")
+
+    def claims(self):
+        return self.owned("persistentvolumeclaims")
+
+    def node_of(self, member):
+        return self.namespace.get("pod", member)["spec"]["nodeName"]
+
+    def logs(self, member):
+        return self.namespace.kubectl("logs", member, "-c", "etcd")
+
+    def lose_disk(self, member):
+        """Empties the member's volume under it. etcd keeps its open files until it is restarted."""
+        for entry in self.namespace.volume(member).iterdir():
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
+
+    def etcd(self, *members, tls=None):
+        """Reaches those members, or else the client Service. Keep the result: making it costs a kubectl.
+
+        tls is a Secret's name, its data, or False for plain HTTP. The default follows the spec's client mode.
+        """
+        if tls is None:
+            mode = self.get().get("spec", {}).get("tls", {}).get("client", {}).get("mode")
+            tls = mode != "Disabled" and f"{self.name}-client-tls"
+        files = self.namespace.secret(tls) if isinstance(tls, str) else tls
+        assert files is not None, f"there is no Secret {tls}"
+        names = [f"{member}.{self.name}-peer" for member in members] or [f"{self.name}-client"]
+        return Etcd(
+            [f"{name}.{self.namespace.name}.svc" for name in names], self.namespace.save(files) if files else None
+        )
+
+    def etcdctl(self, *arguments, member=None, tls=None):
+        return self.etcd(*([member] if member else []), tls=tls).ctl(*arguments)
+
+    def writer(self, tls=None, **options):
+        return Writer(self.etcd(tls=tls), **options)
+
+    def start_task(self, **request):
+        """Creates an EtcdTask, as in start_task(defragment={}), and returns its name."""
+        name = f"{self.name}-{secrets.token_hex(3)}"
+        spec = {"cluster": self.name} | request
+        task = {"apiVersion": API_VERSION, "kind": "EtcdTask", "metadata": {"name": name}, "spec": spec}
+        self.namespace.kubectl("create", "-f", "-", stdin=json.dumps(task))
+        return name
+
+    def wait_task(self, name, expect="Succeeded", timeout=180):
+        """Returns the task's last status."""
+        task = self.namespace.wait(
+            "etcdtask", name, lambda task: task["status"]["state"] in FINISHED, f"task {name} to finish", timeout
+        )
+        assert task["status"]["state"] == expect, task["status"]
+        return task["status"]
+
+    def run_task(self, expect="Succeeded", timeout=180, **request):
+        return self.wait_task(self.start_task(**request), expect, timeout)
