@@ -1,0 +1,81 @@
+{{- define "quorate.rules.watchedNamespace" }}
+- apiGroups: [quorate.dev]
+  resources: [etcdclusters]
+  verbs: [get, list, watch, patch]
+- apiGroups: [quorate.dev]
+  resources: [etcdmembers]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [quorate.dev]
+  resources: [etcdtasks]
+  verbs: [get, list, watch, patch, delete]
+- apiGroups: [quorate.dev]
+  resources: [etcdclusters/status, etcdmembers/status, etcdtasks/status]
+  verbs: [get, update, patch]
+- apiGroups: [quorate.dev]
+  resources: [etcdclusters/finalizers, etcdmembers/finalizers, etcdtasks/finalizers]
+  verbs: [update]
+- apiGroups: [""]
+  resources: [pods, services, secrets, persistentvolumeclaims]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [""]
+  resources: [pods/resize]
+  verbs: [patch]
+- apiGroups: ["", events.k8s.io]
+  resources: [events]
+  verbs: [create, patch, list]
+{{- end }}
+
+{{- define "quorate.rules.cluster" }}
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [get]
+{{- if .Values.webhook.enabled }}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  resourceNames: [{{ include "quorate.globalName" . }}]
+  verbs: [get, patch]
+{{- end }}
+{{- if not .Values.watchNamespaces }}
+{{- include "quorate.rules.watchedNamespace" . }}
+{{- end }}
+{{- end }}
+
+{{- /* RBAC cannot limit create to a name. */}}
+{{- define "quorate.rules.ownNamespace" }}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [quorate]
+  verbs: [get, update, patch]
+{{- if .Values.webhook.enabled }}
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [quorate-webhook]
+  verbs: [get, update, patch]
+{{- end }}
+{{- end -}}
+
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: quorate
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{- include "quorate.labels" . | nindent 4 }}
+
+{{- $name := include "quorate.globalName" . }}
+{{- include "quorate.grant" (dict "root" . "kind" "ClusterRole" "name" $name
+      "rules" (include "quorate.rules.cluster" .)) }}
+{{- include "quorate.grant" (dict "root" . "kind" "Role" "name" "quorate" "namespace" .Release.Namespace
+      "rules" (include "quorate.rules.ownNamespace" .)) }}
+{{- range .Values.watchNamespaces }}
+{{- include "quorate.grant" (dict "root" $ "kind" "Role" "name" $name "namespace" .
+      "rules" (include "quorate.rules.watchedNamespace" $)) }}
+{{- end }}

@@ -1,0 +1,40 @@
+# The operator's image. Members copy their agent from it too.
+image:
+  repository: localhost/quorate
+  tag: dev
+  pullPolicy: IfNotPresent
+
+# As [{name: NAME}]. Member Pods use them too, so they must exist in each cluster's namespace.
+imagePullSecrets: []
+
+# One leads and the others stand by. A member's Pod stays gone while no operator runs.
+replicas: 2
+
+etcd:
+  # The tag is v<version>.
+  imageRepository: gcr.io/etcd-development/etcd
+  # For new clusters that name no version. Existing clusters keep theirs.
+  defaultVersion: 3.5.30
+
+# Empty means all. Otherwise the operator has rights in these namespaces alone, and they must exist.
+watchNamespaces: []
+
+rollout:
+  # How many clusters move to a new agent at once after an upgrade of the operator.
+  maxConcurrentClusters: 1
+
+clusterDomain: cluster.local
+
+webhook:
+  # Refuses others' changes to what Quorate owns.
+  enabled: true
+
+resources:
+  requests: {cpu: 20m, memory: 64Mi}
+  limits: {memory: 512Mi}
+
+nodeSelector: {}
+affinity: {}
+# An entry for the not-ready or unreachable taint replaces the chart's own, which lasts 20 s.
+tolerations: []
+priorityClassName: ""
