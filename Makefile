@@ -1,0 +1,66 @@
+# docs/testing.md describes these targets.
+KUBELAB := tests/lab/kubelab
+JOBS ?= $(shell nproc)
+
+.PHONY: build build-tests configure test-packages image demo down crds check-crds format lint style tidy \
+	unit e2e test bench soak
+# They share one build directory and one lab.
+.NOTPARALLEL:
+
+build: configure
+	cmake --build build -j $(JOBS) --target quorate
+
+build-tests: configure
+	cmake --build build -j $(JOBS)
+
+configure:
+	tools/install-packages build
+	cmake -S . -B build -G Ninja
+
+test-packages:
+	tools/install-packages build test
+	$(KUBELAB) install
+
+image: build
+	/usr/bin/python3 tools/make_image.py build/quorate build/quorate-image.tar localhost/quorate:dev
+
+demo: image
+	tools/demo
+
+down:
+	$(KUBELAB) down
+
+crds: build
+	tools/crds write
+
+check-crds: build
+	tools/crds check
+
+format:
+	tools/install-packages test
+	tools/style fix
+
+lint: style tidy
+
+style: test-packages
+	tools/style check
+
+tidy: test-packages configure
+	/usr/bin/python3 tools/tidy.py --jobs $(JOBS)
+
+unit: test-packages build-tests
+	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
+
+e2e: test-packages image
+	tools/with-lab tools/e2e
+
+# The lab's tests mostly wait, so clang-tidy gets the processor time that they leave.
+test: style check-crds unit image
+	tools/overlap '/usr/bin/python3 tools/tidy.py --jobs $(JOBS)' 'tools/with-lab tools/e2e'
+
+bench: test-packages image
+	tools/with-lab /usr/bin/python3 bench/run.py
+
+soak: test-packages build-tests image
+	build/tests/simulate --histories 1000000
+	tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m soak
