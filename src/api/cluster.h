@@ -1,0 +1,141 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/cluster_spec.h"
+
+// The EtcdCluster resource. cluster_fields.cc describes each field.
+namespace quorate::api {
+
+struct LastKnownGood {
+  int64_t generation = 0;
+  ClusterSpec spec;
+  std::string agent_image;
+
+  bool operator==(const LastKnownGood&) const = default;
+};
+
+struct Rejection {
+  std::string change;
+  std::string member;
+  std::string complaint;
+  std::optional<Time> retry_at;
+
+  bool operator==(const Rejection&) const = default;
+};
+
+struct FailedJoin {
+  int count = 0;
+  int64_t generation = 0;
+  std::string member;
+  std::string cause;
+  Time at;
+
+  bool operator==(const FailedJoin&) const = default;
+};
+
+struct Reclaim {
+  int64_t revision = 0;
+  Time at;
+
+  bool operator==(const Reclaim&) const = default;
+};
+
+// The part of the status that the planner reads back: what it has decided, written before it acts.
+struct Ledger {
+  int64_t epoch = 0;
+  bool bootstrapped = false;
+  std::string cluster_id;
+  int next_ordinal = 0;
+  int64_t applied_generation = 0;
+
+  Version version;
+  std::string image;
+  std::string agent_image;
+  Version downgrade_to;
+  std::optional<LastKnownGood> last_known_good;
+  std::optional<Rejection> rejected_change;
+  std::optional<Rejection> rejected_agent;
+
+  bool clients_use_tls = false;
+  std::string client_authority;
+  std::string peer_authority;
+
+  bool disrupting = false;
+  std::optional<FailedJoin> failed_join;
+  std::optional<Reclaim> reclaim;
+
+  bool operator==(const Ledger&) const = default;
+};
+
+enum class Truth { Unknown, True, False };
+
+struct Condition {
+  std::string type;
+  Truth status = Truth::Unknown;
+  std::string reason;
+  std::string message;
+  int64_t observed_generation = 0;
+  Time last_transition_time;
+
+  bool operator==(const Condition&) const = default;
+};
+
+struct MemberRef {
+  std::string name;
+
+  bool operator==(const MemberRef&) const = default;
+};
+
+enum class OperationType { Create, Reconcile, Scale, Update, Repair, Maintain, Hibernate, Delete };
+enum class OperationState { Processing, Succeeded, Error };
+
+struct LastOperation {
+  OperationType type = OperationType::Create;
+  OperationState state = OperationState::Processing;
+  std::string description;
+  std::string run_id;
+  Time last_update_time;
+
+  bool operator==(const LastOperation&) const = default;
+};
+
+struct LastError {
+  std::string code;
+  std::string description;
+  Time observed_at;
+
+  bool operator==(const LastError&) const = default;
+};
+
+struct ClusterStatus : Ledger {
+  int64_t observed_generation = 0;
+  std::vector<Condition> conditions;
+  std::vector<MemberRef> member_refs;
+  int voters = 0;
+  std::string leader;
+  std::vector<std::string> endpoints;
+  std::string service_url;
+  std::string selector;
+  std::vector<std::string> warnings;
+  std::optional<LastOperation> last_operation;
+  std::vector<LastError> last_errors;
+
+  [[nodiscard]] const Condition* condition(std::string_view type) const {
+    for (const Condition& candidate : conditions) {
+      if (candidate.type == type) return &candidate;
+    }
+    return nullptr;
+  }
+  bool operator==(const ClusterStatus&) const = default;
+};
+
+struct EtcdCluster {
+  Metadata metadata;
+  ClusterSpec spec;
+  ClusterStatus status;
+};
+
+}  // namespace quorate::api

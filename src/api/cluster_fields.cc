@@ -1,0 +1,187 @@
+#include "api/cluster_spec_fields.h"
+#include "api/codec.h"
+#include "api/definition.h"
+#include "base/format.h"
+
+namespace quorate::api {
+
+constexpr auto names(Of<Truth>) { return std::array{"Unknown", "True", "False"}; }
+constexpr auto names(Of<OperationState>) { return std::array{"Processing", "Succeeded", "Error"}; }
+constexpr auto names(Of<OperationType>) {
+  return std::array{"Create", "Reconcile", "Scale", "Update", "Repair", "Maintain", "Hibernate", "Delete"};
+}
+
+void fields(Of<LastKnownGood>, auto& field) {
+  field("generation", &LastKnownGood::generation, "The generation that had this spec.");
+  field("spec", &LastKnownGood::spec, "The spec, with its defaults.", Rules{.schemaless = true});
+  field("agentImage", &LastKnownGood::agent_image, "The agent that ran it.");
+}
+
+void fields(Of<Rejection>, auto& field) {
+  field("change", &Rejection::change, "Identifies what was tried.");
+  field("member", &Rejection::member, "The member that it broke.");
+  field("complaint", &Rejection::complaint, "What etcd or Kubernetes said.");
+  field("retryAt", &Rejection::retry_at, "When it is tried again, if the cause may pass.");
+}
+
+void fields(Of<FailedJoin>, auto& field) {
+  field("count", &FailedJoin::count, "How many new members have failed in a row.");
+  field("generation", &FailedJoin::generation, "The generation at the time; a newer one is tried at once.");
+  field("member", &FailedJoin::member, "The last of them.");
+  field("cause", &FailedJoin::cause, "Why it failed.");
+  field("at", &FailedJoin::at, "When it was given up.");
+}
+
+void fields(Of<Reclaim>, auto& field) {
+  field("revision", &Reclaim::revision, "The revision up to which history is compacted.");
+  field("at", &Reclaim::at, "When the attempt began.");
+}
+
+void fields(Of<Condition>, auto& field) {
+  field("type", &Condition::type, "What the condition is about.", Rules{.required = true});
+  field("status", &Condition::status, "Whether it holds.", Rules{.required = true});
+  field("reason", &Condition::reason, "Why, as one stable word.", Rules{.required = true});
+  field("message", &Condition::message, "Why, for people.", Rules{.required = true});
+  field("observedGeneration", &Condition::observed_generation, "The generation that it was judged against.");
+  field("lastTransitionTime", &Condition::last_transition_time, "When `status` last changed.");
+}
+
+void fields(Of<MemberRef>, auto& field) { field("name", &MemberRef::name, "The name of an EtcdMember."); }
+
+void fields(Of<LastOperation>, auto& field) {
+  field("type", &LastOperation::type, "The kind of work.");
+  field("state", &LastOperation::state, "How it stands.");
+  field("description", &LastOperation::description, "The step or the wait.");
+  field("runID", &LastOperation::run_id, "Marks the operator's log lines for this work.");
+  field("lastUpdateTime", &LastOperation::last_update_time, "When any of this last changed.");
+}
+
+void fields(Of<LastError>, auto& field) {
+  field("code", &LastError::code, "A stable name for the kind of error.");
+  field("description", &LastError::description, "What was tried, and the cause.");
+  field("observedAt", &LastError::observed_at, "When it was first seen.");
+}
+
+void fields(Of<Ledger>, auto& field) {
+  field("epoch", &Ledger::epoch, "Counts the cluster's histories; a bootstrap begins one.");
+  field("bootstrapped", &Ledger::bootstrapped, "The first members have been chosen, and never will be again.");
+  field("clusterID", &Ledger::cluster_id, "etcd's ID for the cluster.");
+  field("nextOrdinal", &Ledger::next_ordinal, "The number in the next member's name. Names are not used twice.");
+  field("appliedGeneration", &Ledger::applied_generation, "The last generation that was fully applied.");
+  field("version", &Ledger::version, "The release of etcd that the cluster runs; during a change, the one it leaves.");
+  field("image", &Ledger::image, "The image that spec.etcd.image gave for that release.");
+  field("agentImage", &Ledger::agent_image, "The image of the members' agent, which follows the operator's.");
+  field("downgradeTo", &Ledger::downgrade_to, "The minor version for which a downgrade has been enabled in etcd.");
+  field("lastKnownGood", &Ledger::last_known_good, "The last spec that ran healthy on every member.");
+  field("rejectedChange", &Ledger::rejected_change, "A change of the spec that broke a member, and was taken back.");
+  field("rejectedAgent", &Ledger::rejected_agent, "An agent image that broke a member, and was taken back.");
+  field("clientsUseTLS", &Ledger::clients_use_tls, "The scheme that stays served until a task finishClientTLS.");
+  field("clientAuthority", &Ledger::client_authority, "The ID of the CA that clients are known to trust.");
+  field("peerAuthority", &Ledger::peer_authority, "The ID of the peers' CA.");
+  field("disrupting", &Ledger::disrupting, "Quorate is disrupting members, so the budget allows no eviction.");
+  field("failedJoin", &Ledger::failed_join, "The last new member that did not become a voter.");
+  field("reclaim", &Ledger::reclaim, "The last attempt to clear the current NOSPACE alarm.");
+}
+
+void fields(Of<ClusterStatus>, auto& field) {
+  field("observedGeneration", &ClusterStatus::observed_generation, "The generation that this status describes.");
+  field("conditions", &ClusterStatus::conditions,
+        "Ready, QuorumReached, Writable, AllMembersAlive, DataVolumesReady, CertificatesValid, Progressing and "
+        "Degraded.",
+        Rules{.schema = R"({"x-kubernetes-list-type":"map","x-kubernetes-list-map-keys":["type"]})"});
+  field("memberRefs", &ClusterStatus::member_refs, "The cluster's EtcdMembers.");
+  field("voters", &ClusterStatus::voters, "The number of voting members, as etcd last told it; 0 while hibernated.",
+        Rules{.required = true});
+  field("leader", &ClusterStatus::leader, "The member that leads.");
+  field("endpoints", &ClusterStatus::endpoints, "The voters' client URLs.");
+  field("serviceURL", &ClusterStatus::service_url, "The client Service's URL.");
+  field("selector", &ClusterStatus::selector, "Selects the members' Pods.");
+  field("warnings", &ClusterStatus::warnings, "What is worth knowing and stops nothing.");
+  field("lastOperation", &ClusterStatus::last_operation, "What Quorate is doing, or did last.");
+  field("lastErrors", &ClusterStatus::last_errors, "Up to ten errors since the cluster was last in order.");
+  fields(Of<Ledger>{}, field);
+}
+
+namespace {
+
+// NAME-client and NAME-ORDINAL must each fit a DNS label.
+constexpr int kLongestName = 52;
+
+json::array cluster_checks() {
+  json::array checks;
+  const auto check = [&](const std::string& rule, const std::string& message, const char* path = nullptr) {
+    json::object entry{{"rule", rule}, {"message", message}};
+    if (path != nullptr) entry["fieldPath"] = path;
+    checks.push_back(std::move(entry));
+  };
+  check(format("self.metadata.name.size() <= {}", kLongestName),
+        format("metadata.name is too long: at most {} characters, since Services and Pods are named after it",
+               kLongestName));
+  check("self.metadata.name.matches('^[a-z][-a-z0-9]*$')",
+        "metadata.name must begin with a letter and have no dots, since Services are named after it");
+  for (const char* side : {"client", "peer"}) {
+    for (const char* reference : {"caSecretRef", "secretRef"}) {
+      const std::string path = format(".spec.tls.{}.{}", side, reference);
+      check(format("!has(self.spec.tls) || !has(self.spec.tls.{0}) || !has(self{1}) || "
+                   "!(self{1}.name in ['-client-ca', '-peer-ca', '-control-ca'].map(end, self.metadata.name + end))",
+                   side, path),
+            "Quorate keeps its own Secrets under NAME-client-ca, NAME-peer-ca and NAME-control-ca: give yours another "
+            "name",
+            path.c_str());
+    }
+  }
+  // Only an edit of the version is judged, so that no other write can be refused for it.
+  const std::string unchanged =
+      "!has(self.spec.version) || !has(oldSelf.status) || !has(oldSelf.status.version) || "
+      "!has(oldSelf.status.bootstrapped) || !self.spec.version.matches('^v?3[.][4-7][.][0-9]+$') || "
+      "(has(oldSelf.spec.version) && oldSelf.spec.version == self.spec.version)";
+  const std::string from = "int(oldSelf.status.version.split('.')[1])";
+  const std::string to = "int(self.spec.version.split('.')[1])";
+  check(format("{} || {} - {} in [-1, 0, 1]", unchanged, to, from),
+        "etcd changes one minor version at a time: go to the minor version next to status.version first, and wait "
+        "for Ready",
+        ".spec.version");
+  return checks;
+}
+
+std::string condition_path(const char* type, const char* part) {
+  return format(".status.conditions[?(@.type==\"{}\")].{}", type, part);
+}
+
+}  // namespace
+
+EtcdCluster read_cluster(const json::value& object, std::vector<std::string>& invalid) {
+  EtcdCluster cluster;
+  cluster.metadata = read_metadata(object);
+  read_into(json::at(object, "/spec"), cluster.spec, "spec", invalid);
+  read_into(json::at(object, "/status"), cluster.status, "status", invalid);
+  return cluster;
+}
+
+json::value to_json(const ClusterSpec& spec) { return write_value(spec); }
+json::value to_json(const ClusterStatus& status) { return write_value(status); }
+
+json::object cluster_definition() {
+  return render_definition(
+      {.kind = "EtcdCluster",
+       .short_name = "ec",
+       .description = "An etcd cluster that Quorate creates, changes and heals.",
+       .spec = plain::annotate(schema_of<ClusterSpec>(true), "What you ask for. Quorate never writes to it.", {},
+                               {.schema = R"({"default":{}})"}),
+       .status = plain::annotate(schema_of<ClusterStatus>(false), "What Quorate has seen and decided.", {}, {}),
+       .spec_required = false,
+       .checks = cluster_checks(),
+       .columns = {{"Ready", "string", condition_path("Ready", "status")},
+                   {"Quorum", "string", condition_path("QuorumReached", "status")},
+                   {"Replicas", "integer", ".spec.replicas"},
+                   {"Voters", "integer", ".status.voters"},
+                   {"Version", "string", ".status.version"},
+                   {"Leader", "string", ".status.leader"},
+                   {"State", "string", condition_path("Ready", "reason")},
+                   {"Operation", "string", ".status.lastOperation.description", true}},
+       .scale = {{"specReplicasPath", ".spec.replicas"},
+                 {"statusReplicasPath", ".status.voters"},
+                 {"labelSelectorPath", ".status.selector"}}});
+}
+
+}  // namespace quorate::api

@@ -1,0 +1,36 @@
+#include "api/cluster_spec.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace quorate::api {
+namespace {
+
+Duration time_of_day(const std::string& text) {
+  int hours = 0;
+  int minutes = 0;
+  if (text.size() != 5) return {};
+  std::from_chars(text.data(), text.data() + 2, hours);
+  std::from_chars(text.data() + 3, text.data() + 5, minutes);
+  return std::chrono::hours(hours) + std::chrono::minutes(minutes);
+}
+
+bool covers(const Window& window, Time now) {
+  // A window that opened on an earlier day may still be open.
+  for (int days_ago = 0; days_ago <= 7; ++days_ago) {
+    const auto day = std::chrono::floor<std::chrono::days>(now) - std::chrono::days(days_ago);
+    const auto weekday = static_cast<Weekday>(std::chrono::weekday(day).c_encoding());
+    if (!window.days.empty() && std::ranges::count(window.days, weekday) == 0) continue;
+    const Time opens = day + time_of_day(window.start);
+    if (opens <= now && now - opens < window.duration) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool Maintenance::is_open(Time now) const {
+  return windows.empty() || std::ranges::any_of(windows, [&](const Window& window) { return covers(window, now); });
+}
+
+}  // namespace quorate::api

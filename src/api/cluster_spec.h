@@ -1,0 +1,134 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/assignment.h"
+#include "api/values.h"
+#include "api/version.h"
+#include "base/time.h"
+
+// What a user asks for. The initialisers here are the only defaults; cluster_spec_fields.h describes each field.
+namespace quorate::api {
+
+struct Storage {
+  Quantity size{24 * kGibibyte};
+  std::optional<std::string> class_name;
+
+  bool operator==(const Storage&) const = default;
+};
+
+struct PodsHost {
+  Storage storage;
+  Opaque resources;
+  Opaque pod_template;
+
+  bool operator==(const PodsHost&) const = default;
+};
+
+struct Hosts {
+  PodsHost pods;
+
+  bool operator==(const Hosts&) const = default;
+};
+
+struct SecretRef {
+  std::string name;
+
+  bool operator==(const SecretRef&) const = default;
+};
+
+enum class TlsMode { Managed, Provided, Disabled };
+enum class ClientAuth { Required, None };
+
+struct SideTls {
+  TlsMode mode = TlsMode::Managed;
+  std::optional<SecretRef> ca_secret_ref;
+  std::optional<SecretRef> secret_ref;
+
+  bool operator==(const SideTls&) const = default;
+};
+
+struct ClientTls : SideTls {
+  ClientAuth client_auth = ClientAuth::Required;
+  std::vector<std::string> extra_sans;
+
+  bool operator==(const ClientTls&) const = default;
+};
+
+struct Tls {
+  ClientTls client;
+  SideTls peer;
+  Duration leaf_lifetime = std::chrono::days(365);
+
+  [[nodiscard]] const SideTls& of(Side side) const { return side == Side::Client ? client : peer; }
+  bool operator==(const Tls&) const = default;
+};
+
+enum class ServiceType { ClusterIP, NodePort, LoadBalancer };
+
+struct ClientService {
+  ServiceType type = ServiceType::ClusterIP;
+  std::map<std::string, std::string> annotations;
+
+  bool operator==(const ClientService&) const = default;
+};
+
+struct EtcdOptions {
+  std::string image;
+  Quantity quota{8 * kGibibyte};
+  Scalar auto_compaction{"1h"};
+  std::map<std::string, std::string> flags;
+
+  bool operator==(const EtcdOptions&) const = default;
+};
+
+enum class RecoveryPolicy { Automatic, Manual };
+
+struct Recovery {
+  RecoveryPolicy policy = RecoveryPolicy::Automatic;
+  Duration replace_after = 10min;
+  Duration start_timeout = 5min;
+
+  bool operator==(const Recovery&) const = default;
+};
+
+// In the order of std::chrono::weekday::c_encoding().
+enum class Weekday { Sun, Mon, Tue, Wed, Thu, Fri, Sat };
+
+struct Window {
+  std::vector<Weekday> days;
+  std::string start;  // HH:MM
+  Duration duration{};
+
+  bool operator==(const Window&) const = default;
+};
+
+struct Maintenance {
+  std::vector<Window> windows;
+  Duration hash_check_interval = 1h;
+
+  [[nodiscard]] bool is_open(Time now) const;
+  bool operator==(const Maintenance&) const = default;
+};
+
+enum class DeletionPolicy { Retain, Delete };
+
+struct ClusterSpec {
+  int replicas = 3;
+  Version version;
+  bool paused = false;
+  Hosts hosts;
+  Tls tls;
+  ClientService client_service;
+  EtcdOptions etcd;
+  Recovery recovery;
+  Maintenance maintenance;
+  DeletionPolicy deletion_policy = DeletionPolicy::Retain;
+
+  bool operator==(const ClusterSpec&) const = default;
+};
+
+}  // namespace quorate::api

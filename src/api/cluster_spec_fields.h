@@ -1,0 +1,134 @@
+#pragma once
+
+#include "api/cluster_spec.h"
+#include "api/fields.h"
+
+namespace quorate::api {
+
+// One check for each flag that Quorate owns, so that the refusal names it.
+std::vector<Check> flag_checks();
+std::vector<Check> tls_checks();
+
+constexpr auto names(Of<TlsMode>) { return std::array{"Managed", "Provided", "Disabled"}; }
+constexpr auto names(Of<ClientAuth>) { return std::array{"Required", "None"}; }
+constexpr auto names(Of<ServiceType>) { return std::array{"ClusterIP", "NodePort", "LoadBalancer"}; }
+constexpr auto names(Of<RecoveryPolicy>) { return std::array{"Automatic", "Manual"}; }
+constexpr auto names(Of<DeletionPolicy>) { return std::array{"Retain", "Delete"}; }
+constexpr auto names(Of<Weekday>) { return std::array{"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"}; }
+
+void fields(Of<Storage>, auto& field) {
+  field("size", &Storage::size,
+        "The size of each member's volume; three times the quota leaves room for logs and defragmentation. A larger "
+        "size expands the volumes where their class allows it. Otherwise members are replaced, one at a time.");
+  field("className", &Storage::class_name,
+        "The storage class; if omitted, the default class. A new class replaces the members, one at a time.");
+}
+
+void fields(Of<PodsHost>, auto& field) {
+  field("storage", &PodsHost::storage, "Each member's PersistentVolumeClaim.");
+  field("resources", &PodsHost::resources,
+        "The requests and limits of the etcd container. A change is made in place where Kubernetes allows it.");
+  field("template", &PodsHost::pod_template,
+        "A Pod's metadata and spec, merged over each member's Pod. Lists of named things, such as containers, env and "
+        "volumes, merge by name, and other lists replace. Quorate's own labels, names and command stay.");
+}
+
+void fields(Of<Hosts>, auto& field) { field("pods", &Hosts::pods, "Each member is a Pod with a volume claim."); }
+
+void fields(Of<SecretRef>, auto& field) {
+  field("name", &SecretRef::name, "A Secret in the cluster's namespace.",
+        Rules{.required = true, .schema = R"({"maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"})"});
+}
+
+void fields(Of<SideTls>, auto& field) {
+  field("mode", &SideTls::mode,
+        "Managed: Quorate issues and renews the certificates. Provided: they come from secretRef. Disabled: no TLS.");
+  field("caSecretRef", &SideTls::ca_secret_ref,
+        "For Managed: your CA, as tls.crt and tls.key (or ca.crt and ca.key). If omitted, Quorate makes one.");
+  field("secretRef", &SideTls::secret_ref,
+        "For Provided: ca.crt, and the tls.crt and tls.key that every member uses. The certificate must cover "
+        "*.NAME-peer.NAMESPACE.svc, and for clients also NAME-client.NAMESPACE.svc.");
+}
+
+void fields(Of<ClientTls>, auto& field) {
+  fields(Of<SideTls>{}, field);
+  field("clientAuth", &ClientTls::client_auth, "Whether a client must show a certificate from the client CA.");
+  field("extraSANs", &ClientTls::extra_sans, "Further DNS names and IP addresses for Managed server certificates.",
+        Rules{.schema = R"({"maxItems":100,"items":{"type":"string","maxLength":253,)"
+                        R"("pattern":"^(\\*\\.)?[A-Za-z0-9:][-A-Za-z0-9.:]*$"}})"});
+}
+
+void fields(Of<Tls>, auto& field) {
+  field("client", &Tls::client,
+        "TLS between clients and etcd. After a change of scheme or CA, both the old and the new work until an "
+        "EtcdTask finishClientTLS.",
+        Rules{.checks = tls_checks()});
+  field("peer", &Tls::peer, "TLS between members.", Rules{.checks = tls_checks()});
+  field("leafLifetime", &Tls::leaf_lifetime,
+        "How long a Managed certificate lasts. It is renewed, with no restart, after a third of that.",
+        Rules{.checks = {{"!self.matches('^([0-9]+ms|[12]?[0-9]s)$')", "must be at least 30s"}}});
+}
+
+void fields(Of<ClientService>, auto& field) {
+  field("type", &ClientService::type, "The Service's type.");
+  field("annotations", &ClientService::annotations, "Annotations for the Service.");
+}
+
+void fields(Of<EtcdOptions>, auto& field) {
+  field("image", &EtcdOptions::image, "Overrides the image's repository and tag. It must hold the etcd of `version`.");
+  field("quota", &EtcdOptions::quota, "The size of the database at which etcd refuses writes.");
+  field("autoCompaction", &EtcdOptions::auto_compaction,
+        "How much history etcd keeps: a duration, a number of revisions, or off.",
+        Rules{.schema = R"({"pattern":"^(off|[1-9][0-9]{0,17}|([0-9]{1,6}(s|m|h|d|w))+)$","minimum":1,)"
+                        R"("maxProperties":0,"maxItems":0,"not":{"enum":[true]}})"});
+  field("flags", &EtcdOptions::flags,
+        "Further flags for etcd, without dashes. Names are translated between etcd's versions.",
+        Rules{.checks = flag_checks(), .schema = R"({"maxProperties":100})"});
+}
+
+void fields(Of<Recovery>, auto& field) {
+  field("policy", &Recovery::policy,
+        "Automatic: a broken member is replaced. Manual: it is reported, and an EtcdTask replaceMember replaces it.");
+  field("replaceAfter", &Recovery::replace_after,
+        "How long a member may be without a node, or fail to serve while the others do, before it is replaced.");
+  field("startTimeout", &Recovery::start_timeout,
+        "How long a new or changed member may take to start before it is removed, or the change taken back.");
+}
+
+void fields(Of<Window>, auto& field) {
+  field("days", &Window::days, "The days on which the window opens; if omitted, every day.");
+  field("start", &Window::start, "When it opens, as HH:MM in UTC.",
+        Rules{.required = true, .schema = R"({"pattern":"^([01][0-9]|2[0-3]):[0-5][0-9]$"})"});
+  field("duration", &Window::duration, "How long it stays open.", Rules{.required = true});
+}
+
+void fields(Of<Maintenance>, auto& field) {
+  field("windows", &Maintenance::windows, "When defragmentation and agent upgrades may begin; if empty, at any time.",
+        Rules{.schema = R"({"maxItems":50})"});
+  field("hashCheckInterval", &Maintenance::hash_check_interval, "How often the members' data is compared.");
+}
+
+void fields(Of<ClusterSpec>, auto& field) {
+  field("replicas", &ClusterSpec::replicas,
+        "The number of voting members: 1, 3, 5 or 7, and at least 3 in production. 0 stops them and keeps their data.",
+        Rules{.schema_default = true,
+              .checks = {{"self in [0, 1, 3, 5, 7]",
+                          "must be 0, 1, 3, 5 or 7: an even count survives no more failures than the odd one below"}}});
+  field("version", &ClusterSpec::version,
+        "The release of etcd, such as 3.5.30. If omitted, the default at creation is kept in status and never moves.",
+        Rules{.checks = {{"self.matches('^v?3[.][4-7][.][0-9]{1,3}$')",
+                          "unknown version: must be a release of etcd 3.4, 3.5, 3.6 or 3.7, such as 3.5.30"}}});
+  field("paused", &ClusterSpec::paused, "While true, Quorate changes nothing, and status stays live.");
+  field("hosts", &ClusterSpec::hosts, "Where the members run: one kind of host.",
+        Rules{.schema = R"({"maxProperties":1})"});
+  field("tls", &ClusterSpec::tls, "TLS for clients and for peers, each with its own CA.");
+  field("clientService", &ClusterSpec::client_service, "The Service NAME-client.");
+  field("etcd", &ClusterSpec::etcd, "etcd's own settings. A change restarts the members, one at a time.");
+  field("recovery", &ClusterSpec::recovery, "What happens to a broken member.");
+  field("maintenance", &ClusterSpec::maintenance, "Routine work.");
+  field("deletionPolicy", &ClusterSpec::deletion_policy,
+        "What happens to the volumes and CAs when this object is deleted. After Retain, applying it again brings the "
+        "data back.");
+}
+
+}  // namespace quorate::api

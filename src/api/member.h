@@ -1,0 +1,116 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/cluster_spec.h"
+
+// The EtcdMember resource: its spec is Quorate's intent, and its status what was seen. member_fields.cc describes
+// each field.
+namespace quorate::api {
+
+// What a host is made from. A change here may need a new Pod.
+struct HostSettings {
+  Version version;
+  std::string image;
+  std::string agent_image;
+  Opaque resources;
+  Opaque pod_template;
+
+  bool operator==(const HostSettings&) const = default;
+};
+
+// All that is rolled over the members one at a time, and taken back if it breaks one.
+struct Settings : HostSettings {
+  std::map<std::string, std::string> flags;
+
+  bool operator==(const Settings&) const = default;
+};
+
+enum class RetirementReason { ScaledDown, Requested, StorageChanged, DataLost, Corrupt, Failed, NeverJoined, Removed };
+
+struct Retirement {
+  RetirementReason reason = RetirementReason::ScaledDown;
+  std::string message;
+
+  bool operator==(const Retirement&) const = default;
+};
+
+struct MemberSpec {
+  std::string cluster;
+  int ordinal = 0;
+  int64_t epoch = 0;
+  std::string etcd_name;
+  std::string address;
+  int client_port = 2379;
+  int peer_port = 2380;
+  bool peer_tls = false;
+  std::string claim;
+  std::string data_directory;
+  Storage storage;
+
+  bool founder = false;
+  std::string cluster_token;
+  std::string initial_cluster;
+  std::string volume_id;
+
+  Settings settings;
+  std::string restart_request;
+  Time changed_at;
+  std::optional<Retirement> retirement;
+
+  [[nodiscard]] std::string peer_url() const {
+    return (peer_tls ? "https://" : "http://") + address + ":" + std::to_string(peer_port);
+  }
+  bool operator==(const MemberSpec&) const = default;
+};
+
+enum class MemberRole { Unknown, None, Learner, Follower, Leader };
+enum class MemberState {
+  Unknown,
+  Provisioning,
+  Starting,
+  Learning,
+  Serving,
+  WaitingForQuorum,
+  Unresponsive,
+  Crashing,
+  DataLost,
+  Leaving,
+  Hibernated,
+};
+
+struct Transition {
+  MemberState state = MemberState::Unknown;
+  std::string message;
+  Time at;
+
+  bool operator==(const Transition&) const = default;
+};
+
+struct MemberStatus {
+  std::string id;
+  std::string cluster_id;
+  MemberRole role = MemberRole::Unknown;
+  MemberState state = MemberState::Unknown;
+  std::string message;
+  std::vector<Transition> transitions;
+  std::string host;
+  std::string version;
+  int64_t db_size = 0;
+  int64_t db_size_in_use = 0;
+  int etcd_starts = 0;
+  std::optional<Time> last_defragmentation;
+
+  bool operator==(const MemberStatus&) const = default;
+};
+
+struct EtcdMember {
+  Metadata metadata;
+  MemberSpec spec;
+  MemberStatus status;
+};
+
+}  // namespace quorate::api

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "api/assignment.h"
+
+// The names of what Quorate makes for a cluster.
+namespace quorate::api {
+
+inline constexpr std::string_view kGroup = "quorate.dev";
+inline constexpr std::string_view kApiVersion = "quorate.dev/v1";
+inline constexpr std::string_view kFinalizer = "quorate.dev/cluster";
+
+inline constexpr std::string_view kManagedByLabel = "app.kubernetes.io/managed-by";
+inline constexpr std::string_view kInstanceLabel = "app.kubernetes.io/instance";
+inline constexpr std::string_view kManagedSelector = "app.kubernetes.io/managed-by=quorate";
+inline constexpr std::string_view kEpochLabel = "quorate.dev/epoch";
+inline constexpr std::string_view kSetAsideLabel = "quorate.dev/set-aside";
+inline constexpr std::string_view kUnprotectedAnnotation = "quorate.dev/unprotected";
+
+inline constexpr int kClientPort = 2379;
+inline constexpr int kPeerPort = 2380;
+inline constexpr int kMetricsPort = 2381;
+inline constexpr int kControlPort = 2382;
+inline constexpr int kProbePort = 2383;
+
+inline std::string side_name(Side side) { return side == Side::Client ? "client" : "peer"; }
+
+inline std::string client_service_name(const std::string& cluster) { return cluster + "-client"; }
+inline std::string peer_service_name(const std::string& cluster) { return cluster + "-peer"; }
+inline std::string client_secret_name(const std::string& cluster) { return cluster + "-client-tls"; }
+inline std::string keyring_name(const std::string& cluster, Side side) {
+  return cluster + "-" + side_name(side) + "-ca";
+}
+inline std::string control_secret_name(const std::string& cluster) { return cluster + "-control-ca"; }
+inline std::string member_name(const std::string& cluster, int ordinal) {
+  return cluster + "-" + std::to_string(ordinal);
+}
+inline std::string cluster_selector(const std::string& cluster) {
+  return std::string(kManagedSelector) + "," + std::string(kInstanceLabel) + "=" + cluster;
+}
+
+}  // namespace quorate::api
