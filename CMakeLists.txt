@@ -7,7 +7,7 @@ include(cmake/modules.cmake)
 
 # A module may include only the modules that it names here.
 quorate_module(base LINKS fmt_headers Boost::json Threads::Threads)
-quorate_module(net USES base LINKS OpenSSL::SSL)
+quorate_module(net USES base LINKS OpenSSL::SSL -l:libcares.a)
 quorate_module(pki USES base LINKS OpenSSL::Crypto)
 quorate_module(kube USES base net LINKS Boost::json yaml_cpp)
 quorate_module(etcd USES base net LINKS grpc_static)

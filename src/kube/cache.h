@@ -21,13 +21,13 @@ struct CacheOptions {
   std::string fields;
   std::vector<std::string> namespaces;  // empty is all; each one costs a watch and a thread
 
-  // Drops what nobody reads, before an object is stored. It must keep the name, namespace, uid and resourceVersion.
+  // Drops what nobody reads, before an object is stored.
   std::function<void(json::value& object)> trim;
   // The key under which find() returns an object; empty for none.
   std::function<std::string(const json::value& object)> index;
-  // `before` is null for a new object, and `after` for one that is gone. Called from the watching threads, after the
-  // cache has changed and with no lock held, also for the first list. The echo of a remembered write is reported too,
-  // with `before` equal to `after`; that of a forgotten object has its last state as `before`.
+  // Each change that the server reports, also in the first list and of the caller's own writes. `before` is null for a
+  // new object, and `after` for one that is gone. Called from the watching threads, after the cache has changed and
+  // with no lock held.
   std::function<void(const json::value& before, const json::value& after)> on_change;
 
   Duration watch_idle_timeout = 2min;

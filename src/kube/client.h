@@ -17,6 +17,7 @@
 
 namespace quorate::kube {
 
+struct Call;
 class Transport;
 
 struct ClientOptions {
@@ -72,11 +73,12 @@ struct WatchEvent {
 // The Kubernetes API. Calls block, and are thread-safe; copies are cheap and share their connections.
 //
 // An error's code is the reason of the server's Status ("NotFound", "Conflict", "AlreadyExists", "Forbidden",
-// "Invalid", "Expired", ...), or "ApiUnreachable", "CredentialsUnavailable" or "Cancelled". Within its timeout a call
-// is repeated when the server asks for that or cannot have received it; only reads are repeated after other failures.
+// "Invalid", "Expired", ...), or "ApiUnreachable", "CredentialsUnavailable", "TooLarge" or "Cancelled". A call is
+// repeated until its timeout if the server asks for that, and a few times if it is a read or was never sent.
 // Objects that are sent may leave out apiVersion and kind; objects that are returned always have them.
 class Client {
  public:
+  // Loads the credentials, but does not call the server yet.
   static Result<Client> connect(Config config, const ClientOptions& options = {});
 
   [[nodiscard]] Client with_timeout(Duration timeout) const;
@@ -107,6 +109,7 @@ class Client {
  private:
   Client(std::shared_ptr<Transport> transport, Duration timeout)
       : transport_(std::move(transport)), timeout_(timeout) {}
+  Result<json::value> send(Call call) const;
 
   std::shared_ptr<Transport> transport_;
   Duration timeout_;

@@ -1,0 +1,231 @@
+#include "kube/cache.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "base/format.h"
+#include "kube/backoff.h"
+#include "kube/store.h"
+#include "net/deadline.h"
+
+namespace quorate::kube {
+namespace {
+
+constexpr Duration kWatchTimeout = 5min;
+constexpr Duration kFirstPause = 100ms;
+constexpr Duration kLongestPause = 5s;
+// A watch that lasts this long was a success, however it ends.
+constexpr Duration kHealthyWatch = 10s;
+
+// After these nothing suggests that our version has become useless.
+bool can_resume_after(const Status& ended) {
+  return ended.ok() || ended.failed_with("ApiUnreachable") || ended.failed_with("TooManyRequests") ||
+         ended.failed_with("ServiceUnavailable");
+}
+
+json::value read_stored(const std::string& text) {
+  auto object = json::parse(text);
+  return object ? std::move(*object) : json::value();
+}
+
+}  // namespace
+
+class Cache::State {
+ public:
+  State(const Client& client, const Resource& resource, CacheOptions options)
+      : resource_(resource), options_(std::move(options)) {
+    if (resource.namespaced) {
+      for (const std::string& ns : options_.namespaces) scopes_[ns];
+    }
+    if (scopes_.empty() || scopes_.contains("")) scopes_ = {{"", Scope()}};
+    for (auto& scope : scopes_) {
+      threads_.emplace_back([this, client, &scope](const std::stop_token& stop) {
+        follow(client.with_stop(stop), scope.first, scope.second, stop);
+      });
+    }
+  }
+
+  Status wait_until_synced(Duration timeout, const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    const auto is_synced = [](const auto& scope) { return scope.second.is_synced; };
+    if (listed_.wait_for(lock, stop, timeout, [&] { return std::ranges::all_of(scopes_, is_synced); })) return {};
+    const std::string operation = format("list {}", resource_.plural);
+    if (stop.stop_requested()) return Error{"Cancelled", operation, "cancelled"};
+    for (const auto& [ns, scope] : scopes_) {
+      if (!scope.is_synced && !scope.last_failure) return scope.last_failure;
+    }
+    return Error{"Timeout", operation, "timed out"};
+  }
+
+  // Under the lock; for every store, or only for the one that covers a namespace.
+  void visit(const std::function<void(Store&)>& use) {
+    const std::lock_guard lock(mutex_);
+    for (auto& [ns, scope] : scopes_) use(scope.store);
+  }
+  void visit(const std::string& ns, const std::function<void(Store&)>& use) {
+    const std::lock_guard lock(mutex_);
+    const auto scope = scopes_.find(scopes_.contains("") ? "" : ns);
+    if (scope != scopes_.end()) use(scope->second.store);
+  }
+
+  // Trims the object, too.
+  Store::Entry compact(json::value& object) const {
+    Store::Entry entry{.uid = uid_of(object), .version = parse_version(resource_version_of(object))};
+    if (json::at(object, "/metadata").is_object()) object.at("metadata").get_object().erase("managedFields");
+    if (options_.trim) options_.trim(object);
+    if (options_.index) entry.index_key = options_.index(object);
+    entry.text = json::dump(object);
+    entry.text.shrink_to_fit();
+    return entry;
+  }
+
+ private:
+  struct Scope {
+    Store store;
+    bool is_synced = false;
+    Status last_failure;
+  };
+
+  void follow(const Client& client, const std::string& ns, Scope& scope, const std::stop_token& stop) {
+    Backoff backoff(kFirstPause, kLongestPause);
+    std::string version;  // empty until a list has succeeded
+    while (true) {
+      const net::Clock::time_point start = net::Clock::now();
+      Status ended = version.empty() ? list(client, ns, scope, version) : Status();
+      if (ended) ended = watch(client, ns, scope, version);
+      if (stop.stop_requested()) return;
+
+      if (!can_resume_after(ended)) version.clear();
+      if (net::Clock::now() - start >= kHealthyWatch && !version.empty()) backoff.reset();
+      note(scope, ended);
+      if (!net::sleep_for(backoff.next(), stop)) return;
+    }
+  }
+
+  // An outage is logged once, not at each attempt.
+  void note(Scope& scope, const Status& ended) {
+    std::unique_lock lock(mutex_);
+    const Status previous = std::exchange(scope.last_failure, ended);
+    lock.unlock();
+    if (ended || ended.failed_with("Expired") || previous.failed_with(ended.error().code)) return;
+    options_.log.with("code", ended.error().code).warn(ended.error().message());
+  }
+
+  Status list(const Client& client, const std::string& ns, Scope& scope, std::string& version) {
+    std::unique_lock lock(mutex_);
+    scope.store.begin_list();
+    lock.unlock();
+    const auto listed = client.for_each(resource_, {.ns = ns, .labels = options_.labels, .fields = options_.fields},
+                                        [&](json::value object) { put(scope, std::move(object)); });
+    QUORATE_TRY(listed);
+    version = *listed;
+
+    lock.lock();
+    const std::vector<Store::Entry> gone = scope.store.end_list(parse_version(version), net::Clock::now());
+    scope.is_synced = true;
+    scope.last_failure = {};
+    lock.unlock();
+    listed_.notify_all();
+    for (const Store::Entry& entry : gone) report(entry, nullptr);
+    return {};
+  }
+
+  Status watch(const Client& client, const std::string& ns, Scope& scope, std::string& version) {
+    const WatchOptions options{.ns = ns,
+                               .labels = options_.labels,
+                               .fields = options_.fields,
+                               .resource_version = version,
+                               .timeout = jitter(kWatchTimeout),
+                               .idle_timeout = options_.watch_idle_timeout};
+    return client.watch(resource_, options, [&](WatchEvent event) {
+      version = resource_version_of(event.object);
+      const bool has_object = event.type == WatchEvent::Type::Added || event.type == WatchEvent::Type::Modified;
+      if (has_object) put(scope, std::move(event.object));
+
+      std::unique_lock lock(mutex_);
+      std::optional<Store::Entry> gone;
+      if (event.type == WatchEvent::Type::Deleted) gone = scope.store.erase(ref_of(event.object));
+      scope.store.advance(parse_version(version), net::Clock::now());
+      scope.last_failure = {};
+      lock.unlock();
+      if (gone) report(gone, nullptr);
+      return true;
+    });
+  }
+
+  void put(Scope& scope, json::value object) {
+    const Ref ref = ref_of(object);
+    const Store::Entry entry = compact(object);
+    std::unique_lock lock(mutex_);
+    std::optional<Store::Entry> before = scope.store.put(ref, entry);
+    lock.unlock();
+
+    // Between two lists, an object may have been replaced by another of its name.
+    if (before && before->uid != entry.uid) report(std::exchange(before, std::nullopt), nullptr);
+    if (!before || before->version != entry.version || entry.version == 0) report(before, object);
+  }
+
+  void report(const std::optional<Store::Entry>& before, const json::value& after) const {
+    if (options_.on_change) options_.on_change(before ? read_stored(before->text) : json::value(), after);
+  }
+
+  const Resource resource_;
+  const CacheOptions options_;
+
+  std::mutex mutex_;
+  std::condition_variable_any listed_;
+  std::map<std::string, Scope> scopes_;  // by namespace; the empty one is all
+  std::vector<std::jthread> threads_;
+};
+
+Cache::Cache(const Client& client, const Resource& resource, CacheOptions options)
+    : state_(std::make_unique<State>(client, resource, std::move(options))) {}
+
+Cache::~Cache() = default;
+
+Status Cache::wait_until_synced(Duration timeout, const std::stop_token& stop) const {
+  return state_->wait_until_synced(timeout, stop);
+}
+
+bool Cache::synced() const { return wait_until_synced(0ms).ok(); }
+
+std::optional<json::value> Cache::get(const Ref& ref) const {
+  std::string text;
+  state_->visit(ref.ns, [&](const Store& store) {
+    if (const Store::Entry* entry = store.get(ref)) text = entry->text;
+  });
+  if (text.empty()) return std::nullopt;
+  return read_stored(text);
+}
+
+std::vector<json::value> Cache::find(std::string_view index_key) const {
+  std::vector<std::string> texts;  // parsed once the lock is free
+  state_->visit([&](const Store& store) {
+    for (const Store::Entry* entry : store.find(index_key)) texts.push_back(entry->text);
+  });
+  std::vector<json::value> objects(texts.size());
+  std::ranges::transform(texts, objects.begin(), read_stored);
+  return objects;
+}
+
+std::vector<Ref> Cache::refs() const {
+  std::vector<Ref> all;
+  state_->visit([&](const Store& store) { std::ranges::move(store.refs(), std::back_inserter(all)); });
+  return all;
+}
+
+void Cache::remember(json::value object) {
+  const Ref ref = ref_of(object);
+  if (ref.name.empty()) return;
+  const Store::Entry entry = state_->compact(object);
+  state_->visit(ref.ns, [&](Store& store) { store.remember(ref, entry); });
+}
+
+void Cache::forget(const Ref& ref, const std::string& uid) {
+  state_->visit(ref.ns, [&](Store& store) { store.forget(ref, uid, net::Clock::now()); });
+}
+
+}  // namespace quorate::kube
