@@ -43,10 +43,12 @@ def stamp(source: Path, settings: str, build: Path) -> Path:
 
 
 def generate_headers(build: Path) -> None:
-    protos = [proto.relative_to(ROOT / "src") for proto in ROOT.glob("src/*/*.proto")]
-    if protos:
-        headers = [f"generated/{proto.with_suffix('.pb.h')}" for proto in protos]
-        subprocess.run(["ninja", "-C", str(build), *headers], check=True, stdout=subprocess.DEVNULL)
+    """Runs protoc alone. Asking Ninja for a header would first compile the modules that its own depends on."""
+    for proto in ROOT.glob("src/*/*.proto"):
+        header = "generated" / proto.relative_to(ROOT / "src").with_suffix(".pb.h")
+        if not (build / header).exists() or (build / header).stat().st_mtime < proto.stat().st_mtime:
+            command = subprocess.check_output(["ninja", "-t", "commands", "-s", str(header)], cwd=build, text=True)
+            subprocess.run(command, shell=True, cwd=build, check=True)
 
 
 def compile_commands(build: Path, wanted: list[Path]) -> dict[Path, str]:

@@ -22,7 +22,7 @@ class Operator:
         return self.namespace.list("pods", SELECTOR)
 
     def logs(self):
-        return self.namespace.kubectl("logs", "-l", SELECTOR, "--tail=-1")
+        return self.namespace.kubectl("logs", "-l", SELECTOR, "--tail=-1", "--ignore-errors")
 
     def audit(self, namespace=None):
         """Starts counting: len(audit.writes()) is the operator's API writes since."""

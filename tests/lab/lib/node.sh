@@ -41,6 +41,7 @@ staticPodPath: /etc/kubernetes/manifests
 volumePluginDir: $dir/flex
 maxPods: 110
 nodeLeaseDurationSeconds: 16
+nodeStatusUpdateFrequency: 4s
 volumeStatsAggPeriod: 10m
 failSwapOn: false
 featureGates: {KubeletInUserNamespace: true}
@@ -92,6 +93,8 @@ run_node() { # N
   make_node_cgroups "$1"
   containerd --config "$dir/containerd.toml" >>"$lab/log/containerd$1" 2>&1 &
   wait_for 60 containerd ctr version
+  # Gives up a dead connection to the API server in 8 s instead of 45, so that a node rejoins soon.
+  export HTTP2_READ_IDLE_TIMEOUT_SECONDS=4 HTTP2_PING_TIMEOUT_SECONDS=4
   # Nothing reads the containers' statistics, and gathering them is most of an idle kubelet's work.
   kubelet --config "$dir/kubelet.yaml" --kubeconfig "$lab/kubeconfig/node$1" --node-ip "$(node_address "$1")" \
     --housekeeping-interval 5m --node-labels "topology.kubernetes.io/zone=zone$1" >>"$lab/log/kubelet$1" 2>&1 &
@@ -113,6 +116,8 @@ cmd_start() {
   require_node "${1:-}"
   stopped "node$1" || return 0
   unplug_node "$1"
+  # A starting kubelet spends seconds on each cgroup of a container that is gone.
+  wait_for 30 "node$1's cgroups to empty" remove_cgroups "$1"
   spawn "node$1" --net "$self" run-node "$1"
   wait_for 60 "node$1's runtime" runtime_answers "$1"
 }

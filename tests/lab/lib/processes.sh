@@ -54,9 +54,7 @@ halt() { # NAME
   rm -f "$pids/$1"
 }
 
-remove_cgroups() {
-  local group
-  for group in /sys/fs/cgroup/*/kubelab-[0-9]; do
-    [[ ! -d $group ]] || find "$group" -depth -type d -delete || return
-  done
+remove_cgroups() { # [N], or those of every node
+  find /sys/fs/cgroup -mindepth 2 -maxdepth 2 -name "kubelab-${1:-[1-9]}" -print0 |
+    xargs -0r -I{} find {} -depth -type d -delete
 }
