@@ -1,0 +1,16 @@
+#pragma once
+
+#include "agent/record.h"
+
+// Which orders an agent takes, and what they make of its record. Pure. Errors are "AgentRefused".
+namespace quorate::agent {
+
+Result<Record> with_assignment(Record record, api::Assignment assignment);
+// `requested_key` is that of the side's outstanding signing request, if there is one.
+Result<Record> with_certificates(Record record, const api::Certificates& certificates,
+                                 const std::string& requested_key);
+
+// Why etcd may not be started from this record; empty if it may.
+std::string obstacle_to_start(const Record& record);
+
+}  // namespace quorate::agent

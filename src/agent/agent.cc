@@ -1,0 +1,54 @@
+#include "agent/agent.h"
+
+#include <malloc.h>
+
+#include "agent/health.h"
+#include "agent/orders.h"
+#include "agent/supervisor.h"
+#include "net/http_server.h"
+
+namespace quorate::agent {
+namespace {
+
+Result<std::unique_ptr<net::HttpServer>> serve_probes(const Options& options, const control::Board& board) {
+  return net::HttpServer::start(
+      {.address = options.listen_address,
+       .port = static_cast<uint16_t>(options.probe_port),
+       .max_body = 1024,
+       .max_handlers = 1},
+      [&board](const net::Request& request) { return answer_probe(request, board, net::Clock::now()); });
+}
+
+}  // namespace
+
+Status run(const Options& options) {
+  // An arena for each thread would cost more memory than the agent uses.
+  mallopt(M_ARENA_MAX, 1);
+  const Log log = Log().with("cluster", options.cluster).with("member", options.member);
+  auto events = Events::open();
+  QUORATE_TRY(events);
+  auto volume = Volume::open(options.volume, options.cluster, options.member);
+  QUORATE_TRY(volume);
+  const auto workspace = Workspace::create(options.scratch_directory);
+  QUORATE_TRY(workspace);
+
+  SharedFacts shared(*std::move(volume), log);
+  // An image without etcd is something to report, which an agent that exits could not.
+  Supervisor supervisor(options, find_etcd(options.etcd, *events), *workspace, shared, *events, log);
+  // Before anyone can ask, so that the first report is a whole one.
+  supervisor.step();
+
+  Prober prober(shared);
+  Orders orders(shared, prober, *workspace, *events);
+  const auto probes = serve_probes(options, shared.board());
+  QUORATE_TRY(probes);
+  const auto server =
+      control::serve({options.listen_address, options.control_port, options.control_directory, workspace->path()},
+                     orders, shared.board());
+  QUORATE_TRY(server);
+
+  supervisor.run();
+  return {};
+}
+
+}  // namespace quorate::agent

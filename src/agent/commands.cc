@@ -1,0 +1,161 @@
+#include "agent/commands.h"
+
+#include <algorithm>
+
+#include "control/protocol.h"
+
+namespace quorate::agent {
+namespace {
+
+constexpr Duration kLookLimit = 3s;
+
+Status unless_done(const Status& status, std::string_view already_done) {
+  return status.failed_with(already_done) ? Status() : status;
+}
+
+Error for_operator(Error error) {
+  const bool passing = error.code == "NotReady" || error.code == "Timeout" || error.code == "IsLearner";
+  if (error.code != "AgentRefused") error.code = passing ? "EtcdNotReady" : "EtcdError";
+  return error;
+}
+
+// Each looks first at whether its work is done, because etcd checks the cluster's health before it checks for that.
+struct Executor {
+  const LocalEtcd& local;
+  const etcd::Client& client;
+  Duration limit;
+  SharedFacts& shared;
+  Prober& prober;
+  std::mutex& defragmentation;
+
+  template <typename Predicate>
+  Result<std::optional<etcd::Member>> find_member(Predicate matches) const {
+    QUORATE_TRY(local.catch_up(kLookLimit));
+    const auto members = client.members(kLookLimit);
+    QUORATE_TRY(members);
+    const auto found = std::ranges::find_if(*members, matches);
+    return found == members->end() ? std::nullopt : std::optional(*found);
+  }
+
+  [[nodiscard]] Result<std::optional<etcd::Member>> member_with(api::MemberId id) const {
+    return find_member([&](const etcd::Member& member) { return api::MemberId{member.id} == id; });
+  }
+
+  Status operator()(const api::AddLearner& command) const {
+    const auto member = find_member(
+        [&](const etcd::Member& candidate) { return std::ranges::count(candidate.peer_urls, command.peer_url) > 0; });
+    QUORATE_TRY(member);
+    return *member ? Status() : unless_done(client.add_learner(command.peer_url, limit), "PeerUrlExists");
+  }
+
+  Status operator()(const api::PromoteLearner& command) const {
+    const auto member = member_with(command.id);
+    QUORATE_TRY(member);
+    if (*member && !(*member)->learner) return {};
+    return unless_done(client.promote(static_cast<uint64_t>(command.id), limit), "NotLearner");
+  }
+
+  Status operator()(const api::RemoveMember& command) const {
+    const auto member = member_with(command.id);
+    QUORATE_TRY(member);
+    return *member ? unless_done(client.remove((*member)->id, limit), "MemberNotFound") : Status();
+  }
+
+  Status operator()(const api::UpdatePeerUrl& command) const {
+    const auto member = member_with(command.id);
+    QUORATE_TRY(member);
+    if (*member && (*member)->peer_urls == std::vector{command.peer_url}) return {};
+    if (*member && (*member)->learner) {
+      return Error{"AgentRefused", "update a peer URL", "most releases of etcd could never promote the learner after"};
+    }
+    return client.update_peer_url(static_cast<uint64_t>(command.id), command.peer_url, limit);
+  }
+
+  Status operator()(const api::MoveLeader& command) const {
+    const auto status = client.status(kLookLimit);
+    QUORATE_TRY(status);
+    const auto to = static_cast<uint64_t>(command.to);
+    return status->leader == to ? Status() : client.move_leader(to, limit);
+  }
+
+  Status operator()(const api::Compact& command) const {
+    QUORATE_TRY(unless_done(client.compact(command.revision, limit), "Compacted"));
+    const auto facts = shared.lock();
+    Record record = facts->volume.record();
+    record.compacted_revision = std::max(record.compacted_revision, command.revision);
+    facts->volume.note(std::move(record));
+    return {};
+  }
+
+  Status operator()(const api::Defragment& command) const {
+    const std::unique_lock alone(defragmentation, std::try_to_lock);
+    if (!alone) return Error{"NotReady", "defragment", "a defragmentation is under way"};
+    const auto before = client.status(kLookLimit);
+    QUORATE_TRY(before);
+    {
+      const auto facts = shared.lock();
+      const auto& last = facts->volume.record().last_defragmentation;
+      if (last && !command.request.empty() && last->request == command.request) return {};
+      facts->defragmenting = true;
+    }
+    Status outcome = client.defragment(limit);
+    // The report that ends the defragmentation must show the new size.
+    prober.probe();
+    const auto facts = shared.lock();
+    facts->defragmenting = false;
+    if (outcome) {
+      Record record = facts->volume.record();
+      record.last_defragmentation = {wall_clock(), before->revision, command.request};
+      facts->volume.note(std::move(record));
+    }
+    return outcome;
+  }
+
+  Status operator()(const api::Disarm& command) const {
+    const bool corrupt = command.alarm.kind == api::Alarm::Kind::Corrupt;
+    const auto kind = corrupt ? etcd::Alarm::Kind::Corrupt : etcd::Alarm::Kind::NoSpace;
+    return client.disarm({static_cast<uint64_t>(command.alarm.member), kind}, limit);
+  }
+
+  Status operator()(const api::HashKeyspace& command) const {
+    // Otherwise a member that is merely behind would refuse.
+    QUORATE_TRY(local.catch_up(kLookLimit));
+    const auto hash = client.hash(command.revision, limit);
+    if (!hash && !hash.failed_with("Compacted") && !hash.failed_with("FutureRevision")) return hash;
+    api::KeyspaceHash result{.taken = wall_clock(), .revision = command.revision};
+    if (hash) {
+      result.compact_revision = hash->compact_revision;
+      result.value = hash->value;
+    }
+    const auto facts = shared.lock();
+    if (facts->etcd.get() == &local) facts->hash = result;
+    return {};
+  }
+
+  Status operator()(const api::EnableDowngrade& command) const {
+    // Once the cluster's version has dropped, etcd calls the same target invalid.
+    prober.probe();
+    if (!command.version.empty() && shared.lock()->findings.cluster_version == command.version) return {};
+    return unless_done(client.enable_downgrade(command.version, limit), "DowngradeInProgress");
+  }
+
+  Status operator()(const api::CancelDowngrade&) const {
+    // 3.4 has no such call, and so no downgrade to cancel.
+    return unless_done(unless_done(client.cancel_downgrade(limit), "NoDowngrade"), "Unimplemented");
+  }
+};
+
+}  // namespace
+
+Status Commands::run(const api::Command& command) {
+  const std::shared_ptr<LocalEtcd> local = shared_.lock()->etcd;
+  // Without this, a call to an etcd that has never had quorum would wait out its whole limit.
+  if (!local || !local->has_answered()) return Error{"EtcdNotReady", "run a command", "etcd is not answering"};
+  const Status outcome = std::visit(
+      Executor{*local, local->client(), control::time_allowed(command), shared_, prober_, defragmentation_}, command);
+  if (!outcome) return for_operator(outcome.error());
+  prober_.probe();
+  return {};
+}
+
+}  // namespace quorate::agent

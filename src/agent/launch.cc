@@ -1,0 +1,158 @@
+#include "agent/launch.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/format.h"
+#include "control/protocol.h"
+#include "etcd/flags.h"
+
+namespace quorate::agent {
+namespace {
+
+constexpr etcd::Series kSeries35{3, 5};
+
+constexpr const char* kClientLeaf = "client.pem";
+constexpr const char* kClientTrust = "client-ca.pem";
+constexpr const char* kPeerLeaf = "peer.pem";
+constexpr const char* kPeerCallingLeaf = "peer-calling.pem";
+constexpr const char* kPeerTrust = "peer-ca.pem";
+constexpr const char* kJwtKey = "jwt.pem";
+
+constexpr auto kReservedFlags = std::to_array<std::string_view>({
+    "advertise-client-urls",
+    "cert-file",
+    "client-cert-auth",
+    "config-file",
+    "data-dir",
+    "force-new-cluster",
+    "initial-advertise-peer-urls",
+    "initial-cluster",
+    "initial-cluster-state",
+    "initial-cluster-token",
+    "key-file",
+    "listen-client-urls",
+    "listen-metrics-urls",
+    "listen-peer-urls",
+    "name",
+    "peer-cert-file",
+    "peer-client-cert-auth",
+    "peer-client-cert-file",
+    "peer-client-key-file",
+    "peer-key-file",
+    "peer-trusted-ca-file",
+    "trusted-ca-file",
+    "wal-dir",
+});
+
+std::string url(bool tls, const std::string& host, int port) {
+  return (tls ? "https://" : "http://") + control::host_and_port(host, port);
+}
+
+void add_identity(etcd::Flags& flags, const Record& record, const Site& site) {
+  const api::Assignment& assignment = *record.assignment;
+  const std::string peer_url = url(assignment.config.peer_tls, assignment.address, assignment.peer_port);
+  flags["name"] = assignment.etcd_name;
+  flags["data-dir"] = site.volume + "/" + assignment.data_directory;
+  flags["initial-advertise-peer-urls"] = peer_url;
+  // etcd ignores these when it has a log. Should the log vanish just now, they make it fail rather than begin anew.
+  flags["initial-cluster"] = assignment.etcd_name + "=" + peer_url;
+  flags["initial-cluster-state"] = "existing";
+  if (const auto& permit = assignment.permit) {
+    flags["initial-cluster"] = permit->initial_cluster;
+    if (permit->kind == api::StartPermit::Kind::Found) flags["initial-cluster-state"] = "new";
+    if (!permit->cluster_token.empty()) flags["initial-cluster-token"] = permit->cluster_token;
+  }
+}
+
+void add_listeners(etcd::Flags& flags, const api::Assignment& assignment, const Site& site) {
+  const api::EtcdConfig& config = assignment.config;
+  // Go takes this wildcard to mean IPv6 as well.
+  const std::string host = site.listen_address.empty() ? "0.0.0.0" : site.listen_address;
+  std::vector<std::string> client_urls{std::string("unix://") + kSocketName};
+  if (config.client_plain) client_urls.push_back(url(false, host, assignment.client_port));
+  if (config.client_tls) client_urls.push_back(url(true, host, assignment.client_port));
+  flags["listen-client-urls"] = join(client_urls, ",");
+  flags["advertise-client-urls"] = url(config.advertises_client_tls, assignment.address, assignment.client_port);
+  flags["listen-peer-urls"] = url(config.peer_tls, host, assignment.peer_port);
+  flags["listen-metrics-urls"] = url(false, host, site.metrics_port);
+}
+
+void add_client_tls(etcd::Flags& flags, const api::EtcdConfig& config) {
+  if (config.client_tls) flags["cert-file"] = flags["key-file"] = kClientLeaf;
+  // The CA alone would make etcd demand certificates.
+  if (checks_client_certificates(config)) {
+    flags["trusted-ca-file"] = kClientTrust;
+    flags["client-cert-auth"] = "true";
+  }
+}
+
+void add_peer_tls(etcd::Flags& flags, const api::EtcdConfig& config, etcd::Series series) {
+  if (!has_peer_tls_files(config)) return;
+  flags["peer-cert-file"] = flags["peer-key-file"] = kPeerLeaf;
+  flags["peer-trusted-ca-file"] = kPeerTrust;
+  flags["peer-client-cert-auth"] = "true";
+  // A listener checks a caller's address against its SANs through DNS, which lags a new Pod.
+  if (series >= kSeries35) flags["peer-client-cert-file"] = flags["peer-client-key-file"] = kPeerCallingLeaf;
+  if (series < kSeries35 || config.peer_skips_san_check) flags["peer-skip-client-san-verification"] = "true";
+}
+
+etcd::Flags overridable_defaults(const api::Assignment& assignment, etcd::Series series) {
+  etcd::Flags flags;
+  if (!assignment.jwt_key_pem.empty()) flags["auth-token"] = format("jwt,priv-key={},sign-method=ES256", kJwtKey);
+  // As in later releases. Without pre-vote, a member that returns deposes the leader.
+  if (series < kSeries35) flags.insert({{"logger", "zap"}, {"pre-vote", "true"}});
+  return flags;
+}
+
+}  // namespace
+
+std::vector<std::string> etcd_arguments(const Record& record, const Site& site) {
+  const api::Assignment& assignment = *record.assignment;
+  etcd::Flags own;
+  add_identity(own, record, site);
+  add_listeners(own, assignment, site);
+  add_client_tls(own, assignment.config);
+  add_peer_tls(own, assignment.config, site.series);
+
+  // What is merged first wins.
+  etcd::Flags flags = etcd::translate_flags(own, site.series);
+  flags.merge(etcd::translate_flags(assignment.config.flags, site.series));
+  flags.merge(overridable_defaults(assignment, site.series));
+
+  std::vector<std::string> arguments;
+  for (const auto& [name, value] : flags) arguments.push_back(format("--{}={}", name, value));
+  return arguments;
+}
+
+Files files_read_at_start(const Record& record) {
+  const api::Assignment& assignment = *record.assignment;
+  return {{kClientTrust, assignment.client_trust_pem},
+          {kPeerTrust, assignment.peer_trust_pem},
+          {kJwtKey, assignment.jwt_key_pem}};
+}
+
+Files leaf_files(const Record& record) {
+  Files files;
+  if (const auto& client = record.client) files[kClientLeaf] = client->serving_pem + '\n' + client->key_pem;
+  if (const auto& peer = record.peer) {
+    const std::string& calling = peer->calling_pem.empty() ? peer->serving_pem : peer->calling_pem;
+    files[kPeerLeaf] = peer->serving_pem + '\n' + peer->key_pem;
+    files[kPeerCallingLeaf] = calling + '\n' + peer->key_pem;
+  }
+  return files;
+}
+
+bool has_peer_tls_files(const api::EtcdConfig& config) { return config.peer_tls || !config.peer_trust.empty(); }
+
+bool checks_client_certificates(const api::EtcdConfig& config) {
+  return config.client_tls && config.requires_client_certificate;
+}
+
+bool is_reserved_flag(std::string_view name) {
+  // etcd reads a name only up to an equals sign, and nothing at all after an empty one.
+  name = name.substr(0, name.find('='));
+  return name.empty() || std::ranges::find(kReservedFlags, name) != kReservedFlags.end();
+}
+
+}  // namespace quorate::agent

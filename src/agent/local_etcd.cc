@@ -1,0 +1,118 @@
+#include "agent/local_etcd.h"
+
+#include <algorithm>
+
+#include "base/json.h"
+#include "etcd/version.h"
+
+namespace quorate::agent {
+namespace {
+
+using api::EtcdState;
+
+constexpr Duration kAnswerLimit = 1500ms;
+constexpr Duration kFirstAnswerLimit = 250ms;
+// Longer than a member that has quorum takes to win or join an election.
+constexpr Duration kElectionPatience = 2s;
+constexpr Duration kHandoverLimit = 2s;
+constexpr const char* kProbeKey = "quorate-probe";
+
+Result<std::string> fetch(const Result<net::HttpClient>& http, const char* path, Duration limit) {
+  QUORATE_TRY(http);
+  auto response = http->send({.target = path}, limit);
+  QUORATE_TRY(response);
+  return std::move(response->body);
+}
+
+std::vector<api::Peer> as_peers(const std::vector<etcd::Member>& members) {
+  std::vector<api::Peer> peers;
+  for (const etcd::Member& member : members) {
+    const std::string url = member.peer_urls.empty() ? "" : member.peer_urls.front();
+    peers.push_back({api::MemberId{member.id}, member.name, url, member.learner});
+  }
+  std::ranges::sort(peers, {}, &api::Peer::id);
+  return peers;
+}
+
+}  // namespace
+
+LocalEtcd::LocalEtcd(const std::string& socket, const std::string& metrics_url)
+    : client_({.target = "unix:" + socket}),
+      socket_http_(net::HttpClient::create({.url = "unix://" + socket, .max_idle_connections = 1})),
+      metrics_http_(net::HttpClient::create({.url = metrics_url, .max_idle_connections = 0})) {}
+
+Findings LocalEtcd::probe() {
+  if (!has_answered_) {
+    if (!client_.status(kFirstAnswerLimit)) return probe_before_first_answer();
+    has_answered_ = true;
+  }
+  const net::Deadline patience(kAnswerLimit);
+  Findings findings = probe_once();
+  // A read fails at once when the leader changes under it, or when it overlaps this member's promotion.
+  const bool interrupted = findings.state == EtcdState::WaitingForQuorum && findings.status->leader != 0;
+  return interrupted && patience.check() ? probe_once() : findings;
+}
+
+// Until it has had quorum, etcd answers no call. But it opens its metrics port as soon as raft runs.
+Findings LocalEtcd::probe_before_first_answer() {
+  const auto now = net::Clock::now();
+  if (listening_since_.load() == net::Clock::time_point::max()) {
+    if (fetch(metrics_http_, "/", kFirstAnswerLimit)) listening_since_ = now;
+    return {};
+  }
+  return {.state =
+              now - listening_since_.load() < kElectionPatience ? EtcdState::Starting : EtcdState::WaitingForQuorum};
+}
+
+Findings LocalEtcd::probe_once() const {
+  // The read comes first, so that the alarms and members that follow are current.
+  const Status read = catch_up(kAnswerLimit);
+  auto status = client_.status(kAnswerLimit);
+  if (!status) return {.state = EtcdState::Unresponsive};
+
+  Findings findings{.state = EtcdState::WaitingForQuorum, .status = *status, .cluster_version = cluster_version()};
+  if (status->learner) {
+    if (status->leader != 0) findings.state = EtcdState::Learning;
+  } else if (read) {
+    const auto members = client_.members(kAnswerLimit);
+    findings.state = members ? EtcdState::Serving : EtcdState::Unresponsive;
+    if (members) findings.membership = as_peers(*members);
+  }
+  return findings;
+}
+
+Status LocalEtcd::catch_up(Duration limit) const {
+  const Status read = client_.get(kProbeKey, limit);
+  // etcd gives these refusals only after it has agreed on the read with a quorum.
+  return read.failed_with("Unauthorized") || read.failed_with("Corrupt") ? Status() : read;
+}
+
+std::string LocalEtcd::cluster_version() const {
+  const auto body = fetch(socket_http_, "/version", kAnswerLimit);
+  if (!body) return {};
+  const auto document = json::parse(*body);
+  const auto series = document ? etcd::parse_series(json::text(*document, "/etcdcluster")) : std::nullopt;
+  // A new cluster says 3.0 until it has heard from every member.
+  return series && *series > etcd::Series{3, 0} ? series->text() : "";
+}
+
+Status LocalEtcd::hand_over_leadership() const {
+  if (!has_answered_) return {};
+  const net::Deadline deadline(kHandoverLimit);
+  const auto status = client_.status(deadline.remaining());
+  QUORATE_TRY(status);
+  if (status->leader != status->id) return {};
+  auto members = client_.members(deadline.remaining());
+  QUORATE_TRY(members);
+  std::erase_if(*members, [&](const etcd::Member& member) { return member.learner || member.id == status->id; });
+  if (members->empty()) return {};
+
+  // Raft drops writes for a whole election timeout while it waits for a successor that is down.
+  const auto metrics = fetch(socket_http_, "/metrics", deadline.remaining() / 2);
+  const std::set<uint64_t> connected = metrics ? etcd::parse_connected_peers(*metrics) : std::set<uint64_t>();
+  const auto successor =
+      std::ranges::max_element(*members, {}, [&](const etcd::Member& member) { return connected.contains(member.id); });
+  return client_.move_leader(successor->id, deadline.remaining());
+}
+
+}  // namespace quorate::agent

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "api/report.h"
+#include "etcd/client.h"
+#include "net/deadline.h"
+#include "net/http_client.h"
+
+namespace quorate::agent {
+
+// What one probe learned.
+struct Findings {
+  api::EtcdState state = api::EtcdState::Starting;
+  std::optional<etcd::MemberStatus> status;  // absent when etcd did not answer
+  std::vector<api::Peer> membership;
+  std::string cluster_version;
+};
+
+// The line to one process of etcd, over its private socket. Safe to use from any thread.
+class LocalEtcd {
+ public:
+  // `metrics_url` is where the same process serves its metrics.
+  LocalEtcd(const std::string& socket, const std::string& metrics_url);
+
+  Findings probe();
+  [[nodiscard]] bool has_answered() const { return has_answered_; }
+  // Has a leader pass leadership to a voter that it can reach. On any other member, does nothing.
+  Status hand_over_leadership() const;
+
+  // Succeeds once this member has applied all that was committed when the call began.
+  Status catch_up(Duration limit) const;
+  [[nodiscard]] const etcd::Client& client() const { return client_; }
+
+ private:
+  Findings probe_before_first_answer();
+  [[nodiscard]] Findings probe_once() const;
+  [[nodiscard]] std::string cluster_version() const;
+
+  const etcd::Client client_;
+  const Result<net::HttpClient> socket_http_;
+  const Result<net::HttpClient> metrics_http_;
+  std::atomic<bool> has_answered_ = false;
+  std::atomic<net::Clock::time_point> listening_since_{net::Clock::time_point::max()};
+};
+
+}  // namespace quorate::agent

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+
+#include "agent/commands.h"
+#include "agent/events.h"
+#include "agent/workspace.h"
+#include "control/server.h"
+
+namespace quorate::agent {
+
+// Takes the operator's calls.
+class Orders final : public control::Handler {
+ public:
+  Orders(SharedFacts& shared, Prober& prober, const Workspace& workspace, const Events& events)
+      : shared_(shared), prober_(prober), workspace_(workspace), events_(events), commands_(shared, prober) {}
+
+  void refresh() override;
+  Status assign(const api::Assignment& assignment, bool restart) override;
+  Result<std::string> signing_request(api::Side side) override;
+  Status install(const api::Certificates& certificates) override;
+  Status run(const api::Command& command) override { return commands_.run(command); }
+
+ private:
+  Status store(const api::Assignment& assignment, bool restart);
+  Status store(const api::Certificates& certificates);
+  void await_supervisor();
+
+  SharedFacts& shared_;
+  Prober& prober_;
+  const Workspace& workspace_;
+  const Events& events_;
+  Commands commands_;
+  std::map<api::Side, std::string> requested_keys_;  // under the facts' lock
+};
+
+}  // namespace quorate::agent

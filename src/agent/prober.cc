@@ -1,0 +1,75 @@
+#include "agent/prober.h"
+
+#include <algorithm>
+
+namespace quorate::agent {
+namespace {
+
+constexpr Duration kCalmInterval = 500ms;
+constexpr Duration kWatchfulInterval = 200ms;
+constexpr Duration kEagerInterval = 50ms;
+// One change is usually the first of several, each of which the operator is waiting for.
+constexpr Duration kEagerness = 1s;
+
+uint64_t leader_of(const Findings& findings) { return findings.status ? findings.status->leader : 0; }
+
+}  // namespace
+
+Prober::Prober(SharedFacts& shared)
+    : shared_(shared), thread_([this](const std::stop_token& stop) { keep_probing(stop); }) {}
+
+void Prober::probe() {
+  std::shared_ptr<LocalEtcd> etcd;
+  uint64_t number = 0;
+  {
+    const auto facts = shared_.lock();
+    etcd = facts->etcd;
+    number = ++begun_;
+  }
+  if (!etcd) return;
+  Findings findings = etcd->probe();
+
+  const auto facts = shared_.lock();
+  if (facts->etcd != etcd || number < kept_) return;
+  kept_ = number;
+  keep(*facts, std::move(findings));
+}
+
+void Prober::keep(Facts& facts, Findings findings) {
+  if (findings.state != facts.findings.state || findings.membership != facts.findings.membership ||
+      leader_of(findings) != leader_of(facts.findings)) {
+    last_change_ = net::Clock::now();
+  }
+  if (const auto& status = findings.status) {
+    // No report may show an etcd that answers on a volume that is Blank.
+    if (facts.volume.record().data == api::DataState::Blank && !facts.volume.inspect()) return;
+    if (facts.volume.record().id != api::MemberId{status->id}) {
+      Record record = facts.volume.record();
+      record.id = api::MemberId{status->id};
+      record.cluster_id = status->cluster_id;
+      facts.volume.note(std::move(record));
+    }
+  }
+  facts.findings = std::move(findings);
+}
+
+Duration Prober::interval(const Facts& facts) const {
+  const Findings& findings = facts.findings;
+  if (!facts.etcd) return kCalmInterval;
+  if (findings.state == api::EtcdState::Starting || net::Clock::now() - last_change_ < kEagerness)
+    return kEagerInterval;
+  const bool settled =
+      findings.state == api::EtcdState::Serving && std::ranges::none_of(findings.membership, &api::Peer::learner);
+  return settled ? kCalmInterval : kWatchfulInterval;
+}
+
+void Prober::keep_probing(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    const int starts = shared_.lock()->starts;
+    probe();
+    const Duration pause = interval(*shared_.lock());
+    shared_.await(pause, [&](const Facts& facts) { return facts.starts != starts; }, stop);
+  }
+}
+
+}  // namespace quorate::agent

@@ -1,0 +1,168 @@
+#include "agent/supervisor.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "agent/admission.h"
+#include "agent/complaint.h"
+#include "control/protocol.h"
+
+namespace quorate::agent {
+namespace {
+
+using net::Clock;
+
+constexpr Duration kInspectionInterval = 500ms;
+// Until the log is seen the permit is live, so that time is kept short.
+constexpr Duration kFirstLogInterval = 20ms;
+constexpr Duration kSteadyRun = 10s;
+// etcd would wait 7 s for open watches, serving nobody. All that it has acknowledged is on disk, so it may be killed.
+constexpr Duration kStopGrace = 500ms;
+
+Duration back_off(int crashes) { return std::min<Duration>(50ms * (1 << std::min(crashes, 7)), 5s); }
+
+std::string metrics_url(const Options& options) {
+  const std::string& address = options.listen_address;
+  const bool everywhere = address.empty() || address == "0.0.0.0" || address == "::";
+  return "http://" + control::host_and_port(everywhere ? "127.0.0.1" : address, options.metrics_port);
+}
+
+}  // namespace
+
+Supervisor::Supervisor(const Options& options, Result<EtcdExecutable> executable, const Workspace& workspace,
+                       SharedFacts& shared, Events& events, Log log)
+    : options_(options),
+      executable_(std::move(executable)),
+      workspace_(workspace),
+      shared_(shared),
+      events_(events),
+      log_(std::move(log)) {}
+
+void Supervisor::run() {
+  while (!events_.told_to_stop()) events_.wait(step());
+  shared_.lock()->obstacle = "the agent is stopping";
+  if (process_) stop();
+}
+
+Duration Supervisor::step() {
+  reap_orphans(process_ ? process_->id() : 0);
+  while (true) {
+    {
+      const auto facts = shared_.lock();
+      if (executable_) facts->version = executable_->version;
+      notice_crash(*facts);
+      facts->obstacle = find_obstacle(*facts);
+      if (!must_stop(*facts)) {
+        forgive_crashes(*facts);
+        start_if_due(*facts);
+        facts->orders_followed = facts->orders_given;
+        if (process_) return facts->volume.record().assignment->permit ? kFirstLogInterval : kInspectionInterval;
+        if (!facts->obstacle.empty()) return kInspectionInterval;
+        return std::min(std::chrono::ceil<Duration>(facts->next_start - Clock::now()), kInspectionInterval);
+      }
+    }
+    stop();
+    if (events_.told_to_stop()) return 0ms;
+  }
+}
+
+void Supervisor::notice_crash(Facts& facts) {
+  const auto ending = process_ ? process_->ending() : std::nullopt;
+  if (!ending) return;
+  const bool ran_as_assigned = facts.running == facts.volume.record().assignment->config;
+  std::string last_words = complaint_.empty() ? "etcd " + *ending : complaint_;
+  log_.with("complaint", last_words).warn("etcd " + *ending);
+  forget_process(facts);
+  if (ran_as_assigned) count_crash(facts, std::move(last_words));
+}
+
+void Supervisor::count_crash(Facts& facts, std::string last_words) {
+  ++facts.crashes;
+  facts.last_words = std::move(last_words);
+  facts.next_start = Clock::now() + back_off(facts.crashes);
+}
+
+void Supervisor::forgive_crashes(Facts& facts) const {
+  // A start that takes long to fail, as a join does while it looks up names, is not steady.
+  const bool got_going = facts.findings.state != api::EtcdState::Starting;
+  if (!process_ || !got_going || Clock::now() - started_ < kSteadyRun) return;
+  facts.crashes = 0;
+  facts.last_words.clear();
+}
+
+std::string Supervisor::find_obstacle(Facts& facts) const {
+  const Status inspection = facts.volume.inspect();
+  const Record& record = facts.volume.record();
+  if (record.data == api::DataState::Foreign) return facts.volume.why_foreign();
+  if (!executable_) return executable_.error().message();
+  if (!inspection) return inspection.error().message();
+  return obstacle_to_start(record);
+}
+
+// A working etcd is never stopped for a config that cannot start yet.
+bool Supervisor::must_stop(Facts& facts) const {
+  if (!process_) return false;
+  const Record& record = facts.volume.record();
+  if (record.data == api::DataState::Lost) return true;
+  return facts.restart_wanted && facts.obstacle.empty() && facts.running != record.assignment->config;
+}
+
+void Supervisor::start_if_due(Facts& facts) {
+  if (process_ || !facts.obstacle.empty() || Clock::now() < facts.next_start) return;
+  if (const Status started = start(facts); !started) count_crash(facts, started.error().message());
+}
+
+Status Supervisor::start(Facts& facts) {
+  const Record& record = facts.volume.record();
+  QUORATE_TRY(workspace_.write(files_read_at_start(record)));
+  QUORATE_TRY(workspace_.write(leaf_files(record)));
+  workspace_.remove_socket();
+
+  std::vector<std::string> command = etcd_arguments(
+      record, {facts.volume.path(), options_.listen_address, options_.metrics_port, executable_->series});
+  command.insert(command.begin(), executable_->path);
+  complaint_.clear();
+  auto process = Process::start(std::move(command), workspace_.path(), [this](std::string_view line) {
+    std::fwrite(line.data(), 1, line.size(), stderr);
+    // The first complaint is the cause; later ones follow from it.
+    if (complaint_.empty()) complaint_ = complaint_in(line.substr(0, line.find('\n')));
+  });
+  QUORATE_TRY(process);
+
+  process_ = *std::move(process);
+  started_ = Clock::now();
+  facts.running = record.assignment->config;
+  facts.etcd = std::make_shared<LocalEtcd>(workspace_.socket(), metrics_url(options_));
+  facts.restart_wanted = false;
+  ++facts.starts;
+  return {};
+}
+
+void Supervisor::stop() {
+  std::shared_ptr<LocalEtcd> etcd;
+  {
+    const auto facts = shared_.lock();
+    etcd = std::exchange(facts->etcd, nullptr);
+    facts->findings = {};
+  }
+  // etcd would do this itself, but only after it has stopped serving clients.
+  if (const Status handed = etcd->hand_over_leadership(); !handed) log_.warn(handed.error().message());
+  etcd.reset();
+
+  process_->terminate();
+  const net::Deadline grace(kStopGrace);
+  while (!process_->ending() && grace.check()) events_.wait(grace.remaining());
+  process_->kill();
+  log_.info("stopped etcd, which " + *process_->ending());
+  forget_process(*shared_.lock());
+}
+
+void Supervisor::forget_process(Facts& facts) {
+  process_.reset();
+  facts.running.reset();
+  facts.etcd.reset();
+  facts.findings = {};
+  facts.hash.reset();
+}
+
+}  // namespace quorate::agent

@@ -1,0 +1,46 @@
+#include "control/board.h"
+
+namespace quorate::control {
+namespace {
+
+api::Report without_counters(api::Report report) {
+  report.disk_free = 0;
+  report.applied_index = 0;
+  report.revision = 0;
+  report.db_size = 0;
+  report.db_size_in_use = 0;
+  return report;
+}
+
+}  // namespace
+
+void Board::post(api::Report report, Instant now) {
+  const std::lock_guard lock(mutex_);
+  posting_.posted = now;
+  bool urgent = false;
+  if (report != posting_.report) {
+    urgent = without_counters(report) != without_counters(posting_.report);
+    posting_.report = std::move(report);
+    ++posting_.sequence;
+    unannounced_ = true;
+  }
+  if (urgent || (unannounced_ && now - last_announcement_ >= kCounterInterval)) {
+    ++posting_.announcements;
+    last_announcement_ = now;
+    unannounced_ = false;
+    announced_.notify_all();
+  }
+}
+
+Board::Posting Board::read() const {
+  const std::lock_guard lock(mutex_);
+  return posting_;
+}
+
+std::optional<Board::Posting> Board::await(uint64_t heard, Duration limit) const {
+  std::unique_lock lock(mutex_);
+  if (!announced_.wait_for(lock, limit, [&] { return posting_.announcements > heard; })) return std::nullopt;
+  return posting_;
+}
+
+}  // namespace quorate::control

@@ -1,0 +1,22 @@
+#include "control/protocol.h"
+
+#include "base/format.h"
+#include "pki/digest.h"
+
+namespace quorate::control {
+
+std::string prove(std::string_view token, const std::string& nonce, const std::string& certificate_pem) {
+  return pki::hmac_sha256(token.substr(0, token.find_last_not_of(" \t\r\n") + 1), nonce + certificate_pem);
+}
+
+Duration time_allowed(const api::Command& command) {
+  if (std::holds_alternative<api::Defragment>(command)) return 10min;
+  if (std::holds_alternative<api::Compact>(command) || std::holds_alternative<api::HashKeyspace>(command)) return 5min;
+  return 5s;
+}
+
+std::string host_and_port(const std::string& host, int port) {
+  return host.find(':') == std::string::npos ? format("{}:{}", host, port) : format("[{}]:{}", host, port);
+}
+
+}  // namespace quorate::control

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "api/commands.h"
+#include "base/time.h"
+
+// What both ends of the line agree on, beside agent.proto.
+namespace quorate::control {
+
+// The name in every agent's certificate. It identifies nothing: the certificate itself is pinned.
+inline constexpr const char* kAgentName = "agent.quorate.invalid";
+inline constexpr size_t kNonceBytes = 32;
+inline constexpr int kKeepaliveMilliseconds = 2000;
+
+// HMAC(token, nonce || certificate). White space at the token's end, which files tend to gain, does not count.
+std::string prove(std::string_view token, const std::string& nonce, const std::string& certificate_pem);
+
+// How long etcd may take over a command.
+Duration time_allowed(const api::Command& command);
+
+// With brackets around an IPv6 address.
+std::string host_and_port(const std::string& host, int port);
+
+}  // namespace quorate::control

@@ -1,0 +1,175 @@
+#include "control/server.h"
+
+#include <grpcpp/resource_quota.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include "base/files.h"
+#include "control/agent.grpc.pb.h"
+#include "control/convert.h"
+#include "control/protocol.h"
+#include "pki/pki.h"
+
+namespace quorate::control {
+namespace {
+
+constexpr int kMostThreads = 32;
+constexpr Duration kCancellationCheck = 200ms;
+constexpr Duration kShutdownGrace = 50ms;
+constexpr unsigned kAuthorityRereadSeconds = 1;
+
+wire::Report stamped(const Board::Posting& posting) {
+  wire::Report message = to_wire(posting.report);
+  message.set_sequence(posting.sequence);
+  message.set_sent(wall_clock().time_since_epoch().count());
+  return message;
+}
+
+// It lives as long as the process and is trusted only by pinning, so no clock may be able to reject it.
+Result<pki::KeyPair> make_identity() {
+  using std::chrono::January;
+  using std::chrono::sys_days;
+  return pki::make_self_signed({.common_name = kAgentName,
+                                .names = {kAgentName},
+                                .server = true,
+                                .not_before = sys_days(1970y / January / 1),
+                                .not_after = sys_days(2200y / January / 1)});
+}
+
+std::shared_ptr<grpc::ServerCredentials> credentials(const std::string& identity_file, const std::string& ca_file) {
+  namespace tls = grpc::experimental;
+  tls::TlsServerCredentialsOptions options(std::make_shared<tls::FileWatcherCertificateProvider>(
+      identity_file, identity_file, ca_file, kAuthorityRereadSeconds));
+  options.watch_root_certs();
+  options.watch_identity_key_cert_pairs();
+  options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  return tls::TlsServerCredentials(options);
+}
+
+class Service final : public wire::Agent::Service {
+ public:
+  Service(std::string token_file, std::string certificate, Handler& handler, const Board& board)
+      : token_file_(std::move(token_file)), certificate_(std::move(certificate)), handler_(handler), board_(board) {}
+
+  grpc::Status Enrol(grpc::ServerContext*, const wire::Challenge* challenge, wire::Proof* proof) override {
+    // A fixed length leaves one way to split what the proof covers.
+    if (challenge->nonce().size() != 2 * kNonceBytes) return {grpc::INVALID_ARGUMENT, "the nonce has the wrong length"};
+    const auto token = read_file(token_file_);
+    if (!token) return {grpc::FAILED_PRECONDITION, token.error().message()};
+    proof->set_certificate_pem(certificate_);
+    proof->set_mac(prove(*token, challenge->nonce(), certificate_));
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Follow(grpc::ServerContext* context, const wire::Empty*,
+                      grpc::ServerWriter<wire::Report>* stream) override {
+    uint64_t heard = 0;
+    while (!context->IsCancelled()) {
+      const auto posting = board_.await(heard, kCancellationCheck);
+      if (!posting) continue;
+      if (!stream->Write(stamped(*posting))) break;
+      heard = posting->announcements;
+    }
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Refresh(grpc::ServerContext*, const wire::Empty*, wire::Reply* reply) override {
+    handler_.refresh();
+    return answer({}, *reply);
+  }
+
+  grpc::Status Assign(grpc::ServerContext*, const wire::AssignRequest* request, wire::Reply* reply) override {
+    return answer(handler_.assign(from_wire(request->assignment()), request->restart()), *reply);
+  }
+
+  grpc::Status RequestSigning(grpc::ServerContext*, const wire::SigningRequest* request, wire::Reply* reply) override {
+    const auto side = from_wire(request->side());
+    if (!side) return answer(side, *reply);
+    const auto pem = handler_.signing_request(*side);
+    if (pem) reply->set_signing_request_pem(*pem);
+    return answer(pem, *reply);
+  }
+
+  grpc::Status Install(grpc::ServerContext*, const wire::Certificates* request, wire::Reply* reply) override {
+    const auto certificates = from_wire(*request);
+    return answer(certificates ? handler_.install(*certificates) : Status(certificates), *reply);
+  }
+
+  grpc::Status Run(grpc::ServerContext*, const wire::Command* request, wire::Reply* reply) override {
+    const auto command = from_wire(*request);
+    return answer(command ? handler_.run(*command) : Status(command), *reply);
+  }
+
+ private:
+  grpc::Status answer(const Status& outcome, wire::Reply& reply) const {
+    *reply.mutable_report() = stamped(board_.read());
+    if (!outcome) {
+      const Error& error = outcome.error();
+      // Whatever else kept the agent from it, such as a full disk, is a refusal to the operator.
+      const bool from_etcd = error.code == "EtcdNotReady" || error.code == "EtcdError";
+      reply.mutable_failure()->set_code(from_etcd ? error.code : "AgentRefused");
+      reply.mutable_failure()->set_operation(error.operation);
+      reply.mutable_failure()->set_cause(error.cause);
+    }
+    return grpc::Status::OK;
+  }
+
+  const std::string token_file_;
+  const std::string certificate_;
+  Handler& handler_;
+  const Board& board_;
+};
+
+class GrpcServer final : public Server {
+ public:
+  explicit GrpcServer(std::unique_ptr<Service> service) : service_(std::move(service)) {}
+  ~GrpcServer() override {
+    if (server_) server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  }
+
+  Status listen(const std::string& address, const std::shared_ptr<grpc::ServerCredentials>& credentials) {
+    grpc::ResourceQuota quota;
+    quota.SetMaxThreads(kMostThreads);
+    grpc::ServerBuilder builder;
+    builder.SetResourceQuota(quota);
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+    builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 5 * kKeepaliveMilliseconds);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
+    // Each follower holds a thread, which an operator that vanished must not keep.
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 10 * kKeepaliveMilliseconds);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 5 * kKeepaliveMilliseconds);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+    builder.AddListeningPort(address, credentials, &port_);
+    builder.RegisterService(service_.get());
+    server_ = builder.BuildAndStart();
+    if (!server_) return Error{"ListenFailed", "listen on " + address, "the address is in use, or is not this host's"};
+    return {};
+  }
+
+  [[nodiscard]] int port() const override { return port_; }
+
+ private:
+  std::unique_ptr<Service> service_;
+  std::unique_ptr<grpc::Server> server_;
+  int port_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Server>> serve(const ServerOptions& options, Handler& handler, const Board& board) {
+  const auto identity = make_identity();
+  QUORATE_TRY(identity);
+  // gRPC follows a changing CA only when the server's own certificate is in a file too.
+  const std::string identity_file = options.private_directory + "/control.pem";
+  QUORATE_TRY(write_file_durably(identity_file, identity->certificate + identity->key));
+
+  auto server = std::make_unique<GrpcServer>(
+      std::make_unique<Service>(options.control_directory + "/token", identity->certificate, handler, board));
+  QUORATE_TRY(server->listen(host_and_port(options.address.empty() ? "::" : options.address, options.port),
+                             credentials(identity_file, options.control_directory + "/ca.crt")));
+  return std::unique_ptr<Server>(std::move(server));
+}
+
+}  // namespace quorate::control

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "api/commands.h"
+#include "base/result.h"
+#include "control/board.h"
+
+namespace quorate::control {
+
+// What an agent does for Link's calls of the same names. Calls come from several threads, and may block. Each posts
+// its effect on the board before it returns.
+class Handler {
+ public:
+  virtual ~Handler() = default;
+
+  virtual void refresh() = 0;
+  virtual Status assign(const api::Assignment& assignment, bool restart) = 0;
+  virtual Result<std::string> signing_request(api::Side side) = 0;
+  virtual Status install(const api::Certificates& certificates) = 0;
+  virtual Status run(const api::Command& command) = 0;
+};
+
+struct ServerOptions {
+  std::string address;  // empty: all
+  int port = 0;
+  std::string control_directory;  // holds `token` and `ca.crt`
+  std::string private_directory;  // for the key of this process's certificate
+};
+
+// The agent's end of a Link. Only a caller with a certificate from the control CA gets past the handshake.
+class Server {
+ public:
+  virtual ~Server() = default;
+
+  // With port 0 in the options, the one that the system chose.
+  [[nodiscard]] virtual int port() const = 0;
+};
+
+// `handler` and `board` must outlive the server.
+Result<std::unique_ptr<Server>> serve(const ServerOptions& options, Handler& handler, const Board& board);
+
+}  // namespace quorate::control
