@@ -16,7 +16,7 @@ namespace {
 
 constexpr Duration kWatchTimeout = 5min;
 constexpr Duration kFirstPause = 100ms;
-constexpr Duration kLongestPause = 5s;
+constexpr Duration kLongestPause = 3s;
 // A watch that lasts this long was a success, however it ends.
 constexpr Duration kHealthyWatch = 10s;
 
@@ -35,12 +35,14 @@ json::value read_stored(const std::string& text) {
 
 class Cache::State {
  public:
-  State(const Client& client, const Resource& resource, CacheOptions options)
-      : resource_(resource), options_(std::move(options)) {
+  State(const Resource& resource, CacheOptions options) : resource_(resource), options_(std::move(options)) {
     if (resource.namespaced) {
       for (const std::string& ns : options_.namespaces) scopes_[ns];
     }
     if (scopes_.empty() || scopes_.contains("")) scopes_ = {{"", Scope()}};
+  }
+
+  void start(const Client& client) {
     for (auto& scope : scopes_) {
       threads_.emplace_back([this, client, &scope](const std::stop_token& stop) {
         follow(client.with_stop(stop), scope.first, scope.second, stop);
@@ -48,10 +50,14 @@ class Cache::State {
     }
   }
 
+  void stop() { threads_.clear(); }
+
   Status wait_until_synced(Duration timeout, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    const auto is_synced = [](const auto& scope) { return scope.second.is_synced; };
-    if (listed_.wait_for(lock, stop, timeout, [&] { return std::ranges::all_of(scopes_, is_synced); })) return {};
+    const auto all_are_synced = [this] {
+      return std::ranges::all_of(scopes_, [](const auto& scope) { return scope.second.is_synced; });
+    };
+    if (listed_.wait_for(lock, stop, net::Deadline(timeout).remaining(), all_are_synced)) return {};
     const std::string operation = format("list {}", resource_.plural);
     if (stop.stop_requested()) return Error{"Cancelled", operation, "cancelled"};
     for (const auto& [ns, scope] : scopes_) {
@@ -94,12 +100,15 @@ class Cache::State {
     std::string version;  // empty until a list has succeeded
     while (true) {
       const net::Clock::time_point start = net::Clock::now();
-      Status ended = version.empty() ? list(client, ns, scope, version) : Status();
+      const bool is_resuming = !version.empty();
+      Status ended = is_resuming ? Status() : list(client, ns, scope, version);
       if (ended) ended = watch(client, ns, scope, version);
       if (stop.stop_requested()) return;
 
       if (!can_resume_after(ended)) version.clear();
-      if (net::Clock::now() - start >= kHealthyWatch && !version.empty()) backoff.reset();
+      // A restarted server says "Expired" first. It is back, so the outage's long pause must not delay the list.
+      const bool is_back = is_resuming && ended.failed_with("Expired");
+      if (is_back || (net::Clock::now() - start >= kHealthyWatch && !version.empty())) backoff.reset();
       note(scope, ended);
       if (!net::sleep_for(backoff.next(), stop)) return;
     }
@@ -181,10 +190,13 @@ class Cache::State {
   std::vector<std::jthread> threads_;
 };
 
+// The threads run only while state_ is set, since on_change may read this cache.
 Cache::Cache(const Client& client, const Resource& resource, CacheOptions options)
-    : state_(std::make_unique<State>(client, resource, std::move(options))) {}
+    : state_(std::make_unique<State>(resource, std::move(options))) {
+  state_->start(client);
+}
 
-Cache::~Cache() = default;
+Cache::~Cache() { state_->stop(); }
 
 Status Cache::wait_until_synced(Duration timeout, const std::stop_token& stop) const {
   return state_->wait_until_synced(timeout, stop);

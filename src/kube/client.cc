@@ -88,6 +88,12 @@ json::object delete_options(const RemoveOptions& options) {
   return body;
 }
 
+// For some kinds, such as Services and Pods, the server returns the object even when it is gone.
+bool outlives_deletion(const json::value& answer) {
+  return is_being_deleted(answer) && (!json::items(answer, "/metadata/finalizers").empty() ||
+                                      json::at(answer, "/metadata/deletionGracePeriodSeconds") != 0);
+}
+
 Result<WatchEvent> read_event(std::string_view line) {
   auto event = json::parse(line);
   if (!event || !json::at(*event, "/object").is_object()) return Error{"UnexpectedResponse", "", "not a watch event"};
@@ -196,7 +202,7 @@ Result<json::value> Client::remove(const Resource& resource, const Ref& ref, con
   auto call = object_call("delete", "DELETE", resource, ref);
   QUORATE_TRY(call);
   auto answer = send(with_body(std::move(*call), kJson, delete_options(options)));
-  if (answer && json::text(*answer, "/kind") == "Status") return json::value();
+  if (answer && !outlives_deletion(*answer)) return json::value();
   return answer;
 }
 

@@ -99,7 +99,7 @@ class Client {
 
   Result<json::value> patch(const Resource& resource, const Ref& ref, PatchType type, const json::value& changes,
                             std::string_view subresource = {}) const;
-  // Returns the object if the server does, as when finalizers or a grace period hold it; otherwise null.
+  // Returns the object while finalizers or a grace period hold it, and null if it is gone.
   Result<json::value> remove(const Resource& resource, const Ref& ref, const RemoveOptions& options = {}) const;
 
   // One watch, with bookmarks. Succeeds when the server ends it or `on_event` returns false.

@@ -187,7 +187,8 @@ Result<Config> load_kubeconfig(const std::vector<std::string>& paths, const std:
   const auto cluster = files.find("cluster", chosen->text("cluster"));
   QUORATE_TRY(cluster);
   QUORATE_TRY(read_cluster(*cluster, config));
-  if (chosen->text("user").empty()) return config;
+  // As in kubectl, credentials never travel in the clear.
+  if (chosen->text("user").empty() || !config.server.starts_with("https://")) return config;
 
   const auto user = files.find("user", chosen->text("user"));
   QUORATE_TRY(user);

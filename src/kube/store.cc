@@ -53,14 +53,22 @@ void Store::advance(uint64_t version, Instant now) {
 }
 
 std::vector<Store::Entry> Store::end_list(uint64_t version, Instant now) {
-  // A list has every write from before it began, even if a restore of the API server has turned the versions back.
-  std::erase_if(remembered_, [&](const auto& item) { return item.second.listing != listing_; });
+  std::vector<Entry> gone;
+  std::erase_if(remembered_, [&](const auto& item) {
+    const auto& [ref, ours] = item;
+    // A list has every write from before it began, even if a restore of the API server has turned the versions back.
+    const bool is_covered = ours.listing != listing_ || ours.version <= version;
+    // What came and went while nothing was watching gets no event, though its writer believes in it.
+    const auto held = watched_.find(ref);
+    const bool was_seen = held != watched_.end() && held->second.uid == ours.uid;
+    if (is_covered && !was_seen && !forgotten_.contains(ours.uid)) gone.push_back(ours);
+    return is_covered;
+  });
   std::vector<Ref> missing;
   for (const auto& [ref, entry] : watched_) {
     if (entry.listing != listing_) missing.push_back(ref);
   }
-  std::vector<Entry> gone;
-  gone.reserve(missing.size());
+  gone.reserve(gone.size() + missing.size());
   for (const Ref& ref : missing) gone.push_back(*erase(ref));
   advance(version, now);
   return gone;

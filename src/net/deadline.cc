@@ -17,7 +17,8 @@ namespace {
 constexpr Duration kForever = 24h * 365 * 50;
 constexpr Duration kLongestPoll = 1h;
 
-Error system_failure() { return {"Unreachable", "", std::generic_category().message(errno)}; }
+// Not "Unreachable", which would promise that nothing was sent.
+Error system_failure() { return {"ConnectionLost", "", std::generic_category().message(errno)}; }
 
 }  // namespace
 
@@ -64,7 +65,7 @@ Status Deadline::wait(int descriptor, short events) const {
 bool sleep_for(Duration duration, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
+  std::condition_variable_any().wait_for(lock, stop, std::min(duration, kForever), [] { return false; });
   return !stop.stop_requested();
 }
 

@@ -15,8 +15,8 @@ namespace {
 
 constexpr std::string_view kUnixScheme = "unix://";
 // A request that cannot be repeated takes only a connection that was alive just now. Servers' idle timers, and
-// firewalls that forget, take longer.
-constexpr Duration kRecentlyAlive = 1s;
+// firewalls that forget, take longer. A Lease's renewals come sooner, and need no handshake each.
+constexpr Duration kRecentlyAlive = 4s;
 
 using LineHandler = std::function<bool(std::string_view)>;
 

@@ -24,6 +24,7 @@ void tune(int descriptor) {
   set(IPPROTO_TCP, TCP_KEEPIDLE, 15);
   set(IPPROTO_TCP, TCP_KEEPINTVL, 5);
   set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+  set(IPPROTO_TCP, TCP_USER_TIMEOUT, 30'000);  // no probe is sent while written bytes await their acknowledgement
 }
 
 Result<Progress> plain_progress(ssize_t count, short event) {

@@ -4,6 +4,8 @@
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 
+#include <array>
+#include <cstdlib>
 #include <vector>
 
 namespace quorate::net {
@@ -63,12 +65,23 @@ Status present(SSL_CTX* context, std::string_view certificate, std::string_view 
   return {};
 }
 
+// A static OpenSSL knows only where the system that built it keeps its roots.
+Status trust_system(SSL_CTX* context) {
+  constexpr std::array kBundles{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                                "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+  if (std::getenv("SSL_CERT_FILE") == nullptr && std::getenv("SSL_CERT_DIR") == nullptr) {
+    for (const char* bundle : kBundles) {
+      if (SSL_CTX_load_verify_file(context, bundle) == 1) return {};
+      ERR_clear_error();
+    }
+  }
+  if (SSL_CTX_set_default_verify_paths(context) != 1) return invalid(take_tls_error());
+  return {};
+}
+
 Status trust(SSL_CTX* context, std::string_view bundle) {
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
-  if (bundle.empty()) {
-    if (SSL_CTX_set_default_verify_paths(context) != 1) return invalid(take_tls_error());
-    return {};
-  }
+  if (bundle.empty()) return trust_system(context);
   const std::vector<Certificate> anchors = read_certificates(bundle);
   if (anchors.empty()) return invalid("the CA holds no PEM certificate");
   X509_STORE* store = SSL_CTX_get_cert_store(context);
