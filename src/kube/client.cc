@@ -56,6 +56,26 @@ Call with_body(Call call, std::string_view content_type, const json::value& body
   return call;
 }
 
+// The server reads an applied object as YAML, which refuses or folds some characters that JSON leaves bare.
+std::string escape_for_yaml(std::string_view text) {
+  static const auto kEscapes = [] {
+    std::map<std::string, std::string> escapes{{"\x7f", "\\u007f"},
+                                               {"\u2028", "\\u2028"},
+                                               {"\u2029", "\\u2029"},
+                                               {"\ufffe", "\\ufffe"},
+                                               {"\uffff", "\\uffff"}};
+    for (int code = 0x80; code < 0xA0; ++code) escapes[{'\xC2', static_cast<char>(code)}] = format("\\u{:04x}", code);
+    return escapes;
+  }();
+  std::string escaped(text);
+  for (const auto& [bare, escape] : kEscapes) {
+    for (size_t at = escaped.find(bare); at != std::string::npos; at = escaped.find(bare, at)) {
+      escaped.replace(at, bare.size(), escape);
+    }
+  }
+  return escaped;
+}
+
 json::value typed(const Resource& resource, json::value object) {
   if (json::object* members = object.if_object()) {
     members->emplace("apiVersion", resource.api_version());
@@ -188,7 +208,9 @@ Result<json::value> Client::apply(const Resource& resource, json::value object, 
   QUORATE_TRY(call);
   add_query(*call, "fieldManager", options.field_manager);
   add_query(*call, "force", options.force ? "true" : "false");
-  return send(with_body(std::move(*call), "application/apply-patch+yaml", typed(resource, std::move(object))));
+  *call = with_body(std::move(*call), "application/apply-patch+yaml", typed(resource, std::move(object)));
+  call->request.body = escape_for_yaml(call->request.body);
+  return send(std::move(*call));
 }
 
 Result<json::value> Client::patch(const Resource& resource, const Ref& ref, PatchType type, const json::value& changes,

@@ -123,7 +123,7 @@ class Election {
       log_.with("cause", term.error().message()).warn("stopped leading");
     }
     if (!may_hold_) return;
-    const Status released = claim_.release(client_.with_stop({}).with_timeout(options_.retry_period));
+    const Status released = claim_.release(client_.with_stop({}).with_timeout(options_.renew_deadline / 2));
     if (!released) log_.with("cause", released.error().message()).warn("could not release the Lease");
   }
 
