@@ -1,0 +1,114 @@
+#include "kube/config.h"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/format.h"
+#include "kube/exec_plugin.h"
+#include "kube/yaml.h"
+
+namespace quorate::kube {
+namespace {
+
+TEST(Yaml, ReadsScalarsAnchorsAndDocumentsAsKubernetesDoes) {
+  EXPECT_EQ(json::dump(*parse_yaml("[yes, 'yes', off, ~, 0x10, 010, -3, 3.5.30, !!str 1, {on: 1}]")),
+            R"([true,"yes",false,null,16,8,-3,"3.5.30","1",{"on":1}])");
+  EXPECT_EQ(json::dump(*parse_yaml("z: &z {a: 1, b: 1}\nc: {b: 2, <<: *z}")),
+            R"({"z":{"a":1,"b":1},"c":{"b":2,"a":1}})");
+  EXPECT_EQ(parse_yaml_documents("---\na: 1\n---\n# nothing\n---\nb: 2\n")->size(), 2);
+}
+
+TEST(Yaml, WhatIsWrittenReadsBackTheSame) {
+  const json::value document = *json::parse(R"({
+    "text": ["", "no", "1", "1e3", "1:30", "null", "-", "a: b", "a #b", " a ", "*a", "\"", "\u00e9", "\u0001", "\t"],
+    "lines": ["a\nb\n", "a\nb", "a\n\n", " a\n", "a\n\n  b\n", {"in": "a\nb\n", "then": 1}],
+    "other": [1, -1, 1.5, 1e20, true, null, {}, [], [[1]]], "y": "last\nlines\n"})");
+  EXPECT_EQ(json::dump(*parse_yaml(to_yaml(document))), json::dump(document)) << to_yaml(document);
+}
+
+TEST(Yaml, BadTextIsRefusedWithoutBeingQuoted) {
+  EXPECT_EQ(parse_yaml("a: 1\ntoken: \"\\q\"").error().cause, "line 2, column 11: unknown escape character");
+  for (const std::string& bad : {std::string(","), std::string("&a [*a]"), std::string(1000, '[')}) {
+    EXPECT_TRUE(parse_yaml(bad).failed_with("InvalidYAML")) << bad;
+  }
+}
+
+class ConfigFiles : public testing::Test {
+ protected:
+  void SetUp() override { std::filesystem::create_directories(folder_); }
+  void TearDown() override { std::filesystem::remove_all(folder_); }
+
+  std::string file(const std::string& name, const std::string& content) {
+    EXPECT_TRUE(write_file_durably(folder_ + "/" + name, content));
+    return folder_ + "/" + name;
+  }
+
+  Result<Config> load(const std::string& cluster, const std::string& user) {
+    return load_config(file("config", "current-context: c\ncontexts: [{name: c, context: {cluster: c, user: u}}]\n" +
+                                          format("clusters: [{{name: c, cluster: {{{}}}}}]\n", cluster) +
+                                          format("users: [{{name: u, user: {{{}}}}}]\n", user)));
+  }
+
+  const std::string folder_ = format("{}quorate-config-{}", testing::TempDir(), getpid());
+};
+
+TEST_F(ConfigFiles, TheFirstFileToDefineANameWins) {
+  const std::vector<std::string> paths{
+      folder_ + "/missing", file("first", "clusters: [{name: c, cluster: {server: 'https://first'}}]"),
+      file(
+          "second",
+          "current-context: one\n"
+          "contexts: [{name: one, context: {cluster: c, user: u}}, {name: two, context: {cluster: c, namespace: ns}}]\n"
+          "clusters: [{name: c, cluster: {server: 'https://second'}}]\n"
+          "users: [{name: u, user: {tokenFile: token}}]")};
+  const Config config = *load_kubeconfig(paths);
+  EXPECT_EQ(config.server, "https://first");
+  EXPECT_EQ(config.token_file, folder_ + "/token");
+  EXPECT_EQ(load_kubeconfig(paths, "two")->default_namespace, "ns");
+  EXPECT_EQ(load_kubeconfig(paths, "three").error().cause, "the kubeconfig has no context 'three'; it has one, two");
+}
+
+TEST_F(ConfigFiles, WhatCannotBeHonouredIsRefused) {
+  EXPECT_EQ(load("server: api", "token: secret")->token, "secret");
+  for (const char* user : {"as: root", "auth-provider: {name: oidc}", "client-key-data: YQ==", "exec: {command: a}"}) {
+    EXPECT_TRUE(load("server: api", user).failed_with("InvalidConfig")) << user;
+  }
+  for (const char* cluster : {"", "server: api, proxy-url: p", "server: api, certificate-authority: missing"}) {
+    EXPECT_TRUE(load(cluster, "").failed_with("InvalidConfig")) << cluster;
+  }
+}
+
+TEST_F(ConfigFiles, NoTokenIsGivenToAServerWithoutTls) {
+  EXPECT_EQ(load("server: 'http://api'", "token: secret")->token, "");
+}
+
+TEST_F(ConfigFiles, APodUsesItsServiceAccount) {
+  setenv("KUBERNETES_SERVICE_HOST", "::1", 1);
+  setenv("KUBERNETES_SERVICE_PORT", "443", 1);
+  EXPECT_TRUE(in_cluster_config(folder_).failed_with("InvalidConfig"));
+  file("ca.crt", "ca");
+  file("namespace", "ns\n");
+  const Config config = *in_cluster_config(folder_);
+  EXPECT_EQ(format("{} {} {}", config.server, config.tls.ca, config.default_namespace), "https://[::1]:443 ca ns");
+  EXPECT_EQ(config.token_file, folder_ + "/token");
+}
+
+TEST(ExecPlugin, AFailureIsExplainedWithoutItsOutput) {
+  const auto cause = [](const std::string& script, Duration timeout = 1min) {
+    const ExecPlugin plugin{.api_version = "v1", .command = "sh", .args = {"-c", script}};
+    return run_exec_plugin(plugin, net::Deadline(timeout)).error().cause;
+  };
+  EXPECT_EQ(cause("exit 3"), "it exited with code 3");
+  EXPECT_EQ(cause("echo secret"), "it printed no ExecCredential");
+  EXPECT_EQ(cause(R"(echo '{"kind":"ExecCredential","apiVersion":"v1"}')"), "it gave no token or certificate");
+  EXPECT_EQ(cause("exec yes"), "it printed too much");
+  EXPECT_EQ(cause("exec sleep 3600", 10ms), "timed out");
+  EXPECT_EQ(run_exec_plugin({.command = "/missing", .install_hint = "Install it"}, net::Deadline(1min)).error().cause,
+            "No such file or directory. Install it");
+}
+
+}  // namespace
+}  // namespace quorate::kube
