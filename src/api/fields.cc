@@ -1,5 +1,7 @@
 #include "api/fields.h"
 
+#include <utility>
+
 #include "base/format.h"
 
 namespace quorate::api::plain {
@@ -28,8 +30,9 @@ json::value write(const int64_t& source) { return source; }
 json::object schema(Of<int64_t>) { return {{"type", "integer"}, {"format", "int64"}}; }
 
 bool read(const json::value& from, int& target) {
-  if (from.is_int64()) target = static_cast<int>(from.get_int64());
-  return from.is_int64();
+  const bool fits = from.is_int64() && std::in_range<int>(from.get_int64());
+  if (fits) target = static_cast<int>(from.get_int64());
+  return fits;
 }
 json::value write(const int& source) { return source; }
 json::object schema(Of<int>) { return {{"type", "integer"}, {"format", "int32"}}; }
