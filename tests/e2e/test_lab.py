@@ -55,6 +55,7 @@ def test_the_lab_names_an_unknown_node():
     assert "there is no node '9'" in refusal(kubelab, "cut", 9)
 
 
+@pytest.mark.soak
 @pytest.mark.exclusive
 def test_services_outlive_a_node_that_is_cut_off(namespace, nodes):
     etcd = start_baseline(namespace)

@@ -1,12 +1,41 @@
 """A user's own certificate authority, through openssl."""
 
 import secrets
+import ssl
 import tempfile
+import time
 from pathlib import Path
 
-from .programs import run
+from .programs import CommandFailed, run
 
 NEW_KEY = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes")
+
+
+def served_certificate(host, port):
+    return ssl.get_server_certificate((host, port), timeout=10)
+
+
+def is_trusted(certificate, authorities, name=None):
+    """Whether it is valid now, under one of those authorities, and for that host name."""
+    with tempfile.NamedTemporaryFile("w") as bundle:
+        bundle.write(authorities)
+        bundle.flush()
+        for_name = ["-verify_hostname", name] if name else []
+        try:
+            run("openssl", "verify", "-CAfile", bundle.name, *for_name, stdin=certificate)
+        except CommandFailed:
+            return False
+    return True
+
+
+def has_expired(certificate):
+    end = run("openssl", "x509", "-noout", "-enddate", stdin=certificate).strip().removeprefix("notAfter=")
+    return ssl.cert_time_to_seconds(end) < time.time()
+
+
+def issuer_of(certificate):
+    """The issuer's name and key ID, since a new CA may have the old one's name."""
+    return run("openssl", "x509", "-noout", "-issuer", "-ext", "authorityKeyIdentifier", stdin=certificate)
 
 
 class Authority:

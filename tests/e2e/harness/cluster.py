@@ -3,9 +3,14 @@
 import json
 import secrets
 import shutil
+from contextlib import contextmanager
 
 from .etcd import Etcd
+from .faults import kill_container
 from .namespace import condition_of
+from .processes import etcd_of, processes_of
+from .programs import CommandFailed
+from .waiting import eventually
 from .writer import Writer
 
 API_VERSION = "quorate.dev/v1"
@@ -18,15 +23,22 @@ class Cluster:
         self.name = name
         self.selector = f"app.kubernetes.io/instance={name},app.kubernetes.io/managed-by=quorate"
 
+    def manifest(self, **spec):
+        return {"apiVersion": API_VERSION, "kind": "EtcdCluster", "metadata": {"name": self.name}, "spec": spec}
+
     def apply(self, **spec):
-        manifest = {"apiVersion": API_VERSION, "kind": "EtcdCluster", "metadata": {"name": self.name}, "spec": spec}
-        self.namespace.apply(manifest)
+        self.namespace.apply(self.manifest(**spec))
         return self
 
     def patch(self, **spec):
         """Merges into the spec; None removes a field."""
         self.namespace.patch("etcdcluster", self.name, {"spec": spec})
         return self
+
+    def unprotect(self):
+        """Returns once the webhook has heard of it."""
+        self.namespace.kubectl("annotate", "etcdcluster", self.name, "quorate.dev/unprotected=true")
+        eventually(lambda: self.namespace.kubectl("delete", "service", f"{self.name}-client", "--dry-run=server"))
 
     def delete(self, cascade="background", timeout=120):
         self.namespace.kubectl("delete", "etcdcluster", self.name, f"--cascade={cascade}", timeout=timeout)
@@ -80,6 +92,32 @@ class Cluster:
     def claims(self):
         return self.owned("persistentvolumeclaims")
 
+    def followers(self):
+        status = self.wait(lambda status: status["leader"], "a leader")
+        return sorted(each["name"] for each in status["memberRefs"] if each["name"] != status["leader"])
+
+    def starts(self):
+        return {name: member["status"]["etcdStarts"] for name, member in self.members().items()}
+
+    def processes(self, *members):
+        """Returns the etcd process of those members, or of each. It stays equal until that etcd is restarted."""
+
+        def find():
+            pods = self.pods()
+            return {name: etcd_of(pods[name]) for name in members or pods}
+
+        # A Pod's status names its container a moment after that has started.
+        return eventually(find, "etcd to run", timeout=30)
+
+    def host_of(self, member):
+        return f"{member}.{self.name}-peer.{self.namespace.name}.svc"
+
+    def data_of(self, member):
+        return self.namespace.volume(member) / "data/member"
+
+    def crash(self, member):
+        kill_container(self.namespace.get("pod", member))
+
     def node_of(self, member):
         return self.namespace.get("pod", member)["spec"]["nodeName"]
 
@@ -87,12 +125,20 @@ class Cluster:
         return self.namespace.kubectl("logs", member, "-c", "etcd")
 
     def lose_disk(self, member):
-        """Empties the member's volume under it. etcd keeps its open files until it is restarted."""
-        for entry in self.namespace.volume(member).iterdir():
-            if entry.is_dir() and not entry.is_symlink():
+        """Empties the member's volume, and kills its container if it has one, since etcd keeps its files open."""
+        pod = self.namespace.get("pod", member)
+        for entry in list(self.namespace.volume(member).iterdir()):
+            if entry.is_dir():
                 shutil.rmtree(entry)
             else:
-                entry.unlink()
+                entry.unlink(missing_ok=True)
+        try:
+            if pod:
+                kill_container(pod)
+        except CommandFailed:
+            # The operator may have been quicker.
+            if processes_of(pod):
+                raise
 
     def etcd(self, *members, tls=None):
         """Reaches those members, or else the client Service. Keep the result: making it costs a kubectl.
@@ -100,20 +146,21 @@ class Cluster:
         tls is a Secret's name, its data, or False for plain HTTP. The default follows the spec's client mode.
         """
         if tls is None:
-            mode = self.get().get("spec", {}).get("tls", {}).get("client", {}).get("mode")
-            tls = mode != "Disabled" and f"{self.name}-client-tls"
+            client = self.get()["spec"].get("tls", {}).get("client", {})
+            secret = client.get("secretRef", {}).get("name", f"{self.name}-client-tls")
+            tls = client.get("mode") != "Disabled" and secret
         files = self.namespace.secret(tls) if isinstance(tls, str) else tls
         assert files is not None, f"there is no Secret {tls}"
-        names = [f"{member}.{self.name}-peer" for member in members] or [f"{self.name}-client"]
-        return Etcd(
-            [f"{name}.{self.namespace.name}.svc" for name in names], self.namespace.save(files) if files else None
-        )
+        hosts = list(map(self.host_of, members)) or [f"{self.name}-client.{self.namespace.name}.svc"]
+        return Etcd(hosts, self.namespace.save(files) if files else None)
 
-    def etcdctl(self, *arguments, member=None, tls=None):
-        return self.etcd(*([member] if member else []), tls=tls).ctl(*arguments)
-
-    def writer(self, tls=None, **options):
-        return Writer(self.etcd(tls=tls), **options)
+    @contextmanager
+    def writing(self, tls=None):
+        """Writes throughout the block and once after it. Then every acknowledged write must be there."""
+        with Writer(self.etcd(tls=tls)) as writer:
+            yield writer
+            writer.wait_for_write()
+        writer.verify()
 
     def start_task(self, **request):
         """Creates an EtcdTask, as in start_task(defragment={}), and returns its name."""

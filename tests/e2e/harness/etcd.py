@@ -4,9 +4,10 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from .programs import run
+from .programs import CommandFailed, run
 
 CLIENT_PORT = 2379
+PEER_PORT = 2380
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,20 @@ class Etcd:
 
     def get(self, key):
         return self.ctl("get", key, "--print-value-only").removesuffix("\n")
+
+    def serves(self):
+        """Whether a linearizable read succeeds now."""
+        try:
+            self.ctl("get", "any", "--command-timeout=2s")
+        except CommandFailed:
+            return False
+        return True
+
+    def alarms(self):
+        return self.json("alarm", "list").get("alarms", [])
+
+    def versions(self):
+        return {each["Status"]["version"] for each in self.json("endpoint", "status")}
 
     def members(self):
         return self.json("member", "list")["members"]

@@ -3,6 +3,7 @@
 import json
 
 from .namespace import condition_of
+from .processes import container_id
 from .programs import kubectl, kubelab
 from .waiting import watch_until
 
@@ -13,10 +14,8 @@ def _number(node):
 
 def kill_container(pod):
     """Sends SIGKILL to every process of the Pod's first container, as the out-of-memory killer does."""
-    name = pod["spec"]["containers"][0]["name"]
-    status = next(each for each in pod["status"]["containerStatuses"] if each["name"] == name)
     kill = ["ctr", "-n", "k8s.io", "tasks", "kill", "--all", "--signal", "KILL"]
-    kubelab("node", _number(pod["spec"]["nodeName"]), *kill, status["containerID"].removeprefix("containerd://"))
+    kubelab("node", _number(pod["spec"]["nodeName"]), *kill, container_id(pod))
 
 
 class Nodes:
@@ -53,6 +52,10 @@ class Nodes:
         """Takes KEY=VALUE:EFFECT."""
         kubectl("taint", "node", node, taint)
         self._tainted.add((node, taint))
+
+    def tag_image(self, image, new_name):
+        for node in self.names:
+            kubelab("node", _number(node), "ctr", "-n", "k8s.io", "images", "tag", "--force", image, new_name)
 
     def wait_ready(self, node, ready=True):
         def has_settled(current):

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from .programs import kubectl, kubelab
-from .waiting import watch_until
+from .waiting import eventually, watch_until
 
 
 def condition_of(resource, kind):
@@ -51,6 +51,21 @@ class Namespace:
         """Returns the first version of the object that passes check(object). It need not exist yet."""
         __tracebackhide__ = True
         return watch_until(["-n", self.name, kind, f"--field-selector=metadata.name={name}"], check, what, timeout)
+
+    def wait_absent(self, kinds, selector="", timeout=120):
+        __tracebackhide__ = True
+
+        def are_gone():
+            assert self.kubectl("get", kinds, "-l", selector, "-o", "name").split() == []
+            return True
+
+        eventually(are_gone, f"the {kinds} to go", timeout)
+
+    def limit(self, resource, count):
+        """Sets the ResourceQuota `limit`, so that the API server refuses further objects of that kind."""
+        spec = {"hard": {f"count/{resource}": count}}
+        self.apply({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "limit"}, "spec": spec})
+        self.wait("resourcequota", "limit", lambda quota: quota["status"]["used"])
 
     def secret(self, name):
         """Returns the Secret's data as text by key, or None."""

@@ -21,6 +21,9 @@ class Operator:
     def pods(self):
         return self.namespace.list("pods", SELECTOR)
 
+    def image(self):
+        return self.namespace.get("deployment", "quorate")["spec"]["template"]["spec"]["containers"][0]["image"]
+
     def logs(self):
         return self.namespace.kubectl("logs", "-l", SELECTOR, "--tail=-1", "--ignore-errors")
 

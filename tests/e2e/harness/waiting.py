@@ -4,7 +4,9 @@ import json
 import os
 import select
 import subprocess
+import tempfile
 import time
+from contextlib import contextmanager
 
 from .programs import CommandFailed
 
@@ -12,7 +14,7 @@ from .programs import CommandFailed
 def _attempt(check):
     try:
         result = check()
-    except (AssertionError, CommandFailed, LookupError) as error:
+    except (AssertionError, CommandFailed, LookupError, OSError) as error:
         return None, f"{type(error).__name__}: {error}"
     return result, None if result else f"it returned {result!r}"
 
@@ -48,10 +50,29 @@ def consistently(check, what=None, duration=10, interval=1.0):
         time.sleep(interval)
 
 
+def _watch_command(selection):
+    return ["kubectl", "get", *selection, "--watch", "-o", 'jsonpath={@}{"\\n"}']
+
+
+@contextmanager
+def recording(selection):
+    """Gives a list that holds, after the block, every version that the selected objects had during it."""
+    versions = []
+    with tempfile.TemporaryFile() as output:
+        with subprocess.Popen(_watch_command(selection), stdout=output) as process:
+            try:
+                eventually(lambda: os.fstat(output.fileno()).st_size, "the watch to begin", interval=0.1)
+                yield versions
+                assert process.poll() is None, "the watch broke, so the record has a gap"
+            finally:
+                process.kill()
+        output.seek(0)
+        versions.extend(json.loads(line) for line in output if line.endswith(b"\n"))
+
+
 def _versions(selection, deadline):
     """Yields each version of the selected objects until the deadline, or until the watch breaks."""
-    command = ["kubectl", "get", *selection, "--watch", "-o", 'jsonpath={@}{"\\n"}']
-    with subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0) as process:
+    with subprocess.Popen(_watch_command(selection), stdout=subprocess.PIPE, bufsize=0) as process:
         try:
             pending = b""
             while (left := deadline - time.monotonic()) > 0 and select.select([process.stdout], [], [], left)[0]:
