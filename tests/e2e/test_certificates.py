@@ -31,7 +31,7 @@ def test_leaves_renew_without_a_restart_and_a_cluster_comes_back_after_all_have_
         eventually(lambda: first.isdisjoint(every_leaf()), "every leaf to be renewed", interval=2)
         assert cluster.processes() == processes
 
-        cluster.patch(paused=True).wait(lambda status: True)
+        cluster.pause()
         eventually(lambda: all(map(has_expired, every_leaf())), "every leaf to expire", interval=3)
         cluster.wait_condition("CertificatesValid", "False")
         # Open connections outlive their certificates.

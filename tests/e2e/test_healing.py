@@ -85,7 +85,7 @@ def test_a_majority_of_lost_volumes_is_reported_and_never_answered_with_an_empty
     ids = wait_whole(cluster.apply(replicas=replicas))
     etcd, claims = cluster.etcd(*ids), uids(cluster.claims())
     # Paused, so that the first is not replaced before the second is lost.
-    cluster.patch(paused=True).wait(lambda status: True)
+    cluster.pause()
     for member in sorted(ids)[:2]:
         cluster.lose_disk(member)
     cluster.wait_condition("QuorumReached", "False")

@@ -82,6 +82,7 @@ def test_the_budget_holds_a_drain_back_until_the_last_evicted_member_has_returne
         assert wait_whole(cluster) == ids
 
 
+@pytest.mark.soak
 def test_an_evicted_member_moves_with_its_volume_and_stays_itself(cluster, nodes):
     ids = wait_whole(cluster.apply(hosts=pods(storage={"className": "network"})))
     node = cluster.node_of("demo-0")

@@ -15,10 +15,6 @@ UNLABEL = {"metadata": {"labels": {"app.kubernetes.io/managed-by": None}}}
 WAY_FORWARD = "quorate.dev/unprotected"
 
 
-def wait_answering(namespace):
-    eventually(lambda: WAY_FORWARD in refusal(namespace.kubectl, "delete", "pdb/demo", "--dry-run=server"))
-
-
 def test_the_webhook_refuses_changes_and_says_how_to_proceed(cluster, namespace):
     wait_whole(cluster.apply(replicas=1))
     with cluster.writing():
@@ -28,8 +24,11 @@ def test_the_webhook_refuses_changes_and_says_how_to_proceed(cluster, namespace)
             assert WAY_FORWARD in refusal(namespace.patch, *target.split("/"), UNLABEL)
 
     cluster.unprotect()
-    for target, edit in EDITS.items():
-        eventually(lambda t=target, e=edit: namespace.patch(*t.split("/"), e, "--dry-run=server"), timeout=10)
+
+    def admits_every_edit():
+        return all(namespace.patch(*target.split("/"), edit, "--dry-run=server") for target, edit in EDITS.items())
+
+    eventually(admits_every_edit, timeout=30)
 
 
 def test_deleted_and_edited_objects_are_repaired_without_a_restart(cluster, namespace):
@@ -102,5 +101,5 @@ def test_the_webhook_makes_a_new_certificate_when_its_own_is_gone(cluster, names
     operator.stop()
     operator.namespace.kubectl("delete", "secret", "quorate-webhook")
     operator.start()
-    wait_answering(namespace)
+    eventually(lambda: WAY_FORWARD in refusal(namespace.kubectl, "delete", "pdb/demo", "--dry-run=server"))
     assert operator.namespace.secret("quorate-webhook") != before

@@ -52,7 +52,7 @@ def test_a_paused_cluster_is_watched_but_not_touched(cluster, namespace, operato
     victim = cluster.followers()[0]
     others = cluster.processes(*set(ids) - {victim})
     with cluster.writing():
-        cluster.patch(paused=True).wait(lambda status: True)
+        cluster.pause()
         audit = operator.audit(namespace)
         cluster.patch(etcd=flags({"snapshot-count": "5000"}))
         namespace.kubectl("delete", "pod", victim)

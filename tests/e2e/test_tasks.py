@@ -29,7 +29,7 @@ def test_tasks_defragment_restart_and_replace_members(cluster):
         assert set(wait_whole(cluster)) == set(ids) - {leader} | {"demo-3"}
 
 
-def test_a_task_for_an_unknown_member_is_rejected_and_changes_nothing(cluster):
+def test_a_task_for_an_unknown_member_is_rejected_and_changes_nothing_and_a_finished_one_expires(cluster):
     ids = wait_whole(cluster.apply(replicas=1))
     processes = cluster.processes()
     for kind in ("replaceMember", "restart", "defragment"):

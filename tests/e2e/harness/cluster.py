@@ -35,6 +35,10 @@ class Cluster:
         self.namespace.patch("etcdcluster", self.name, {"spec": spec})
         return self
 
+    def pause(self):
+        """Returns once the operator has seen it."""
+        self.patch(paused=True).wait(lambda _: True, "the pause to be observed")
+
     def unprotect(self):
         """Returns once the webhook has heard of it."""
         self.namespace.kubectl("annotate", "etcdcluster", self.name, "quorate.dev/unprotected=true")

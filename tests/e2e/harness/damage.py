@@ -32,6 +32,8 @@ def alter_value(directory, etcd, key):
         with (directory / "snap/db").open("r+b") as file, mmap.mmap(file.fileno(), 0) as database:
             while (at := database.find(written.encode())) >= 0:
                 database[at : at + len(altered)] = altered.encode()
+        # Until the next write, etcd answers from a buffer.
+        etcd.put(f"{key}/next", "write")
         return etcd.get(key) == altered
 
     eventually(serves_the_wrong_value, timeout=30)
