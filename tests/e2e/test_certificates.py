@@ -47,7 +47,7 @@ def test_a_renewed_provided_certificate_is_served_without_a_restart(cluster, nam
     authority = Authority(tmp_path)
     namespace.apply_secret("own", authority.issue_for(cluster))
     ids = wait_whole(cluster.apply(replicas=1, tls={"client": provided("own"), "peer": provided("own")}))
-    processes, renewed = cluster.processes(), authority.issue_for(cluster, days=60)
+    processes, renewed = cluster.processes(), authority.issue_for(cluster)
     with cluster.writing():
         namespace.apply_secret("own", renewed)
         eventually(lambda: leaves(cluster, ids) == {renewed["tls.crt"]}, "the new certificate", interval=2)

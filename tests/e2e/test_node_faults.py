@@ -10,6 +10,7 @@ pytestmark = pytest.mark.exclusive
 
 # Kubernetes gives a node up after 16 s and more, so a quicker answer has come from etcd.
 WITHIN_SECONDS = 15
+DOUBTED = ["False", "Unknown"]
 
 
 def members_away_from(cluster, operator):
@@ -22,7 +23,8 @@ def members_away_from(cluster, operator):
 
 def wait_conditions(cluster, **wanted):
     def match(status):
-        assert {kind: condition_of({"status": status}, kind)["status"] for kind in wanted} == wanted
+        for kind, allowed in wanted.items():
+            assert condition_of({"status": status}, kind)["status"] in allowed, kind
         return True
 
     cluster.wait(match, "the conditions to tell the truth", WITHIN_SECONDS)
@@ -31,14 +33,16 @@ def wait_conditions(cluster, **wanted):
 def test_conditions_follow_one_node_cut_off_and_then_two(cluster, operator, nodes):
     ids = wait_whole(cluster.apply())
     processes = cluster.processes()
-    first, second = members_away_from(cluster, operator).values()
+    (first_member, first), (_, second) = members_away_from(cluster, operator).items()
     with cluster.writing() as writer:
         nodes.cut(first)
-        wait_conditions(cluster, Ready="False", AllMembersAlive="False", QuorumReached="True", Writable="True")
+        # Until Kubernetes gives the node up, the member may be well and only out of the operator's reach.
+        wait_conditions(cluster, Ready=DOUBTED, AllMembersAlive=DOUBTED, QuorumReached=["True"], Writable=["True"])
+        cluster.wait_condition("AllMembersAlive", "False", message=first_member)
         writer.wait_for_write()
 
         nodes.cut(second)
-        wait_conditions(cluster, Ready="False", QuorumReached="False", Writable="False")
+        wait_conditions(cluster, Ready=["False"], QuorumReached=["False"], Writable=["False"])
         assert not cluster.etcd(*ids).serves()
 
         nodes.join(first, second)

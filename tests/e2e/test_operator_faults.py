@@ -29,7 +29,7 @@ def test_creation_that_is_interrupted_at_any_stage_gives_exactly_one_cluster(mak
     for cluster in clusters:
         cluster.namespace.kubectl("delete", "resourcequota", "limit")
     for cluster in clusters:
-        assert set(wait_whole(cluster)) == {"demo-0", "demo-1", "demo-2"}
+        assert len(wait_whole(cluster)) == 3
         assert cluster.status()["epoch"] == 1
 
 

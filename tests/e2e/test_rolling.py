@@ -67,7 +67,7 @@ def test_each_change_rolls_by_the_least_disruptive_means(cluster, namespace):
 
 
 def test_a_roll_takes_no_healthy_member_down_while_another_is_sick(cluster):
-    ids = wait_whole(cluster.apply())
+    ids = wait_whole(cluster.apply(recovery={"policy": "Manual"}))
     healthy = cluster.processes("demo-1", "demo-2")
     with cluster.writing():
         unlock = lock_database(cluster.data_of("demo-0"))

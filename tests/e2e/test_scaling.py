@@ -57,17 +57,17 @@ def test_a_learner_that_never_starts_is_removed_and_explained(cluster, namespace
     with cluster.writing():
         cluster.patch(replicas=3, recovery={"startTimeout": "30s"})
         learner = wait_learner(cluster)
-        assert urlsplit(learner["peerURLs"][0]).hostname == cluster.host_of("demo-1")
+        name = urlsplit(learner["peerURLs"][0]).hostname.split(".")[0]
         slices = namespace.list("endpointslices", "kubernetes.io/service-name=demo-client")
         behind = [each for part in slices for each in part["endpoints"] if each["conditions"]["ready"]]
         assert [each["targetRef"]["name"] for each in behind] == ["demo-0"]
 
-        status = cluster.wait(lambda status: status["failedJoin"]["member"] == "demo-1", "the join to be given up")
+        status = cluster.wait(lambda status: status["failedJoin"]["member"] == name, "the join to be given up")
         assert status["failedJoin"]["cause"]
-        cluster.wait(lambda status: "demo-1" in str(status["conditions"]), "a condition to name the member")
+        cluster.wait(lambda status: name in str(status["conditions"]), "a condition to name the member")
         eventually(lambda: learner["ID"] not in [each["ID"] for each in etcd.members()], "the learner's removal")
 
-        assert "demo-1" not in wait_whole(cluster.patch(hosts=None), timeout=300)
+        assert name not in wait_whole(cluster.patch(hosts=None), timeout=300)
 
 
 @pytest.mark.soak

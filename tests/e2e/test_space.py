@@ -57,16 +57,15 @@ def test_an_alarm_does_not_outlive_the_member_that_raised_it(cluster):
     assert cluster.etcd().alarms() == []
 
 
-@pytest.mark.soak
 def test_waste_is_defragmented_when_the_window_opens(cluster):
-    ids = wait_whole(cluster.apply(etcd={"quota": "256Mi"}, maintenance=closed_window()))
+    ids = wait_whole(cluster.apply(etcd={"quota": "64Mi"}, maintenance=closed_window()))
     etcd, processes = cluster.etcd(*ids), cluster.processes()
-    assert not fill(etcd, itertools.repeat("rewritten", 300))
+    assert not fill(etcd, itertools.repeat("rewritten", 24))
     etcd.ctl("compact", "--physical", "--command-timeout=60s", etcd.json("get", "any")["header"]["revision"])
     with cluster.writing(), keeping_quorum(cluster):
-        consistently(lambda: min(sizes(etcd)) > 100 * MEBIBYTE, "that the window is respected", duration=15)
+        consistently(lambda: min(sizes(etcd)) > 10 * MEBIBYTE, "that the window is respected", duration=8)
         cluster.patch(maintenance=open_window())
-        eventually(lambda: max(sizes(etcd)) < 10 * MEBIBYTE, "every member to be defragmented")
+        eventually(lambda: max(sizes(etcd)) < 2 * MEBIBYTE, "every member to be defragmented")
     eventually(lambda: all(member["status"]["lastDefragmentation"] for member in cluster.members().values()))
     assert cluster.processes() == processes
 

@@ -51,7 +51,7 @@ class Authority:
         """The CA itself with its key, for caSecretRef."""
         return {"ca.crt": self.certificate, "tls.crt": self.certificate, "tls.key": self._key.read_text()}
 
-    def issue(self, common_name, dns_names=(), days=30, usage="serverAuth,clientAuth"):
+    def issue(self, common_name, dns_names=(), days=365, usage="serverAuth,clientAuth"):
         """Returns a Secret's data. With days=0 the certificate expires at once."""
         key, extensions = self._directory / "leaf.key", self._directory / "leaf.cnf"
         lines = ["basicConstraints=CA:FALSE", "keyUsage=critical,digitalSignature", f"extendedKeyUsage={usage}"]
