@@ -8,9 +8,17 @@ namespace quorate::agent {
 namespace {
 
 constexpr Duration kLookLimit = 3s;
+constexpr Duration kSilenceLimit = 1s;
 
 Status unless_done(const Status& status, std::string_view already_done) {
   return status.failed_with(already_done) ? Status() : status;
+}
+
+// etcd 3.5 applies a downgrade call and never answers it. Only a repeat tells that the work is done.
+template <typename Call>
+Status with_one_repeat(Call call, Duration limit) {
+  const Status first = call(kSilenceLimit);
+  return first.failed_with("Timeout") ? call(limit) : first;
 }
 
 Error for_operator(Error error) {
@@ -136,12 +144,14 @@ struct Executor {
     // Once the cluster's version has dropped, etcd calls the same target invalid.
     prober.probe();
     if (!command.version.empty() && shared.lock()->findings.cluster_version == command.version) return {};
-    return unless_done(client.enable_downgrade(command.version, limit), "DowngradeInProgress");
+    const auto enable = [&](Duration within) { return client.enable_downgrade(command.version, within); };
+    return unless_done(with_one_repeat(enable, limit), "DowngradeInProgress");
   }
 
   Status operator()(const api::CancelDowngrade&) const {
+    const auto cancel = [&](Duration within) { return client.cancel_downgrade(within); };
     // 3.4 has no such call, and so no downgrade to cancel.
-    return unless_done(unless_done(client.cancel_downgrade(limit), "NoDowngrade"), "Unimplemented");
+    return unless_done(unless_done(with_one_repeat(cancel, limit), "NoDowngrade"), "Unimplemented");
   }
 };
 

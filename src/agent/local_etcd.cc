@@ -36,14 +36,16 @@ std::vector<api::Peer> as_peers(const std::vector<etcd::Member>& members) {
 
 }  // namespace
 
-LocalEtcd::LocalEtcd(const std::string& socket, const std::string& metrics_url)
+LocalEtcd::LocalEtcd(const std::string& socket, const std::string& metrics_url, std::string shared_port)
     : client_({.target = "unix:" + socket}),
       socket_http_(net::HttpClient::create({.url = "unix://" + socket, .max_idle_connections = 1})),
-      metrics_http_(net::HttpClient::create({.url = metrics_url, .max_idle_connections = 0})) {}
+      metrics_http_(net::HttpClient::create({.url = metrics_url, .max_idle_connections = 0})),
+      shared_port_(std::move(shared_port)) {}
 
 Findings LocalEtcd::probe() {
   if (!has_answered_) {
     if (!client_.status(kFirstAnswerLimit)) return probe_before_first_answer();
+    if (turns_away_plain_clients()) return {.turns_away_plain_clients = true};
     has_answered_ = true;
   }
   const net::Deadline patience(kAnswerLimit);
@@ -62,6 +64,13 @@ Findings LocalEtcd::probe_before_first_answer() {
   }
   return {.state =
               now - listening_since_.load() < kElectionPatience ? EtcdState::Starting : EtcdState::WaitingForQuorum};
+}
+
+// On a shared port, 3.4.23 and its like race as they start, and about every third time demand TLS of all gRPC clients.
+bool LocalEtcd::turns_away_plain_clients() const {
+  if (shared_port_.empty()) return false;
+  return etcd::Client({.target = shared_port_}).status(kAnswerLimit).failed_with("Timeout") &&
+         client_.status(kFirstAnswerLimit);
 }
 
 Findings LocalEtcd::probe_once() const {

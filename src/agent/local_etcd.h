@@ -16,13 +16,15 @@ struct Findings {
   std::optional<etcd::MemberStatus> status;  // absent when etcd did not answer
   std::vector<api::Peer> membership;
   std::string cluster_version;
+  bool turns_away_plain_clients = false;  // mended only by a restart
 };
 
 // The line to one process of etcd, over its private socket. Safe to use from any thread.
 class LocalEtcd {
  public:
-  // `metrics_url` is where the same process serves its metrics.
-  LocalEtcd(const std::string& socket, const std::string& metrics_url);
+  // `metrics_url` is where the same process serves its metrics. `shared_port` is the gRPC target at which it is to
+  // serve both plain and TLS clients, if it is.
+  LocalEtcd(const std::string& socket, const std::string& metrics_url, std::string shared_port);
 
   Findings probe();
   [[nodiscard]] bool has_answered() const { return has_answered_; }
@@ -35,12 +37,14 @@ class LocalEtcd {
 
  private:
   Findings probe_before_first_answer();
+  [[nodiscard]] bool turns_away_plain_clients() const;
   [[nodiscard]] Findings probe_once() const;
   [[nodiscard]] std::string cluster_version() const;
 
   const etcd::Client client_;
   const Result<net::HttpClient> socket_http_;
   const Result<net::HttpClient> metrics_http_;
+  const std::string shared_port_;
   std::atomic<bool> has_answered_ = false;
   std::atomic<net::Clock::time_point> listening_since_{net::Clock::time_point::max()};
 };

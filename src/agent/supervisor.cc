@@ -21,10 +21,16 @@ constexpr Duration kStopGrace = 500ms;
 
 Duration back_off(int crashes) { return std::min<Duration>(50ms * (1 << std::min(crashes, 7)), 5s); }
 
-std::string metrics_url(const Options& options) {
+std::shared_ptr<LocalEtcd> connect(const Options& options, const Workspace& workspace,
+                                   const api::Assignment& assignment) {
   const std::string& address = options.listen_address;
-  const bool everywhere = address.empty() || address == "0.0.0.0" || address == "::";
-  return "http://" + control::host_and_port(everywhere ? "127.0.0.1" : address, options.metrics_port);
+  const std::string host = address.empty() || address == "0.0.0.0" || address == "::" ? "127.0.0.1" : address;
+  std::string shared_port;
+  if (assignment.config.client_plain && assignment.config.client_tls) {
+    shared_port = control::grpc_target(host, assignment.client_port);
+  }
+  return std::make_shared<LocalEtcd>(workspace.socket(), "http://" + control::host_and_port(host, options.metrics_port),
+                                     std::move(shared_port));
 }
 
 }  // namespace
@@ -104,7 +110,12 @@ bool Supervisor::must_stop(Facts& facts) const {
   if (!process_) return false;
   const Record& record = facts.volume.record();
   if (record.data == api::DataState::Lost) return true;
-  return facts.restart_wanted && facts.obstacle.empty() && facts.running != record.assignment->config;
+  if (!facts.obstacle.empty()) return false;
+  if (facts.findings.turns_away_plain_clients) {
+    log_.warn("etcd came up without serving plain clients, and is started again");
+    return true;
+  }
+  return facts.restart_wanted && facts.running != record.assignment->config;
 }
 
 void Supervisor::start_if_due(Facts& facts) {
@@ -132,7 +143,7 @@ Status Supervisor::start(Facts& facts) {
   process_ = *std::move(process);
   started_ = Clock::now();
   facts.running = record.assignment->config;
-  facts.etcd = std::make_shared<LocalEtcd>(workspace_.socket(), metrics_url(options_));
+  facts.etcd = connect(options_, workspace_, *record.assignment);
   facts.restart_wanted = false;
   ++facts.starts;
   return {};

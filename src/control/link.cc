@@ -46,8 +46,7 @@ std::shared_ptr<grpc::Channel> dial(const Target& target,
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  const char* scheme = target.ip.find(':') == std::string::npos ? "ipv4:" : "ipv6:";
-  return grpc::CreateCustomChannel(scheme + host_and_port(target.ip, target.port), credentials, arguments);
+  return grpc::CreateCustomChannel(grpc_target(target.ip, target.port), credentials, arguments);
 }
 
 // Only a nonce is ever sent under these.

@@ -19,4 +19,8 @@ std::string host_and_port(const std::string& host, int port) {
   return host.find(':') == std::string::npos ? format("{}:{}", host, port) : format("[{}]:{}", host, port);
 }
 
+std::string grpc_target(const std::string& ip, int port) {
+  return (ip.find(':') == std::string::npos ? "ipv4:" : "ipv6:") + host_and_port(ip, port);
+}
+
 }  // namespace quorate::control

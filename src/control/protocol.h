@@ -22,5 +22,7 @@ Duration time_allowed(const api::Command& command);
 
 // With brackets around an IPv6 address.
 std::string host_and_port(const std::string& host, int port);
+// Needs no resolver.
+std::string grpc_target(const std::string& ip, int port);
 
 }  // namespace quorate::control
