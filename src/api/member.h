@@ -59,6 +59,7 @@ struct MemberSpec {
   Settings settings;
   std::string restart_request;
   Time changed_at;
+  bool changed_while_down = false;
   std::optional<Retirement> retirement;
 
   [[nodiscard]] std::string peer_url() const {

@@ -52,6 +52,7 @@ void fields(Of<MemberSpec>, auto& field) {
   field("settings", &MemberSpec::settings, "What it is to run with.");
   field("restartRequest", &MemberSpec::restart_request, "The UID of the last task that restarted it.");
   field("changedAt", &MemberSpec::changed_at, "When it was last given something to start with.");
+  field("changedWhileDown", &MemberSpec::changed_while_down, "It was broken before that, so the change is not blamed.");
   field("retirement", &MemberSpec::retirement, "Set once it is to leave the cluster.");
 }
 

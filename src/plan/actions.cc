@@ -1,0 +1,48 @@
+#include "plan/actions.h"
+
+#include <array>
+
+#include "api/names.h"
+
+namespace quorate::plan {
+namespace {
+
+constexpr std::array<const char*, std::variant_size_v<api::Command>> kCommandVerbs{
+    "add-learner", "promote", "remove-member", "update-peer-url",  "move-leader",     "compact",
+    "defragment",  "disarm",  "hash",          "enable-downgrade", "cancel-downgrade"};
+
+struct Key {
+  std::string operator()(const SetFinalizer& it) const { return it.present ? "add-finalizer" : "remove-finalizer"; }
+  std::string operator()(const Purge&) const { return "purge"; }
+  std::string operator()(const CreateMember& it) const { return "create-member " + it.member; }
+  std::string operator()(const UpdateMember& it) const {
+    return (it.spec.retirement ? "retire " : "update-member ") + it.member;
+  }
+  std::string operator()(const ReleaseMember& it) const {
+    return (it.set_aside ? "set-aside " : "release ") + it.member;
+  }
+  std::string operator()(const ProvideHost& it) const { return "provide-host " + it.member; }
+  std::string operator()(const AdjustHost& it) const { return "adjust-host " + it.member; }
+  std::string operator()(const StopHost& it) const { return "stop-host " + it.member; }
+  std::string operator()(const GrowVolume& it) const { return "grow-volume " + it.member; }
+  std::string operator()(const MakeControlCa&) const { return "make-control-ca"; }
+  std::string operator()(const AddAuthority& it) const { return "add-ca " + api::side_name(it.side); }
+  std::string operator()(const DropOldAuthorities& it) const { return "drop-old-cas " + api::side_name(it.side); }
+  std::string operator()(const IssueLeaf& it) const { return "issue-" + api::side_name(it.side) + " " + it.member; }
+  std::string operator()(const PublishClientSecret&) const { return "publish-client-secret"; }
+  std::string operator()(const SyncServices&) const { return "sync-services"; }
+  std::string operator()(const SyncBudget&) const { return "sync-budget"; }
+  std::string operator()(const Assign& it) const {
+    if (it.assignment.permit) return "permit " + it.member;
+    return (it.restart ? "restart " : "assign ") + it.member;
+  }
+  std::string operator()(const Run& it) const { return kCommandVerbs.at(it.command.index()) + (" on " + it.member); }
+  std::string operator()(const UpdateTask& it) const { return "update-task " + it.task; }
+  std::string operator()(const DeleteTask& it) const { return "delete-task " + it.task; }
+};
+
+}  // namespace
+
+std::string key_of(const Action& action) { return std::visit(Key{}, action); }
+
+}  // namespace quorate::plan

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "api/commands.h"
+#include "api/member.h"
+#include "api/task.h"
+
+// What the planner can ask for. Each is safe to repeat, and to cut off halfway.
+namespace quorate::plan {
+
+struct SetFinalizer {
+  bool present = true;
+};
+// Deletes the cluster's volumes, and then its CAs.
+struct Purge {};
+
+struct CreateMember {
+  std::string member;
+  api::MemberSpec spec;
+};
+struct UpdateMember {
+  std::string member;
+  api::MemberSpec spec;
+};
+// Disposes of the volume first, so that it is never taken for a retained one, and then of the host and the member.
+struct ReleaseMember {
+  std::string member;
+  bool set_aside = false;
+};
+
+// Makes what is missing of a host. A volume is made only for a member that never had one.
+struct ProvideHost {
+  std::string member;
+  bool start = true;
+};
+struct AdjustHost {
+  std::string member;
+};
+struct StopHost {
+  std::string member;
+};
+struct GrowVolume {
+  std::string member;
+  api::Quantity size;
+};
+
+struct MakeControlCa {};
+// Makes the spec's CA, or a new one, the newest. A keyring that is not intact first gets what the members trust.
+struct AddAuthority {
+  api::Side side = api::Side::Client;
+  bool recover = false;
+  std::string request;
+};
+struct DropOldAuthorities {
+  api::Side side = api::Side::Client;
+};
+struct IssueLeaf {
+  std::string member;
+  api::Side side = api::Side::Client;
+  std::string authority;
+  std::string profile;
+  std::vector<std::string> names;
+};
+struct PublishClientSecret {
+  std::string authority;  // empty withdraws it
+};
+struct SyncServices {};
+struct SyncBudget {
+  int min_available = 0;
+};
+
+// The executor adds the certificates and keys that the assignment names.
+struct Assign {
+  std::string member;
+  api::Assignment assignment;
+  bool restart = false;
+};
+struct Run {
+  std::string member;
+  api::Command command;
+};
+
+struct UpdateTask {
+  std::string task;
+  api::TaskStatus status;
+};
+struct DeleteTask {
+  std::string task;
+};
+
+using Action = std::variant<SetFinalizer, Purge, CreateMember, UpdateMember, ReleaseMember, ProvideHost, AdjustHost,
+                            StopHost, GrowVolume, MakeControlCa, AddAuthority, DropOldAuthorities, IssueLeaf,
+                            PublishClientSecret, SyncServices, SyncBudget, Assign, Run, UpdateTask, DeleteTask>;
+
+// A verb and its object, such as "provide-host demo-1".
+std::string key_of(const Action& action);
+
+}  // namespace quorate::plan

@@ -1,0 +1,93 @@
+#include "plan/cluster.h"
+
+#include <utility>
+
+#include "api/names.h"
+
+namespace quorate::plan {
+namespace {
+
+// A peer has no name until it has started, and its scheme may change.
+bool is_at(const api::Peer& peer, const api::MemberSpec& member) {
+  std::string_view place = peer.peer_url;
+  place.remove_prefix(std::min(place.size(), place.find("://") + 3));
+  return place.starts_with(member.address) &&
+         place.substr(member.address.size()) == ':' + std::to_string(member.peer_port);
+}
+
+}  // namespace
+
+Cluster::Cluster(const Observation& observation, Time time)
+    : seen(observation),
+      spec(observation.spec),
+      ledger(observation.status),
+      members(observation.members),
+      now(time),
+      target(target_of(observation, time)),
+      quorum_since_(time),
+      peers_(members.size()) {
+  find_witness();
+  for (const api::Peer& peer : membership()) {
+    if (!peer.learner) ++voters_;
+    const Member* member = first_member([&](const Member& candidate) { return is_at(peer, candidate.spec); });
+    if (member == nullptr) continue;
+    peers_[index_of(*member)] = &peer;
+    if (peer.id == witness_->report->leader) leader_ = member;
+  }
+}
+
+void Cluster::find_witness() {
+  const auto progress = [](const Member& member) {
+    return std::pair(member.report->term, member.report->applied_index);
+  };
+  for (const Member& member : members) {
+    if (!is_in(member, api::EtcdState::Serving) || member.report->membership.empty()) continue;
+    if (!ledger.cluster_id.empty() && api::hex_id(member.report->cluster_id) != ledger.cluster_id) continue;
+    quorum_since_ = std::min(quorum_since_, member.report->state_since);
+    if (witness_ == nullptr || progress(member) > progress(*witness_)) witness_ = &member;
+  }
+}
+
+const std::vector<api::Peer>& Cluster::membership() const {
+  static const std::vector<api::Peer> unknown;
+  return witness_ != nullptr ? witness_->report->membership : unknown;
+}
+
+const std::vector<api::Alarm>& Cluster::alarms() const {
+  static const std::vector<api::Alarm> unknown;
+  return witness_ != nullptr ? witness_->report->alarms : unknown;
+}
+
+int Cluster::minor_version() const {
+  const int told = witness_ != nullptr ? api::parse_version(witness_->report->cluster_version).minor : 0;
+  return told != 0 ? told : ledger.version.minor;
+}
+
+const Member* Cluster::member_of(const api::Peer& peer) const {
+  return first_member([&](const Member& member) { return peer_of(member) == &peer; });
+}
+
+bool Cluster::is_voter(const Member& member) const { return peer_of(member) != nullptr && !peer_of(member)->learner; }
+
+bool Cluster::is_steady(const Member& member) const {
+  return is_serving(member) && member.report->assigned == member.report->running;
+}
+
+int Cluster::serving_voters_besides(const Member* member) const {
+  return static_cast<int>(std::ranges::count_if(
+      members, [&](const Member& other) { return &other != member && is_voter(other) && is_serving(other); }));
+}
+
+int Cluster::staying() const {
+  return static_cast<int>(std::ssize(members) - std::ranges::count_if(members, is_retired));
+}
+
+std::string Cluster::address_of(const std::string& member) const {
+  return member + "." + api::peer_service_name(seen.metadata.name) + "." + seen.metadata.namespace_name + ".svc";
+}
+
+const Member* Cluster::named(const std::string& name) const {
+  return first_member([&](const Member& member) { return member.name == name; });
+}
+
+}  // namespace quorate::plan

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "plan/member.h"
+#include "plan/observation.h"
+#include "plan/settings.h"
+
+namespace quorate::plan {
+
+inline int quorum_of(int voters) { return voters / 2 + 1; }
+
+// An observation, with what the rules keep asking of it.
+class Cluster {
+ public:
+  Cluster(const Observation& observation, Time time);
+
+  const Observation& seen;
+  const api::ClusterSpec& spec;
+  const api::Ledger& ledger;
+  const std::vector<Member>& members;
+  const Time now;
+  const Target target;
+
+  // The serving voter that knows most. Null when none is seen to have quorum; then nothing is known of the membership.
+  [[nodiscard]] const Member* witness() const { return witness_; }
+  // Since when some voter has served without a break.
+  [[nodiscard]] Time quorum_since() const { return quorum_since_; }
+  [[nodiscard]] const std::vector<api::Peer>& membership() const;
+  [[nodiscard]] const std::vector<api::Alarm>& alarms() const;
+  [[nodiscard]] int voters() const { return voters_; }
+  [[nodiscard]] const Member* leader() const { return leader_; }
+  // The minor version that etcd says the whole cluster speaks.
+  [[nodiscard]] int minor_version() const;
+
+  [[nodiscard]] const api::Peer* peer_of(const Member& member) const { return peers_[index_of(member)]; }
+  [[nodiscard]] const Member* member_of(const api::Peer& peer) const;
+  [[nodiscard]] bool is_voter(const Member& member) const;
+  // It serves, and no restart of it is pending.
+  [[nodiscard]] bool is_steady(const Member& member) const;
+  [[nodiscard]] int serving_voters_besides(const Member* member) const;
+  // Members that are not retired.
+  [[nodiscard]] int staying() const;
+  [[nodiscard]] bool hibernating() const { return spec.replicas == 0; }
+
+  [[nodiscard]] std::string address_of(const std::string& member) const;
+  [[nodiscard]] int next_ordinal() const { return std::max(ledger.next_ordinal, seen.highest_ordinal + 1); }
+  [[nodiscard]] const Member* named(const std::string& name) const;
+
+  template <typename Predicate>
+  [[nodiscard]] const Member* first_member(Predicate matches) const {
+    const auto found = std::ranges::find_if(members, matches);
+    return found == members.end() ? nullptr : &*found;
+  }
+  template <typename Predicate>
+  [[nodiscard]] const Member* first_voter(Predicate matches) const {
+    return first_member([&](const Member& member) { return is_voter(member) && matches(member); });
+  }
+  // Followers come before the leader.
+  template <typename Predicate>
+  [[nodiscard]] const Member* next_voter(Predicate matches) const {
+    const Member* follower = first_voter([&](const Member& member) { return &member != leader_ && matches(member); });
+    return follower != nullptr ? follower : first_voter(matches);
+  }
+
+  // The oldest running task of a kind, such as &api::TaskSpec::restart.
+  template <typename Kind>
+  [[nodiscard]] const api::EtcdTask* running_task(Kind kind) const {
+    const auto found = std::ranges::find_if(seen.tasks, [&](const api::EtcdTask& task) {
+      return task.status.state == api::TaskState::Running && (task.spec.*kind).has_value();
+    });
+    return found == seen.tasks.end() ? nullptr : &*found;
+  }
+
+ private:
+  [[nodiscard]] size_t index_of(const Member& member) const { return static_cast<size_t>(&member - members.data()); }
+  void find_witness();
+
+  const Member* witness_ = nullptr;
+  const Member* leader_ = nullptr;
+  Time quorum_since_;
+  int voters_ = 0;
+  std::vector<const api::Peer*> peers_;  // for each member
+};
+
+}  // namespace quorate::plan

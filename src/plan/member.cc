@@ -1,0 +1,84 @@
+#include "plan/member.h"
+
+namespace quorate::plan {
+namespace {
+
+using api::EtcdState;
+
+std::string with_cause(std::string state, const std::string& cause) {
+  return cause.empty() ? std::move(state) : state + ": " + cause;
+}
+
+std::string condition_without_report(const Member& member) {
+  const Host& host = member.host;
+  if (host.node_lost) return "is on the node " + host.node + ", which is not ready";
+  if (host.volume.state == VolumeState::Pending && !host.volume.problem.empty()) {
+    return "has no volume: " + host.volume.problem;
+  }
+  switch (host.state) {
+    case HostState::Absent: return with_cause("has no host", host.problem);
+    case HostState::Pending: return with_cause("waits for its host to start", host.problem);
+    case HostState::Stopping:
+    case HostState::Ended: return "is stopping";
+    case HostState::Running: break;
+  }
+  return with_cause("has an agent that does not answer", member.silence);
+}
+
+}  // namespace
+
+bool has_lost_its_data(const Member& member) {
+  const auto& report = member.report;
+  if (report && report->data == api::DataState::Foreign) return true;
+  if (member.spec.volume_id.empty()) return false;
+  if (report) return report->data == api::DataState::Lost || report->volume_id != member.spec.volume_id;
+  const VolumeState volume = member.host.volume.state;
+  return volume == VolumeState::Absent || (volume == VolumeState::Doomed && member.host.state != HostState::Running);
+}
+
+bool is_serving(const Member& member) {
+  return is_in(member, EtcdState::Serving) && member.host.state != HostState::Stopping &&
+         member.host.state != HostState::Ended;
+}
+
+bool is_alive(const Member& member) {
+  return member.host.state == HostState::Running &&
+         (is_in(member, EtcdState::Serving) || is_in(member, EtcdState::Learning) ||
+          is_in(member, EtcdState::WaitingForQuorum));
+}
+
+const api::EtcdConfig* config_in_effect(const Member& member) {
+  if (!member.report) return nullptr;
+  const auto& config = member.report->running ? member.report->running : member.report->assigned;
+  return config ? &*config : nullptr;
+}
+
+const std::optional<api::Leaf>& leaf_of(const api::Report& report, api::Side side) {
+  return side == api::Side::Client ? report.client_leaf : report.peer_leaf;
+}
+
+Time down_since(const Member& member, Time now) {
+  // The host's readiness outlasts restarts of the agent and of the operator.
+  if (!member.host.ready && member.host.state != HostState::Absent) return member.host.since;
+  return member.report && !is_in(member, EtcdState::Serving) ? member.report->state_since : now;
+}
+
+std::string condition_of(const Member& member) {
+  if (has_lost_its_data(member)) {
+    return with_cause("has lost its data", member.report ? member.report->complaint : "its volume is gone");
+  }
+  if (!member.report) return condition_without_report(member);
+  if (member.host.state == HostState::Stopping) return "is stopping";
+  switch (member.report->state) {
+    case EtcdState::Stopped: return with_cause("has not started", member.report->complaint);
+    case EtcdState::Starting: return "is starting";
+    case EtcdState::Crashing: return with_cause("is crashing", member.report->complaint);
+    case EtcdState::WaitingForQuorum: return "waits for quorum";
+    case EtcdState::Learning: return "is catching up as a learner";
+    case EtcdState::Unresponsive: return "does not answer its agent";
+    case EtcdState::Serving: break;
+  }
+  return member.report->assigned == member.report->running ? "is serving" : "is about to restart";
+}
+
+}  // namespace quorate::plan

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "plan/observation.h"
+
+// What can be said of a member without looking at the others.
+namespace quorate::plan {
+
+inline bool is_in(const Member& member, api::EtcdState state) { return member.report && member.report->state == state; }
+inline bool is_retired(const Member& member) { return member.spec.retirement.has_value(); }
+inline bool is_blank(const Member& member) { return member.report && member.report->data == api::DataState::Blank; }
+
+// It has been given its one volume, and that volume or the log on it is gone.
+bool has_lost_its_data(const Member& member);
+// A voter that answers, and is not on its way down.
+bool is_serving(const Member& member);
+// Its etcd answers, or only waits for quorum.
+bool is_alive(const Member& member);
+// What its etcd runs with, or else will start with. Null if that is not known.
+const api::EtcdConfig* config_in_effect(const Member& member);
+const std::optional<api::Leaf>& leaf_of(const api::Report& report, api::Side side);
+// Since when it has not served; `now` if that is not known.
+Time down_since(const Member& member, Time now);
+// How it stands, to follow its name in a sentence: "is crashing: ...".
+std::string condition_of(const Member& member);
+
+}  // namespace quorate::plan

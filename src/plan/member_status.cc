@@ -1,0 +1,84 @@
+#include <cstdlib>
+
+#include "base/format.h"
+#include "plan/cluster.h"
+#include "plan/status.h"
+
+namespace quorate::plan {
+namespace {
+
+using api::MemberRole;
+using api::MemberState;
+
+constexpr size_t kMostTransitions = 10;
+constexpr size_t kLongestMessage = 1024;
+
+MemberState state_of(const Cluster& cluster, const Member& member) {
+  if (is_retired(member)) return MemberState::Leaving;
+  if (has_lost_its_data(member)) return MemberState::DataLost;
+  if (!member.report) {
+    if (cluster.hibernating() && member.host.state == HostState::Absent) return MemberState::Hibernated;
+    const bool may_run = member.host.state == HostState::Running || member.host.node_lost;
+    return may_run && !member.spec.volume_id.empty() ? MemberState::Unknown : MemberState::Provisioning;
+  }
+  switch (member.report->state) {
+    case api::EtcdState::Stopped: return MemberState::Provisioning;
+    case api::EtcdState::Starting: return MemberState::Starting;
+    case api::EtcdState::Crashing: return MemberState::Crashing;
+    case api::EtcdState::WaitingForQuorum: return MemberState::WaitingForQuorum;
+    case api::EtcdState::Learning: return MemberState::Learning;
+    case api::EtcdState::Unresponsive: return MemberState::Unresponsive;
+    case api::EtcdState::Serving: break;
+  }
+  return MemberState::Serving;
+}
+
+MemberRole role_of(const Cluster& cluster, const Member& member) {
+  if (cluster.witness() == nullptr) return MemberRole::Unknown;
+  if (cluster.peer_of(member) == nullptr) return MemberRole::None;
+  if (!cluster.is_voter(member)) return MemberRole::Learner;
+  return &member == cluster.leader() ? MemberRole::Leader : MemberRole::Follower;
+}
+
+// Sizes move with every write, so only a change by a tenth is worth a write of status.
+void follow_size(int64_t& shown, int64_t size) {
+  if (size > 0 && std::abs(size - shown) * 10 > shown) shown = size;
+}
+
+void add_report(const api::Report& report, api::MemberStatus& status) {
+  if (report.id != api::MemberId::None) status.id = api::hex_id(static_cast<uint64_t>(report.id));
+  if (report.cluster_id != 0) status.cluster_id = api::hex_id(report.cluster_id);
+  status.version = report.version;
+  status.etcd_starts = report.starts;
+  follow_size(status.db_size, report.db_size);
+  follow_size(status.db_size_in_use, report.db_size_in_use);
+  // The time travels as an age, so it wavers.
+  const auto& done = report.last_defragmentation;
+  if (done && std::chrono::abs(done->finished - status.last_defragmentation.value_or(Time{})) > 2s) {
+    status.last_defragmentation = std::chrono::floor<std::chrono::seconds>(done->finished);
+  }
+}
+
+}  // namespace
+
+std::vector<api::MemberStatus> member_statuses(const Observation& seen, Time now) {
+  const Cluster cluster(seen, now);
+  std::vector<api::MemberStatus> statuses;
+  for (const Member& member : seen.members) {
+    api::MemberStatus& status = statuses.emplace_back(member.status);
+    status.role = role_of(cluster, member);
+    status.state = state_of(cluster, member);
+    status.host = member.host.node;
+    status.message = is_retired(member) ? member.spec.retirement->message : condition_of(member);
+    if (status.state == MemberState::Hibernated) status.message = "keeps its data while spec.replicas is 0";
+    status.message = shorten(status.message, kLongestMessage);
+    if (member.report) add_report(*member.report, status);
+    if (status.transitions.empty() || status.transitions.back().state != status.state) {
+      status.transitions.push_back({status.state, status.message, now});
+      if (status.transitions.size() > kMostTransitions) status.transitions.erase(status.transitions.begin());
+    }
+  }
+  return statuses;
+}
+
+}  // namespace quorate::plan

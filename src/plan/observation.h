@@ -1,0 +1,136 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "api/cluster.h"
+#include "api/member.h"
+#include "api/report.h"
+#include "api/task.h"
+
+// All that the planner knows about one cluster.
+namespace quorate::plan {
+
+enum class VolumeState { Absent, Pending, Bound, Doomed };  // Doomed: being deleted, or its storage is gone
+
+struct Volume {
+  VolumeState state = VolumeState::Absent;
+  api::Quantity size;  // as requested
+  std::string class_name;
+  bool cannot_grow = false;
+  std::string problem;
+};
+
+enum class HostState {
+  Absent,
+  Pending,   // made, and the agent does not run
+  Running,   // every container is up
+  Stopping,  // being deleted
+  Ended,     // will never run again
+};
+
+// How a host compares with its member's settings.
+enum class Fit { Current, Adjustable, Stale };
+
+struct Host {
+  HostState state = HostState::Absent;
+  Fit fit = Fit::Current;
+  bool complete = false;  // it has its credentials, and the volume carries the member's present spec
+  bool ready = false;     // clients are sent to it
+  Time since;             // when `ready` last changed, or the host was made
+  std::string node;
+  bool node_lost = false;
+  std::string problem;
+  bool problem_is_final = false;  // such as a missing image, and unlike a lack of room
+  Volume volume;
+};
+
+struct Member {
+  std::string name;
+  api::MemberSpec spec;
+  api::MemberStatus status;
+  Host host;
+  std::optional<api::Report> report;
+  std::string silence;  // why there is no report
+};
+
+// A volume of this cluster that no EtcdMember names, with the spec that it carries.
+struct RetainedVolume {
+  std::string member;
+  api::MemberSpec spec;
+};
+
+enum class Origin {
+  Own,        // made by Quorate
+  User,       // the user's CA, with which Quorate signs
+  Provided,   // the user's CA and leaf
+  Recovered,  // known only from what members trust
+};
+
+struct Authority {
+  std::string id;
+  Origin origin = Origin::Own;
+  bool can_issue = false;
+  Time not_after;
+  std::string request;  // the UID of the task that asked for it
+  std::string content;  // for Provided: changes with the leaf
+};
+
+// The CAs of one side.
+struct Keyring {
+  enum class State { Absent, Intact, Altered };
+
+  State state = State::Absent;
+  std::vector<Authority> authorities;  // the newest last
+  std::optional<Authority> source;     // what the spec refers to, if that is usable
+  std::string source_problem;
+};
+
+// The Secret for applications.
+struct ClientSecret {
+  std::string authority;
+  std::set<std::string> trust;
+  Time not_after;
+};
+
+// What the operator was started with.
+struct Defaults {
+  api::Version version;
+  std::string agent_image;
+  std::string cluster_domain = "cluster.local";
+  bool may_upgrade_agent = false;  // the fleet's limit has room
+};
+
+struct Observation {
+  api::Metadata metadata;
+  api::ClusterSpec spec;
+  api::ClusterStatus status;
+  bool has_finalizer = false;
+  // Why nothing may be done: a spec that cannot be read, or an object of another's under one of the cluster's names.
+  std::string obstacle;
+  Defaults defaults;
+
+  std::vector<Member> members;  // by ordinal
+  std::vector<RetainedVolume> retained;
+  std::vector<std::string> departing;  // members of an earlier object of this name, or ones being deleted
+  std::vector<std::string> volumes;    // all that are not yet being deleted, those set aside too
+  int highest_ordinal = -1;            // in the name of any member or volume
+  std::vector<api::EtcdTask> tasks;    // the oldest first
+
+  Keyring client_keyring;
+  Keyring peer_keyring;
+  bool has_control_ca = false;
+  std::optional<ClientSecret> client_secret;  // absent also when it has been tampered with
+  bool services_current = false;
+  std::optional<int> budget;  // its minAvailable; absent also when it has been tampered with
+
+  std::set<std::string> cooling;  // keys of actions that have just failed
+
+  [[nodiscard]] const Keyring& keyring(api::Side side) const {
+    return side == api::Side::Client ? client_keyring : peer_keyring;
+  }
+};
+
+}  // namespace quorate::plan

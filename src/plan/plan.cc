@@ -1,0 +1,127 @@
+#include "plan/plan.h"
+
+#include <array>
+
+#include "plan/rules.h"
+
+namespace quorate::plan {
+namespace {
+
+// Nothing else is safe before these are done.
+constexpr auto kPrerequisites = std::to_array<Rule>({
+    finish_deletion,
+    hold_if_told_to,
+    add_finalizer,
+    open_ledger,
+    adopt_volumes,
+});
+
+// None of these can cost quorum, so one that fails or waits holds back no other.
+constexpr auto kHarmless = std::to_array<Rule>({
+    record_facts,
+    keep_authorities,
+    choose_founders,
+    sync_fixtures,
+    hibernate,
+    release_retired,
+    provide_hosts,
+    issue_leaves,
+    publish_client_secret,
+    drop_old_authorities,
+    grow_volumes,
+    advance_tasks,
+    rotate_on_request,
+    finish_client_tls,
+    reject_broken_change,
+    reconfigure_down_members,
+    start_founders,
+    retire_broken,
+    retire_on_request,
+    give_up_on_joiner,
+});
+
+// A Wait here holds back all that follows it.
+constexpr auto kDisruptions = std::to_array<Rule>({
+    need_quorum,
+    remove_strays,
+    remove_broken,
+    admit_joiner,
+    remove_healthy,
+    disarm_stale_alarms,
+    reclaim_space,
+    steer_downgrade,
+    roll,
+    scale_down,
+    scale_up,
+    replace_volumes,
+    record_success,
+    defragment_on_request,
+    upgrade_agent,
+    compare_hashes,
+    defragment_waste,
+});
+
+// Leaves out the actions that have just failed. With none left, the step becomes a Wait.
+Decision apply(Rule rule, const Situation& cluster) {
+  Decision decision = rule(cluster);
+  Step* step = std::get_if<Step>(&decision);
+  if (step == nullptr || cluster.seen.cooling.empty()) return decision;
+  const auto is_cooling = [&](const Action& action) { return cluster.seen.cooling.contains(key_of(action)); };
+  if (std::erase_if(step->actions, is_cooling) == 0) return decision;
+  step->ledger.reset();
+  if (!step->actions.empty()) return decision;
+  return Wait{step->type, "Retrying", step->description + " failed, and will be tried again"};
+}
+
+bool passes(const Decision& decision) { return std::holds_alternative<Pass>(decision); }
+
+template <size_t Count>
+Decision first_decision(const std::array<Rule, Count>& rules, const Situation& cluster) {
+  for (const Rule rule : rules) {
+    if (Decision decision = apply(rule, cluster); !passes(decision)) return decision;
+  }
+  return Pass{};
+}
+
+bool is_done_disrupting(const Decision& decision) {
+  const Wait* wait = std::get_if<Wait>(&decision);
+  return wait != nullptr ? !wait->brief : passes(decision);
+}
+
+}  // namespace
+
+Decision plan(const Observation& seen, Time now) {
+  const Situation cluster(seen, now);
+  if (Decision decision = first_decision(kPrerequisites, cluster); !passes(decision)) return decision;
+
+  Decision harmless_wait;
+  for (const Rule rule : kHarmless) {
+    Decision decision = apply(rule, cluster);
+    if (std::holds_alternative<Step>(decision)) return decision;
+    if (passes(harmless_wait)) harmless_wait = std::move(decision);
+  }
+
+  const bool runs = cluster.ledger.bootstrapped && !cluster.hibernating();
+  Decision decision = runs ? first_decision(kDisruptions, cluster) : Pass{};
+  if (cluster.ledger.disrupting && is_done_disrupting(decision)) {
+    api::Ledger ledger = cluster.ledger;
+    ledger.disrupting = false;
+    return record(ledger);
+  }
+  return passes(decision) ? harmless_wait : decision;
+}
+
+Duration recheck_after(const Observation& seen, const Decision& decision, Time now) {
+  if (!passes(decision)) return 1s;
+  Duration delay =
+      std::min<Duration>({60s, seen.spec.tls.leaf_lifetime / 10, seen.spec.maintenance.hash_check_interval});
+  for (const Member& member : seen.members) {
+    if (member.report && !member.report->alarms.empty()) delay = std::min<Duration>(delay, 5s);
+  }
+  for (const api::EtcdTask& task : seen.tasks) {
+    if (task.status.finished_at) delay = std::min(delay, *task.status.finished_at + task.spec.expire_after - now);
+  }
+  return std::max<Duration>(delay, 1s);
+}
+
+}  // namespace quorate::plan

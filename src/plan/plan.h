@@ -1,0 +1,15 @@
+#pragma once
+
+#include "plan/decision.h"
+#include "plan/observation.h"
+
+// The planner. It does no I/O and reads no clock, so the same input gives the same answer.
+namespace quorate::plan {
+
+// The next step, a reason to wait, or Pass when the cluster is as it should be.
+Decision plan(const Observation& seen, Time now);
+
+// When to plan again if nothing is seen to change.
+Duration recheck_after(const Observation& seen, const Decision& decision, Time now);
+
+}  // namespace quorate::plan

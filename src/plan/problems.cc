@@ -1,0 +1,160 @@
+#include "plan/problems.h"
+
+#include "api/names.h"
+#include "plan/rules.h"
+
+namespace quorate::plan {
+namespace {
+
+using Problems = std::vector<Problem>;
+
+constexpr Duration kAuthorityWarning = std::chrono::days(30);
+constexpr int kCrashesWorthTelling = 2;
+
+void add_quorum_problems(const Situation& cluster, Problems& problems) {
+  if (cluster.witness() != nullptr || !cluster.ledger.bootstrapped || cluster.hibernating()) return;
+  std::vector<std::string> lost;
+  int voters = 0;
+  Time since{};
+  for (const Member& member : cluster.members) {
+    if (member.spec.volume_id.empty() && !member.spec.founder) continue;
+    ++voters;
+    if (has_lost_its_data(member)) lost.push_back(member.name);
+    since = std::max({since, member.spec.changed_at, down_since(member, cluster.now)});
+  }
+  if (voters - std::ssize(lost) < quorum_of(voters)) {
+    problems.push_back({"QuorumLost", format("too few members have their data to form a quorum{}{}. Quorate never "
+                                             "starts an empty cluster in its place: bring the volumes back, or delete "
+                                             "the cluster with its volumes and create it anew",
+                                             lost.empty() ? "" : "; it is gone from ", join(lost))});
+  } else if (cluster.now - since >= cluster.spec.recovery.start_timeout) {
+    problems.push_back({"QuorumLost",
+                        "the cluster has no quorum, and cannot regain it by itself: bring back the "
+                        "members that Progressing names"});
+  }
+}
+
+void add_change_problems(const Situation& cluster, Problems& problems) {
+  const api::Ledger& ledger = cluster.ledger;
+  const auto retry = [](const api::Rejection& rejection) {
+    return rejection.retry_at ? ", or wait for the next try at " + format_time(*rejection.retry_at) : "";
+  };
+  if (cluster.target.refusal) {
+    problems.push_back({"VersionRefused", "spec.version is not applied: " + *cluster.target.refusal});
+  }
+  if (cluster.target.rejected) {
+    const api::Rejection& rejection = *ledger.rejected_change;
+    problems.push_back({"ChangeRejected", format("the change broke {} and was taken back; correct the spec{}. The "
+                                                 "complaint: {}",
+                                                 rejection.member, retry(rejection), rejection.complaint)});
+  }
+  if (const auto& rejection = ledger.rejected_agent) {
+    problems.push_back(
+        {"AgentRejected", format("the agent {} broke {} and was taken back; install another release of "
+                                 "Quorate{}. The complaint: {}",
+                                 rejection->change, rejection->member, retry(*rejection), rejection->complaint)});
+  }
+  if (const auto& failure = ledger.failed_join) {
+    problems.push_back({"JoinFailed", format("{} was removed, since it {}. New members are tried until one joins: "
+                                             "remove the cause",
+                                             failure->member, failure->cause)});
+  }
+  if (auto why = why_storage_is_too_small(cluster)) problems.push_back({"StorageTooSmall", *why});
+}
+
+void add_member_problems(const Situation& cluster, Problems& problems) {
+  const bool manual = cluster.spec.recovery.policy == api::RecoveryPolicy::Manual;
+  // Otherwise it is healed, or its change taken back.
+  const bool is_helpless = cluster.witness() == nullptr || !cluster.ledger.last_known_good;
+  for (const Member& member : cluster.members) {
+    if (is_retired(member) || cluster.hibernating()) continue;
+    const bool is_overdue =
+        !member.report && !member.host.ready &&
+        cluster.now - std::max(member.spec.changed_at, member.host.since) >= cluster.spec.recovery.start_timeout;
+    if (const auto diagnosis = manual ? diagnose(cluster, member) : std::nullopt) {
+      problems.push_back({"MemberBroken", format("{} {}. spec.recovery.policy is Manual: make an EtcdTask "
+                                                 "replaceMember for it",
+                                                 member.name, diagnosis->message)});
+    } else if (is_helpless && member.report && member.report->crashes >= kCrashesWorthTelling && !is_serving(member)) {
+      problems.push_back({"MemberCrashing", format("etcd does not start on {}; correct the spec if that is the cause. "
+                                                   "The complaint: {}",
+                                                   member.name, member.report->complaint)});
+    } else if (!member.report && (member.host.problem_is_final || (is_helpless && is_overdue))) {
+      problems.push_back(
+          {"HostUnavailable", format("{} {}; correct the spec or the cause", member.name, condition_of(member))});
+    }
+  }
+  for (const api::Peer& peer : cluster.membership()) {
+    if (cluster.member_of(peer) != nullptr || peer.peer_url.find(cluster.address_of("")) != std::string::npos) continue;
+    problems.push_back({"ForeignMember", format("etcd has a member that Quorate did not add, at {}: remove it with "
+                                                "etcdctl member remove {}",
+                                                peer.peer_url, api::hex_id(static_cast<uint64_t>(peer.id)))});
+  }
+}
+
+void add_data_problems(const Situation& cluster, Problems& problems) {
+  if (auto why = why_space_is_short(cluster)) problems.push_back({"NoSpace", *why});
+  if (cluster.first_voter([&](const Member& voter) { return is_outvoted(cluster, voter); }) != nullptr) return;
+  if (hashes_differ(cluster)) {
+    problems.push_back({"DataDiffers",
+                        "the members hold different data, and no majority agrees: find the right one, "
+                        "and make an EtcdTask replaceMember for each other"});
+  } else if (std::ranges::count(cluster.alarms(), api::Alarm::Kind::Corrupt, &api::Alarm::kind) > 0) {
+    problems.push_back({"CorruptAlarm",
+                        "etcd has raised CORRUPT. Unless a comparison of the members finds the one at "
+                        "fault, replace the member that etcdctl alarm list names, or disarm it"});
+  }
+}
+
+}  // namespace
+
+std::vector<Problem> certificate_problems_of(const Situation& cluster) {
+  Problems problems;
+  for (const api::Side side : kSides) {
+    const Tls& tls = cluster.tls(side);
+    const bool enabled = cluster.spec.tls.of(side).mode != api::TlsMode::Disabled;
+    if (enabled && !tls.keyring().source_problem.empty()) {
+      problems.push_back({"SecretUnusable", tls.keyring().source_problem});
+    } else if (tls.lost() && (enabled || tls.in_use()) && !tls.has_source()) {
+      problems.push_back({"CALost", format("the Secret {} is {}, and a CA is never replaced unasked: restore it, or "
+                                           "make an EtcdTask rotateCA",
+                                           api::keyring_name(cluster.seen.metadata.name, side),
+                                           tls.keyring().state == Keyring::State::Absent ? "gone" : "altered")});
+    } else if (enabled && tls.usable() && tls.has_source() &&
+               tls.newest().not_after - cluster.now < kAuthorityWarning) {
+      problems.push_back(
+          {"AboutToExpire", format("the {} side's own certificates end on {}: put new ones in its Secret",
+                                   api::side_name(side), format_time(tls.newest().not_after))});
+    }
+  }
+  return problems;
+}
+
+std::vector<Problem> problems_of(const Situation& cluster) {
+  Problems problems;
+  if (cluster.seen.metadata.deleting) return problems;
+  if (!cluster.seen.obstacle.empty()) return {{"Obstructed", cluster.seen.obstacle}};
+  for (Problem& problem : certificate_problems_of(cluster)) problems.push_back(std::move(problem));
+  add_change_problems(cluster, problems);
+  add_member_problems(cluster, problems);
+  add_quorum_problems(cluster, problems);
+  add_data_problems(cluster, problems);
+  return problems;
+}
+
+std::vector<std::string> warnings_of(const Situation& cluster) {
+  std::vector<std::string> warnings;
+  if (auto fault = api::known_fault(cluster.ledger.version)) warnings.push_back(*fault);
+  const Tls& tls = cluster.client_tls;
+  if (cluster.ledger.bootstrapped && cluster.ledger.clients_use_tls != tls.wanted()) {
+    warnings.emplace_back("clients are served with and without TLS until an EtcdTask finishClientTLS");
+  } else if (tls.in_use() && tls.usable() && tls.held()) {
+    warnings.emplace_back("the old client CA stays in use until an EtcdTask finishClientTLS");
+  }
+  if (cluster.ledger.bootstrapped && cluster.ledger.agent_image != cluster.seen.defaults.agent_image) {
+    warnings.push_back("the agents are yet to follow the operator to " + cluster.seen.defaults.agent_image);
+  }
+  return warnings;
+}
+
+}  // namespace quorate::plan

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "base/format.h"
+#include "plan/decision.h"
+#include "plan/situation.h"
+
+// The rules, by the file in rules/ that holds them. plan.cc has their order.
+namespace quorate::plan {
+
+using Rule = Decision (*)(const Situation&);
+using Operation = api::OperationType;
+using Notice = Step::Notice;
+
+// lifecycle.cc
+Decision finish_deletion(const Situation& cluster);
+Decision hold_if_told_to(const Situation& cluster);
+Decision add_finalizer(const Situation& cluster);
+Decision open_ledger(const Situation& cluster);
+Decision adopt_volumes(const Situation& cluster);
+
+// records.cc
+Decision record_facts(const Situation& cluster);
+Decision record_success(const Situation& cluster);
+Decision upgrade_agent(const Situation& cluster);
+
+// certificates.cc
+Decision keep_authorities(const Situation& cluster);
+Decision issue_leaves(const Situation& cluster);
+Decision publish_client_secret(const Situation& cluster);
+Decision drop_old_authorities(const Situation& cluster);
+
+// hosts.cc
+Decision sync_fixtures(const Situation& cluster);
+Decision hibernate(const Situation& cluster);
+Decision provide_hosts(const Situation& cluster);
+Decision grow_volumes(const Situation& cluster);
+Decision release_retired(const Situation& cluster);
+
+// tasks.cc
+Decision advance_tasks(const Situation& cluster);
+Decision rotate_on_request(const Situation& cluster);
+Decision finish_client_tls(const Situation& cluster);
+
+// rollback.cc
+Decision reject_broken_change(const Situation& cluster);
+
+// founding.cc
+Decision choose_founders(const Situation& cluster);
+Decision start_founders(const Situation& cluster);
+
+// healing.cc
+Decision retire_broken(const Situation& cluster);
+Decision retire_on_request(const Situation& cluster);
+Decision give_up_on_joiner(const Situation& cluster);
+// Why the member should be replaced, whatever the policy says.
+std::optional<api::Retirement> diagnose(const Situation& cluster, const Member& member);
+
+// membership.cc
+Decision need_quorum(const Situation& cluster);
+Decision remove_strays(const Situation& cluster);
+Decision remove_broken(const Situation& cluster);
+Decision admit_joiner(const Situation& cluster);
+Decision remove_healthy(const Situation& cluster);
+
+// alarms.cc
+Decision disarm_stale_alarms(const Situation& cluster);
+Decision reclaim_space(const Situation& cluster);
+// Set when compacting and defragmenting have not cleared NOSPACE, or cannot.
+std::optional<std::string> why_space_is_short(const Situation& cluster);
+
+// hashes.cc
+Decision compare_hashes(const Situation& cluster);
+bool is_outvoted(const Situation& cluster, const Member& member);
+bool hashes_differ(const Situation& cluster);
+
+// roll.cc
+Decision reconfigure_down_members(const Situation& cluster);
+Decision steer_downgrade(const Situation& cluster);
+Decision roll(const Situation& cluster);
+
+// scale.cc
+Decision scale_up(const Situation& cluster);
+Decision scale_down(const Situation& cluster);
+Decision replace_volumes(const Situation& cluster);
+// Set when the spec's volumes could not hold the data.
+std::optional<std::string> why_storage_is_too_small(const Situation& cluster);
+
+// defragment.cc
+Decision defragment_on_request(const Situation& cluster);
+Decision defragment_waste(const Situation& cluster);
+Decision defragment(const Situation& cluster, const Member& member, const std::string& request, const std::string& why);
+bool was_defragmented_for(const Member& member, const std::string& request);
+bool has_room_to_defragment(const Member& member);
+
+// disruption.cc. What must happen before a serving voter may be taken away, if anything.
+std::optional<Decision> prepare_to_disrupt(const Situation& cluster, const Member& member, Operation type);
+Wait wait_for(const Situation& cluster, const Member& member, Operation type, const std::string& purpose);
+
+inline Step record(const api::Ledger& ledger) { return {.description = "", .ledger = ledger, .notice = Notice::Quiet}; }
+
+inline Step retire(const Member& member, api::Retirement retirement, Operation type, Notice notice) {
+  const std::string description = format("retiring {}, which {}", member.name, retirement.message);
+  api::MemberSpec spec = member.spec;
+  spec.retirement = std::move(retirement);
+  return {.type = type, .description = description, .actions = {UpdateMember{member.name, spec}}, .notice = notice};
+}
+
+// Gathers the same kind of work on several members into one step.
+class Batch {
+ public:
+  void add(const std::string& subject, Action action) {
+    if (subjects_.empty() || subjects_.back() != subject) subjects_.push_back(subject);
+    actions_.push_back(std::move(action));
+  }
+
+  // The description is `doing` and the subjects.
+  Decision step(Operation type, const std::string& doing, Notice notice = Notice::Status) {
+    if (actions_.empty()) return Pass{};
+    return Step{
+        .type = type, .description = doing + " " + join(subjects_), .actions = std::move(actions_), .notice = notice};
+  }
+
+ private:
+  std::vector<std::string> subjects_;
+  std::vector<Action> actions_;
+};
+
+}  // namespace quorate::plan

@@ -1,0 +1,59 @@
+#include "plan/rules.h"
+
+// The one gate that every voluntary disruption goes through.
+namespace quorate::plan {
+namespace {
+
+constexpr Duration kBrief = 60s;
+
+// One that is already changed will not have to hand over again.
+const Member* successor_to(const Situation& cluster, const Member& leader) {
+  const Member* best = nullptr;
+  int best_merit = -1;
+  for (const Member& member : cluster.members) {
+    if (&member == &leader || !cluster.is_voter(member) || !cluster.is_steady(member)) continue;
+    const int merit = (is_retired(member) ? 0 : 2) + (cluster.needs_change(member) ? 0 : 1);
+    if (merit > best_merit) std::tie(best, best_merit) = std::pair(&member, merit);
+  }
+  return best;
+}
+
+}  // namespace
+
+Wait wait_for(const Situation& cluster, const Member& member, Operation type, const std::string& purpose) {
+  return {type, "WaitingForMember", format("waiting for {} {}; it {}", member.name, purpose, condition_of(member)),
+          cluster.now - down_since(member, cluster.now) < kBrief && member.host.state != HostState::Absent &&
+              (member.report || !member.host.ready)};
+}
+
+std::optional<Decision> prepare_to_disrupt(const Situation& cluster, const Member& member, Operation type) {
+  for (const api::Peer& peer : cluster.membership()) {
+    const Member* other = cluster.member_of(peer);
+    if (other == &member || peer.learner) continue;
+    if (other == nullptr) {
+      return Wait{type, "ForeignMember",
+                  format("not disrupting {}, since nothing is known of the voter at {}", member.name, peer.peer_url)};
+    }
+    if (!cluster.is_steady(*other) || !other->host.ready) {
+      return wait_for(cluster, *other, type, "to serve before " + member.name + " is disrupted");
+    }
+  }
+  if (cluster.voters() == 1) return std::nullopt;
+
+  // An eviction must not take a second member meanwhile.
+  if (!cluster.ledger.disrupting) {
+    api::Ledger ledger = cluster.ledger;
+    ledger.disrupting = true;
+    return record(ledger);
+  }
+  if (cluster.seen.budget != cluster.wanted_budget()) {
+    return Wait{type, "BudgetNotTight", "waiting for the disruption budget to allow no eviction", true};
+  }
+  if (&member != cluster.leader()) return std::nullopt;
+  const Member& successor = *successor_to(cluster, member);
+  return Step{type,
+              format("moving leadership from {} to {}", member.name, successor.name),
+              {Run{member.name, api::MoveLeader{cluster.peer_of(successor)->id}}}};
+}
+
+}  // namespace quorate::plan

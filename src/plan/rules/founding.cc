@@ -1,0 +1,83 @@
+#include "api/names.h"
+#include "plan/rules.h"
+
+// An empty cluster starts all its members at once, and only once.
+namespace quorate::plan {
+namespace {
+
+std::string initial_cluster(const Situation& cluster) {
+  std::vector<std::string> entries;
+  for (const Member& member : cluster.members) {
+    if (member.spec.founder) entries.push_back(member.spec.etcd_name + "=" + member.spec.peer_url());
+  }
+  return join(entries, ",");
+}
+
+// Until then the founders hold no data, and may still be exchanged.
+Decision close_the_list(const Situation& cluster) {
+  if (cluster.hibernating() || std::ssize(cluster.members) != cluster.spec.replicas) return Pass{};
+  const Member* late = cluster.first_member([&](const Member& member) {
+    return !is_blank(member) || !cluster.has_leaves(member) || cluster.needs_change(member);
+  });
+  if (late != nullptr) return wait_for(cluster, *late, Operation::Create, "to be ready to start");
+  api::Ledger ledger = cluster.ledger;
+  ledger.bootstrapped = true;
+  return Step{Operation::Create, "bootstrapping an empty cluster", {}, ledger, Notice::Event};
+}
+
+}  // namespace
+
+Decision choose_founders(const Situation& cluster) {
+  if (cluster.ledger.bootstrapped) return Pass{};
+  Batch unfit;
+  int kept = 0;
+  for (const Member& member : cluster.members) {
+    const bool holds_anything = member.report && !is_blank(member);
+    const bool is_fit = member.spec.founder && !is_retired(member) && !holds_anything &&
+                        member.host.volume.state != VolumeState::Doomed && !cluster.needs_new_volume(member);
+    if (is_fit && kept < cluster.spec.replicas) {
+      ++kept;
+    } else {
+      unfit.add(member.name, ReleaseMember{member.name, holds_anything});
+    }
+  }
+  if (kept < std::ssize(cluster.members)) return unfit.step(Operation::Create, "releasing the unused members");
+
+  Batch missing;
+  for (int ordinal = cluster.next_ordinal(); kept < cluster.spec.replicas; ++kept, ++ordinal) {
+    const std::string name = api::member_name(cluster.seen.metadata.name, ordinal);
+    missing.add(name, CreateMember{name, cluster.new_member(ordinal)});
+  }
+  return missing.step(Operation::Create, "creating the members", Notice::Event);
+}
+
+Decision start_founders(const Situation& cluster) {
+  if (!cluster.can_assign()) {
+    if (cluster.ledger.bootstrapped || cluster.hibernating()) return Pass{};
+    return Wait{Operation::Create, "CertificatesUnavailable", "waiting for the CAs, as CertificatesValid explains"};
+  }
+  if (!cluster.ledger.bootstrapped) return close_the_list(cluster);
+
+  const Member* listed = cluster.first_member([](const Member& it) { return !it.spec.initial_cluster.empty(); });
+  Batch records;
+  Batch permits;
+  for (const Member& member : cluster.members) {
+    if (!member.spec.founder || is_retired(member)) continue;
+    if (member.spec.volume_id.empty()) {
+      api::MemberSpec spec = member.spec;
+      spec.initial_cluster = listed != nullptr ? listed->spec.initial_cluster : initial_cluster(cluster);
+      spec.cluster_token = listed != nullptr ? listed->spec.cluster_token : cluster.seen.metadata.uid;
+      if (is_blank(member)) spec.volume_id = member.report->volume_id;
+      if (spec != member.spec) records.add(member.name, UpdateMember{member.name, spec});
+    } else if (is_blank(member) && !has_lost_its_data(member) && !member.report->permit && member.host.complete) {
+      api::Assignment assignment = cluster.assignment_for(member);
+      assignment.permit = api::StartPermit{api::StartPermit::Kind::Found, member.spec.volume_id,
+                                           member.spec.initial_cluster, member.spec.cluster_token};
+      permits.add(member.name, Assign{member.name, assignment, true});
+    }
+  }
+  Decision decision = records.step(Operation::Create, "recording the volumes of", Notice::Quiet);
+  return std::holds_alternative<Step>(decision) ? decision : permits.step(Operation::Create, "starting etcd on");
+}
+
+}  // namespace quorate::plan

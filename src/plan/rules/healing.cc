@@ -1,0 +1,120 @@
+#include "plan/rules.h"
+
+// Deciding that a member is to go. It needs quorum, which shows that the data lives elsewhere.
+namespace quorate::plan {
+namespace {
+
+using api::Retirement;
+using Reason = api::RetirementReason;
+
+constexpr int kCrashesThatReplace = 5;
+// After an outage of all, the stragglers get this long at least.
+constexpr Duration kGraceAfterOutage = 60s;
+constexpr int kStartTimeoutsToCatchUp = 12;
+
+// A member that a change has broken is mended by taking the change back.
+bool is_being_mended(const Situation& cluster, const Member& member) {
+  if (!member.report || !cluster.can_assign()) return false;
+  return member.report->assigned != cluster.config_for(member) || member.host.fit == Fit::Stale ||
+         cluster.intent_for(member).settings != member.spec.settings;
+}
+
+// Until a change has run on every member once, nothing says that a new member would fare better.
+bool runs_unproven_settings(const Situation& cluster, const Member& member) {
+  return !cluster.ledger.last_known_good && cluster.first_voter([&](const Member& other) {
+    return is_serving(other) && other.spec.settings == member.spec.settings;
+  }) == nullptr;
+}
+
+std::optional<std::string> why_joiner_failed(const Situation& cluster, const Member& joiner) {
+  if (has_lost_its_data(joiner)) return condition_of(joiner);
+  if (is_being_mended(cluster, joiner)) return std::nullopt;
+  if (joiner.report && joiner.report->crashes >= kCrashesThatReplace) return condition_of(joiner);
+  const bool waits_for_its_turn = is_blank(joiner) && cluster.peer_of(joiner) == nullptr;
+  if (waits_for_its_turn) return std::nullopt;
+  const bool learns = is_in(joiner, api::EtcdState::Learning);
+  const Duration limit = cluster.spec.recovery.start_timeout * (learns ? kStartTimeoutsToCatchUp : 1);
+  const Time began = std::max({joiner.spec.changed_at, cluster.quorum_since(),
+                               joiner.host.state == HostState::Absent ? Time{} : joiner.host.since});
+  if (cluster.now - began < limit) return std::nullopt;
+  return format("after {} {}", format_duration(limit), condition_of(joiner));
+}
+
+}  // namespace
+
+std::optional<Retirement> diagnose(const Situation& cluster, const Member& member) {
+  if (cluster.witness() == nullptr || is_retired(member)) return std::nullopt;
+  if (cluster.peer_of(member) == nullptr && (member.spec.founder || !member.spec.volume_id.empty())) {
+    return Retirement{Reason::Removed, "has been removed from etcd's membership"};
+  }
+  if (!cluster.is_voter(member)) return std::nullopt;
+  if (has_lost_its_data(member)) return Retirement{Reason::DataLost, condition_of(member)};
+  if (is_outvoted(cluster, member)) return Retirement{Reason::Corrupt, "holds data that differs from the majority's"};
+  if (is_in(member, api::EtcdState::Serving)) {
+    if (member.host.volume.state != VolumeState::Doomed) return std::nullopt;
+    return Retirement{Reason::StorageChanged, "has a volume that is being deleted"};
+  }
+  if (is_being_mended(cluster, member) || runs_unproven_settings(cluster, member)) return std::nullopt;
+  if (member.report && member.report->crashes >= kCrashesThatReplace) {
+    return Retirement{Reason::Failed, condition_of(member)};
+  }
+  const Duration limit = cluster.spec.recovery.replace_after;
+  if (cluster.now - std::max(down_since(member, cluster.now), member.spec.changed_at) < limit ||
+      cluster.now - cluster.quorum_since() < std::min(limit, kGraceAfterOutage)) {
+    return std::nullopt;
+  }
+  return Retirement{Reason::Failed,
+                    format("has not served for {}: it {}", format_duration(limit), condition_of(member))};
+}
+
+Decision retire_broken(const Situation& cluster) {
+  if (cluster.hibernating()) return Pass{};
+  for (const Member& member : cluster.members) {
+    const std::optional<Retirement> diagnosis = diagnose(cluster, member);
+    if (!diagnosis) continue;
+    if (cluster.spec.recovery.policy == api::RecoveryPolicy::Manual && diagnosis->reason != Reason::Removed) continue;
+    Step step = retire(member, *diagnosis, Operation::Repair, Notice::Warning);
+    // It stayed broken when the change was taken back, so the change was not the cause.
+    api::Ledger ledger = cluster.ledger;
+    if (ledger.rejected_change && ledger.rejected_change->member == member.name) ledger.rejected_change.reset();
+    if (ledger.rejected_agent && ledger.rejected_agent->member == member.name) ledger.rejected_agent.reset();
+    if (ledger != cluster.ledger) step.ledger = ledger;
+    return step;
+  }
+  return Pass{};
+}
+
+Decision retire_on_request(const Situation& cluster) {
+  if (cluster.witness() == nullptr || cluster.hibernating()) return Pass{};
+  for (const api::EtcdTask& task : cluster.seen.tasks) {
+    if (task.status.state != api::TaskState::Running || !task.spec.replace_member) continue;
+    const Member* member = cluster.named(task.spec.replace_member->member);
+    if (member == nullptr || is_retired(*member)) continue;
+    const Retirement requested{is_serving(*member) ? Reason::Requested : Reason::Failed,
+                               format("the task {} replaces", task.metadata.name)};
+    return retire(*member, diagnose(cluster, *member).value_or(requested), Operation::Repair, Notice::Event);
+  }
+  return Pass{};
+}
+
+Decision give_up_on_joiner(const Situation& cluster) {
+  if (cluster.witness() == nullptr || cluster.hibernating()) return Pass{};
+  for (const Member& member : cluster.members) {
+    if (cluster.is_voter(member) || is_retired(member)) continue;
+    if (cluster.needs_new_volume(member) && member.spec.volume_id.empty()) {
+      return retire(member, {Reason::StorageChanged, "was made for other storage"}, Operation::Scale, Notice::Status);
+    }
+    const std::optional<std::string> cause = why_joiner_failed(cluster, member);
+    if (!cause) continue;
+    Step step = retire(member, {Reason::NeverJoined, "did not become a voter: it " + *cause}, Operation::Scale,
+                       Notice::Warning);
+    const int earlier = cluster.ledger.failed_join ? cluster.ledger.failed_join->count : 0;
+    step.ledger = cluster.ledger;
+    step.ledger->failed_join =
+        api::FailedJoin{earlier + 1, cluster.seen.metadata.generation, member.name, *cause, cluster.now};
+    return step;
+  }
+  return Pass{};
+}
+
+}  // namespace quorate::plan

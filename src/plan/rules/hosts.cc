@@ -1,0 +1,92 @@
+#include "plan/rules.h"
+
+// Giving members a place to run, and taking it back.
+namespace quorate::plan {
+namespace {
+
+bool is_doubtful(const Member& member) {
+  using enum api::RetirementReason;
+  if (is_blank(member)) return false;
+  const api::RetirementReason reason = member.spec.retirement->reason;
+  return reason == DataLost || reason == Corrupt || reason == Failed || reason == Removed;
+}
+
+}  // namespace
+
+Decision sync_fixtures(const Situation& cluster) {
+  Step step{.description = "applying the Services and the disruption budget", .notice = Notice::Quiet};
+  if (!cluster.seen.services_current) step.actions.emplace_back(SyncServices{});
+  const int budget = cluster.wanted_budget();
+  if (cluster.seen.budget != budget) step.actions.emplace_back(SyncBudget{budget});
+  if (step.actions.empty()) return Pass{};
+  return step;
+}
+
+Decision hibernate(const Situation& cluster) {
+  if (!cluster.hibernating()) return Pass{};
+  Batch batch;
+  for (const Member& member : cluster.members) {
+    const HostState state = member.host.state;
+    if (state != HostState::Absent && state != HostState::Stopping) batch.add(member.name, StopHost{member.name});
+  }
+  Decision decision = batch.step(Operation::Hibernate, "hibernating: stopping", Notice::Event);
+  const Member* stopping = cluster.first_member([](const Member& it) { return it.host.state == HostState::Stopping; });
+  if (std::holds_alternative<Step>(decision) || stopping == nullptr) return decision;
+  return Wait{Operation::Hibernate, "Hibernating", format("waiting for {} to stop", stopping->name)};
+}
+
+// A retired member keeps its host until it has left the membership: its vote may still be needed.
+Decision provide_hosts(const Situation& cluster) {
+  if (!cluster.seen.has_control_ca) return Pass{};
+  Batch batch;
+  for (const Member& member : cluster.members) {
+    const Host& host = member.host;
+    if (host.state == HostState::Ended) {
+      batch.add(member.name, StopHost{member.name});
+      continue;
+    }
+    const bool may_make_volume = member.spec.volume_id.empty() && !is_retired(member) && !cluster.hibernating();
+    if (host.volume.state == VolumeState::Absent && !may_make_volume) continue;
+    const bool start =
+        host.state == HostState::Absent && host.volume.state != VolumeState::Doomed && !cluster.hibernating();
+    if (start || !host.complete) batch.add(member.name, ProvideHost{member.name, start});
+  }
+  Decision decision = batch.step(Operation::Repair, "providing a host for");
+  if (Step* step = std::get_if<Step>(&decision)) {
+    const bool starts = std::ranges::any_of(step->actions, [](const Action& action) {
+      const auto* provide = std::get_if<ProvideHost>(&action);
+      return provide == nullptr || provide->start;
+    });
+    if (!starts) step->notice = Notice::Quiet;
+  }
+  return decision;
+}
+
+Decision grow_volumes(const Situation& cluster) {
+  const api::Quantity size = cluster.spec.hosts.pods.storage.size;
+  Batch batch;
+  for (const Member& member : cluster.members) {
+    const Volume& volume = member.host.volume;
+    if (volume.state == VolumeState::Bound && volume.size < size && !is_retired(member) &&
+        !cluster.needs_new_volume(member)) {
+      batch.add(member.name, GrowVolume{member.name, size});
+    }
+  }
+  return batch.step(Operation::Update, "growing the volume of", Notice::Event);
+}
+
+// Only a cluster with quorum, of which the member is no part, shows that its volume is not the last copy.
+Decision release_retired(const Situation& cluster) {
+  if (cluster.witness() == nullptr) return Pass{};
+  const Member* member =
+      cluster.first_member([&](const Member& it) { return is_retired(it) && cluster.peer_of(it) == nullptr; });
+  if (member == nullptr) return Pass{};
+  const bool set_aside = is_doubtful(*member) && member->host.volume.state != VolumeState::Absent;
+  return Step{Operation::Scale,
+              format("releasing {}, and {}", member->name, set_aside ? "setting its volume aside" : "its volume"),
+              {ReleaseMember{member->name, set_aside}},
+              {},
+              Notice::Event};
+}
+
+}  // namespace quorate::plan

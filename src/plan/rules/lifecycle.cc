@@ -1,0 +1,82 @@
+#include "plan/rules.h"
+
+// The beginning and the end of an EtcdCluster object, which its data may outlive.
+namespace quorate::plan {
+
+// Garbage collection takes all that has an owner. Volumes and CAs have none.
+Decision finish_deletion(const Situation& cluster) {
+  const Observation& seen = cluster.seen;
+  if (!seen.metadata.deleting) return Pass{};
+  if (!seen.has_finalizer) return Wait{Operation::Delete, "Deleting", "waiting for Kubernetes to finish the deletion"};
+  const bool holds_anything = !seen.volumes.empty() || seen.has_control_ca ||
+                              seen.client_keyring.state != Keyring::State::Absent ||
+                              seen.peer_keyring.state != Keyring::State::Absent;
+  if (cluster.spec.deletion_policy == api::DeletionPolicy::Delete && holds_anything) {
+    return Step{
+        Operation::Delete, "deleting the volumes and CAs, as deletionPolicy says", {Purge{}}, {}, Notice::Event};
+  }
+  const std::string kept = seen.volumes.empty() ? "" : ", and keeping the volumes " + join(seen.volumes);
+  return Step{Operation::Delete, "letting the cluster go" + kept, {SetFinalizer{false}}, {}, Notice::Event};
+}
+
+Decision hold_if_told_to(const Situation& cluster) {
+  if (!cluster.seen.obstacle.empty()) return Wait{Operation::Reconcile, "Obstructed", cluster.seen.obstacle};
+  if (!cluster.spec.paused) return Pass{};
+  // Pausing makes a new generation, and that alone should not cost Ready.
+  if (cluster.converged() && cluster.ledger.applied_generation != cluster.seen.metadata.generation) {
+    return record_success(cluster);
+  }
+  return Wait{Operation::Reconcile, "Paused", "spec.paused is set, so nothing is changed"};
+}
+
+Decision add_finalizer(const Situation& cluster) {
+  if (cluster.seen.has_finalizer) return Pass{};
+  return Step{Operation::Create, "adding the finalizer", {SetFinalizer{true}}, {}, Notice::Quiet};
+}
+
+// Members and volumes outrank an empty status: it may have been lost, or the object made anew.
+Decision open_ledger(const Situation& cluster) {
+  const Observation& seen = cluster.seen;
+  api::Ledger ledger = cluster.ledger;
+  ledger.epoch = std::max<int64_t>(ledger.epoch, 1);
+  if (!ledger.bootstrapped) {
+    if (cluster.spec.version.known()) ledger.version = cluster.spec.version;
+    if (!ledger.version.known()) ledger.version = seen.defaults.version;
+    ledger.image = cluster.spec.etcd.image;
+    ledger.agent_image = seen.defaults.agent_image;
+    ledger.clients_use_tls = cluster.spec.tls.client.mode != api::TlsMode::Disabled;
+
+    const auto learn_from = [&](const api::MemberSpec& member) {
+      if (member.volume_id.empty()) return;
+      ledger.epoch = std::max(ledger.epoch, member.epoch);
+      if (!ledger.bootstrapped || member.settings.version < ledger.version) {
+        ledger.version = member.settings.version;
+        ledger.image = member.settings.image;
+      }
+      ledger.bootstrapped = true;
+    };
+    for (const RetainedVolume& volume : seen.retained) learn_from(volume.spec);
+    for (const Member& member : cluster.members) learn_from(member.spec);
+  }
+  if (ledger == cluster.ledger) return Pass{};
+  return record(ledger);
+}
+
+Decision adopt_volumes(const Situation& cluster) {
+  const Observation& seen = cluster.seen;
+  if (!seen.departing.empty()) {
+    return Wait{Operation::Create, "EarlierMembers",
+                format("waiting for the deletion of the EtcdMembers {}", join(seen.departing))};
+  }
+  Batch batch;
+  for (const RetainedVolume& volume : seen.retained) {
+    api::MemberSpec spec = volume.spec;
+    // The image that it ran may be long gone, and a host that does not run can take a new one freely.
+    spec.settings.agent_image = cluster.ledger.agent_image;
+    spec.changed_at = cluster.now;
+    batch.add(volume.member, CreateMember{volume.member, spec});
+  }
+  return batch.step(Operation::Create, "adopting the retained volumes", Notice::Event);
+}
+
+}  // namespace quorate::plan

@@ -1,0 +1,164 @@
+#include "plan/rules.h"
+
+// Bringing etcd's membership in line with the EtcdMembers.
+namespace quorate::plan {
+namespace {
+
+bool must_leave_at_once(const Member& member) {
+  using enum api::RetirementReason;
+  const api::RetirementReason reason = member.spec.retirement->reason;
+  return !is_serving(member) || (reason != ScaledDown && reason != Requested && reason != StorageChanged);
+}
+
+// The leader applies a change first, and with authentication on only it can promote.
+const Member* caller(const Situation& cluster, const Member* besides = nullptr) {
+  const Member* leader = cluster.leader();
+  if (leader != nullptr && leader != besides && is_serving(*leader)) return leader;
+  return cluster.first_voter([&](const Member& voter) { return &voter != besides && is_serving(voter); });
+}
+
+Decision remove_peer(const Situation& cluster, const api::Peer& peer, const std::string& name, Operation type) {
+  const Member* member = cluster.member_of(peer);
+  const int needed = peer.learner ? 1 : quorum_of(cluster.voters() - 1);
+  const int left = cluster.serving_voters_besides(member);
+  if (left < needed) {
+    return Wait{type, "QuorumAtRisk",
+                format("not removing {}: {} other voters would have to serve, and {} do", name, needed, left)};
+  }
+  return Step{type,
+              format("removing {} from etcd's membership", name),
+              {Run{caller(cluster, member)->name, api::RemoveMember{peer.id}}},
+              {},
+              Notice::Event};
+}
+
+std::string initial_cluster_for(const Situation& cluster, const Member& joiner) {
+  std::vector<std::string> entries;
+  for (const api::Peer& peer : cluster.membership()) {
+    const Member* member = cluster.member_of(peer);
+    const std::string& name = member != nullptr ? member->spec.etcd_name : peer.name;
+    const std::string url = member == &joiner ? joiner.spec.peer_url() : peer.peer_url;
+    entries.push_back((name.empty() ? api::hex_id(static_cast<uint64_t>(peer.id)) : name) + "=" + url);
+  }
+  return join(entries, ",");
+}
+
+Decision add_learner(const Situation& cluster, const Member& joiner) {
+  if (const auto learner = std::ranges::find(cluster.membership(), true, &api::Peer::learner);
+      learner != cluster.membership().end()) {
+    return Wait{Operation::Scale, "ForeignMember",
+                format("not adding {} while etcd has another learner, at {}", joiner.name, learner->peer_url)};
+  }
+  if (const Member* down = cluster.first_voter([&](const Member& voter) { return !is_serving(voter); })) {
+    return wait_for(cluster, *down, Operation::Scale, "to serve, since etcd takes no new member before");
+  }
+  return Step{Operation::Scale,
+              format("adding {} as a learner", joiner.name),
+              {Run{caller(cluster)->name, api::AddLearner{joiner.spec.peer_url()}}},
+              {},
+              Notice::Event};
+}
+
+// The volume is recorded after the learner is added, so a member with a volume and no peer has been removed.
+Decision start_learner(const Situation& cluster, const Member& joiner) {
+  if (joiner.spec.volume_id.empty()) {
+    api::MemberSpec spec = joiner.spec;
+    spec.volume_id = joiner.report->volume_id;
+    spec.changed_at = cluster.now;
+    return Step{Operation::Scale,
+                "recording the volume of " + joiner.name,
+                {UpdateMember{joiner.name, spec}},
+                {},
+                Notice::Quiet};
+  }
+  api::Assignment assignment = cluster.assignment_for(joiner);
+  assignment.permit =
+      api::StartPermit{api::StartPermit::Kind::Join, joiner.spec.volume_id, initial_cluster_for(cluster, joiner), ""};
+  if (!joiner.host.complete || joiner.report->permit == assignment.permit) {
+    return wait_for(cluster, joiner, Operation::Scale, "to start as a learner");
+  }
+  return Step{Operation::Scale, "starting etcd on " + joiner.name, {Assign{joiner.name, assignment, true}}};
+}
+
+}  // namespace
+
+Decision need_quorum(const Situation& cluster) {
+  if (cluster.witness() != nullptr) return Pass{};
+  std::vector<std::string> conditions;
+  conditions.reserve(cluster.members.size());
+  for (const Member& member : cluster.members) conditions.push_back(member.name + " " + condition_of(member));
+  if (conditions.empty()) conditions.emplace_back("no member is left");
+  return Wait{Operation::Repair, "NoQuorum", "waiting for quorum: " + join(conditions, "; ")};
+}
+
+// A call that timed out may have added a learner after its member was given up.
+Decision remove_strays(const Situation& cluster) {
+  const std::string own_domain = cluster.address_of("") + ":";
+  for (const api::Peer& peer : cluster.membership()) {
+    if (cluster.member_of(peer) != nullptr || peer.peer_url.find(own_domain) == std::string::npos) continue;
+    return remove_peer(cluster, peer, peer.peer_url + ", which has no EtcdMember,", Operation::Repair);
+  }
+  return Pass{};
+}
+
+// etcd refuses any new member while a voter is down, so the broken one leaves first.
+Decision remove_broken(const Situation& cluster) {
+  const Member* chosen = nullptr;
+  for (const Member& member : cluster.members) {
+    if (!is_retired(member) || cluster.peer_of(member) == nullptr) continue;
+    // The last voter stays, whatever it was retired for, until another votes.
+    if (cluster.is_voter(member) && (!must_leave_at_once(member) || cluster.voters() == 1)) continue;
+    if (chosen == nullptr || (is_serving(*chosen) && !is_serving(member))) chosen = &member;
+  }
+  if (chosen == nullptr) return Pass{};
+  if (cluster.is_voter(*chosen) && is_serving(*chosen)) {
+    if (auto first = prepare_to_disrupt(cluster, *chosen, Operation::Repair)) return *first;
+  }
+  return remove_peer(cluster, *cluster.peer_of(*chosen), chosen->name, Operation::Repair);
+}
+
+Decision admit_joiner(const Situation& cluster) {
+  const auto is_joining = [&](const Member& it) { return !is_retired(it) && !cluster.is_voter(it); };
+  const auto is_prepared = [&](const Member& it) {
+    return is_blank(it) && cluster.has_leaves(it) && !cluster.needs_change(it);
+  };
+  const Member* waiting = cluster.first_member(is_joining);
+  if (waiting == nullptr) return Pass{};
+  if (!cluster.can_assign() || caller(cluster) == nullptr)
+    return wait_for(cluster, *waiting, Operation::Scale, "to join");
+
+  const Member* learner =
+      cluster.first_member([&](const Member& it) { return is_joining(it) && cluster.peer_of(it) != nullptr; });
+  if (learner == nullptr) {
+    const Member* next = cluster.first_member([&](const Member& it) {
+      return is_joining(it) && !it.spec.founder && it.spec.volume_id.empty() && is_prepared(it);
+    });
+    if (next == nullptr) return wait_for(cluster, *waiting, Operation::Scale, "to be ready to join");
+    return add_learner(cluster, *next);
+  }
+  if (has_lost_its_data(*learner)) return wait_for(cluster, *learner, Operation::Scale, "to be given up");
+  if (is_prepared(*learner)) return start_learner(cluster, *learner);
+  if (!is_in(*learner, api::EtcdState::Learning) || learner->host.state != HostState::Running ||
+      learner->report->assigned != learner->report->running) {
+    return wait_for(cluster, *learner, Operation::Scale, "to start as a learner");
+  }
+  // Its vote will be needed, so no eviction may take it from here on.
+  if (cluster.seen.budget != cluster.wanted_budget()) {
+    return Wait{Operation::Scale, "BudgetNotTight", "waiting for the disruption budget to count the learner"};
+  }
+  return Step{Operation::Scale,
+              format("promoting {} once it has caught up", learner->name),
+              {Run{caller(cluster)->name, api::PromoteLearner{cluster.peer_of(*learner)->id}}},
+              {},
+              Notice::Event};
+}
+
+// A healthy member leaves only after its replacement votes.
+Decision remove_healthy(const Situation& cluster) {
+  const Member* leaving = cluster.next_voter(is_retired);
+  if (leaving == nullptr || cluster.staying() < cluster.spec.replicas) return Pass{};
+  if (auto first = prepare_to_disrupt(cluster, *leaving, Operation::Scale)) return *first;
+  return remove_peer(cluster, *cluster.peer_of(*leaving), leaving->name, Operation::Scale);
+}
+
+}  // namespace quorate::plan

@@ -1,0 +1,96 @@
+#include "plan/rules.h"
+
+// What the ledger keeps of the things that were seen.
+namespace quorate::plan {
+namespace {
+
+void note_version(const Situation& cluster, api::Ledger& ledger) {
+  const api::Settings& witnessed = cluster.witness()->spec.settings;
+  const auto runs_otherwise = [&](const Member& member) {
+    return member.spec.settings.version != witnessed.version || member.spec.settings.image != witnessed.image ||
+           !is_serving(member) || member.host.fit == Fit::Stale ||
+           api::parse_version(member.report->version).minor != witnessed.version.minor;
+  };
+  const Member* example = cluster.first_voter(runs_otherwise) == nullptr ? cluster.witness() : nullptr;
+  // Once etcd speaks the newer version, the older cannot start.
+  if (example == nullptr && cluster.minor_version() > ledger.version.minor) {
+    example = cluster.first_voter(
+        [&](const Member& voter) { return voter.spec.settings.version.minor == cluster.minor_version(); });
+  }
+  if (example == nullptr) return;
+  const api::Settings& settings = example->spec.settings;
+  // etcd takes a moment to agree on a lower version, too.
+  if (settings.version.minor < ledger.version.minor && cluster.minor_version() > settings.version.minor) return;
+  ledger.version = settings.version;
+  ledger.image = settings.image;
+  if (ledger.downgrade_to.minor == ledger.version.minor) ledger.downgrade_to = {};
+}
+
+void note_authorities(const Situation& cluster, api::Ledger& ledger) {
+  for (const api::Side side : kSides) {
+    const Tls& tls = cluster.tls(side);
+    std::string& recorded = side == api::Side::Client ? ledger.client_authority : ledger.peer_authority;
+    if (!tls.in_use()) {
+      recorded.clear();
+    } else if (tls.usable() && (!ledger.bootstrapped || !tls.held())) {
+      recorded = tls.newest().id;
+    }
+  }
+}
+
+}  // namespace
+
+Decision record_facts(const Situation& cluster) {
+  api::Ledger ledger = cluster.ledger;
+  ledger.next_ordinal = cluster.next_ordinal();
+  note_authorities(cluster, ledger);
+  if (ledger.rejected_change && ledger.rejected_change->change != cluster.target.change) ledger.rejected_change.reset();
+  if (ledger.rejected_agent && ledger.rejected_agent->change != cluster.seen.defaults.agent_image) {
+    ledger.rejected_agent.reset();
+  }
+  if (cluster.witness() != nullptr) {
+    ledger.cluster_id = api::hex_id(cluster.witness()->report->cluster_id);
+    note_version(cluster, ledger);
+    if (cluster.alarms().empty()) ledger.reclaim.reset();
+    const auto is_joining = [&](const Member& member) { return !cluster.is_voter(member); };
+    const bool replacing = cluster.first_member([&](const Member& member) {
+      return cluster.needs_new_volume(member) || is_retired(member);
+    }) != nullptr;
+    if (cluster.staying() >= cluster.spec.replicas && !replacing && cluster.first_member(is_joining) == nullptr) {
+      ledger.failed_join.reset();
+    }
+  }
+  if (ledger == cluster.ledger) return Pass{};
+  return record(ledger);
+}
+
+Decision record_success(const Situation& cluster) {
+  if (!cluster.converged()) {
+    const Member* late = cluster.first_member([](const Member& it) { return !is_serving(it) || !it.host.ready; });
+    if (late == nullptr) return Pass{};
+    if (!is_serving(*late)) return wait_for(cluster, *late, Operation::Repair, "to serve");
+    return Wait{Operation::Reconcile, "MemberNotReady", format("waiting for clients to be sent to {}", late->name)};
+  }
+  const int64_t generation = cluster.seen.metadata.generation;
+  api::Ledger ledger = cluster.ledger;
+  ledger.applied_generation = generation;
+  ledger.last_known_good = api::LastKnownGood{generation, cluster.spec, ledger.agent_image};
+  ledger.rejected_change.reset();
+  if (ledger.rejected_agent && ledger.rejected_agent->change == ledger.agent_image) ledger.rejected_agent.reset();
+  if (ledger == cluster.ledger) return Pass{};
+  return record(ledger);
+}
+
+Decision upgrade_agent(const Situation& cluster) {
+  const Defaults& defaults = cluster.seen.defaults;
+  if (defaults.agent_image == cluster.ledger.agent_image || !defaults.may_upgrade_agent) return Pass{};
+  const auto& rejection = cluster.ledger.rejected_agent;
+  if (rejection && (!rejection->retry_at || cluster.now < *rejection->retry_at)) return Pass{};
+  if (!cluster.spec.maintenance.is_open(cluster.now) || !cluster.converged()) return Pass{};
+  api::Ledger ledger = cluster.ledger;
+  ledger.agent_image = defaults.agent_image;
+  ledger.rejected_agent.reset();
+  return Step{Operation::Update, "upgrading the agents to " + ledger.agent_image, {}, ledger, Notice::Event};
+}
+
+}  // namespace quorate::plan

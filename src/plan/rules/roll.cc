@@ -1,0 +1,168 @@
+#include "plan/rules.h"
+
+// Changing members by the least disruptive means: in place, by a restart of etcd, or by a new host.
+namespace quorate::plan {
+namespace {
+
+using api::EtcdState;
+
+// An election, or a host's start, is over well before this.
+constexpr Duration kStuck = 30s;
+
+// Restarting it costs no vote.
+bool is_down(const Situation& cluster, const Member& member) {
+  const Host& host = member.host;
+  if (host.node_lost || host.state == HostState::Stopping || has_lost_its_data(member)) return false;
+  if (!member.report) {
+    if (host.state == HostState::Running) return false;
+    // No member that holds data is given a change merely because it is starting.
+    return member.spec.volume_id.empty() || host.problem_is_final || !cluster.target.follows_spec() ||
+           cluster.now - std::max(host.since, member.spec.changed_at) >= kStuck || host.fit == Fit::Stale;
+  }
+  const EtcdState state = member.report->state;
+  if (state == EtcdState::Stopped || state == EtcdState::Crashing || member.report->crashes > 0) {
+    return state != EtcdState::Serving && (member.report->crashes > 1 || !member.report->running);
+  }
+  if (state == EtcdState::Serving || state == EtcdState::Learning) return false;
+  const bool is_spare =
+      cluster.witness() != nullptr && cluster.serving_voters_besides(&member) >= quorum_of(cluster.voters());
+  if (state == EtcdState::Unresponsive && !is_spare && cluster.members.size() > 1) return false;
+  return cluster.now - member.report->state_since >= kStuck;
+}
+
+// The next thing to do for a member whose spec is already what it should be.
+std::optional<Action> apply_spec(const Situation& cluster, const Member& member) {
+  const bool new_host = member.host.fit == Fit::Stale;
+  if (member.report) {
+    const api::Assignment assignment = cluster.assignment_for(member);
+    // A new host starts etcd from the assignment on its volume.
+    if (member.report->assigned != assignment.config) return Assign{member.name, assignment, !new_host};
+    const bool is_outdated = member.report->running && member.report->running != assignment.config;
+    if (is_outdated && !new_host) return Assign{member.name, assignment, true};
+  }
+  if (new_host) return StopHost{member.name};
+  if (member.host.fit == Fit::Adjustable) return AdjustHost{member.name};
+  return std::nullopt;
+}
+
+UpdateMember record_intent(const Situation& cluster, const Member& member, api::MemberSpec intent) {
+  intent.changed_at = cluster.now;
+  const bool ran_unchanged =
+      member.spec.changed_while_down || member.spec.settings == last_good_settings(cluster.ledger);
+  intent.changed_while_down = !is_serving(member) && !member.spec.volume_id.empty() && ran_unchanged;
+  return {member.name, std::move(intent)};
+}
+
+std::string describe(const Member& member, const Action& action) {
+  if (std::holds_alternative<StopHost>(action)) return "giving " + member.name + " a new host";
+  if (std::holds_alternative<AdjustHost>(action)) return "changing the resources of " + member.name + " in place";
+  return (std::get<Assign>(action).restart ? "restarting etcd on " : "preparing a new host for ") + member.name;
+}
+
+// Two voters tolerate no restart, and a voter that is broken or leaving is not worth waiting for.
+bool scaling_comes_first(const Situation& cluster) {
+  if (cluster.staying() == cluster.spec.replicas) return false;
+  return cluster.voters() == 2 || cluster.first_voter([&](const Member& voter) {
+    return is_retired(voter) || (!is_serving(voter) && cluster.staying() > cluster.spec.replicas);
+  }) != nullptr;
+}
+
+}  // namespace
+
+Decision reconfigure_down_members(const Situation& cluster) {
+  if (!cluster.can_assign() || cluster.hibernating()) return Pass{};
+  Batch batch;
+  for (const Member& member : cluster.members) {
+    const bool is_learner = cluster.peer_of(member) != nullptr && !cluster.is_voter(member) && is_blank(member);
+    if (!(is_learner || is_down(cluster, member))) continue;
+    if (api::MemberSpec intent = cluster.intent_for(member); intent != member.spec) {
+      batch.add(member.name, record_intent(cluster, member, std::move(intent)));
+    } else if (auto action = apply_spec(cluster, member)) {
+      if (!member.report || cluster.has_leaves(member)) batch.add(member.name, std::move(*action));
+    }
+  }
+  return batch.step(Operation::Update, "configuring");
+}
+
+Decision steer_downgrade(const Situation& cluster) {
+  const api::Ledger& ledger = cluster.ledger;
+  const api::Version wanted{cluster.target.settings.version.minor, 0};
+  // etcd has the call from 3.5 on, and 3.4 needs none.
+  const bool needed = wanted.minor < ledger.version.minor && wanted.minor > 4;
+  const std::string& caller = cluster.witness()->name;
+  api::Ledger next = ledger;
+  if (needed && ledger.downgrade_to != wanted) {
+    next.downgrade_to = wanted;
+    return record(next);
+  }
+  if (needed && cluster.minor_version() > wanted.minor) {
+    return Step{Operation::Update,
+                "enabling the downgrade to " + wanted.series(),
+                {Run{caller, api::EnableDowngrade{wanted.series()}}},
+                {},
+                Notice::Event};
+  }
+  if (needed) {
+    const Member* late = cluster.first_voter(
+        [&](const Member& voter) { return cluster.intent_for(voter).settings.version.minor != wanted.minor; });
+    if (late == nullptr) return Pass{};
+    return Wait{Operation::Update, "WaitingForStorageVersion",
+                format("waiting for every member to rewrite its storage for etcd {}", wanted.series())};
+  }
+  if (!ledger.downgrade_to.known()) return Pass{};
+  next.downgrade_to = {};
+  return Step{
+      Operation::Update, "cancelling the downgrade", {Run{caller, api::CancelDowngrade{}}}, next, Notice::Event};
+}
+
+Decision roll(const Situation& cluster) {
+  if (!cluster.can_assign()) {
+    return Wait{Operation::Update, "CertificatesUnavailable", "waiting for the CAs, as CertificatesValid explains"};
+  }
+  // A new host would find its volume gone.
+  const auto needs_change = [&](const Member& it) {
+    return it.host.volume.state != VolumeState::Doomed && cluster.needs_change(it);
+  };
+  const Member* member = cluster.next_voter(needs_change);
+  if (member == nullptr || scaling_comes_first(cluster)) return Pass{};
+  const auto has_begun = [&](const Member& it) { return cluster.is_mid_change(it) && needs_change(it); };
+  const auto is_restarting = [&](const Member& it) { return !cluster.is_steady(it) && needs_change(it); };
+  if (const Member* begun = cluster.first_voter(has_begun)) member = begun;
+  if (const Member* restarting = cluster.first_voter(is_restarting)) member = restarting;
+
+  const auto update_url = [&] {
+    return Step{
+        Operation::Update,
+        format("changing the peer URL of {} to {}", member->name, member->spec.peer_url()),
+        {Run{cluster.witness()->name, api::UpdatePeerUrl{cluster.peer_of(*member)->id, member->spec.peer_url()}}},
+        {},
+        Notice::Event};
+  };
+  if (!is_serving(*member) || !cluster.has_leaves(*member)) {
+    if (!is_serving(*member) && cluster.has_stale_peer_url(*member)) return update_url();
+    return wait_for(cluster, *member, Operation::Update, "to serve");
+  }
+  if (cluster.voters() == 2) {
+    return Wait{Operation::Update, "QuorumAtRisk", format("not restarting {}, one of only two voters", member->name)};
+  }
+  const api::MemberSpec intent = cluster.intent_for(*member);
+  const std::optional<Action> action = apply_spec(cluster, *member);
+  const auto only_resources_differ = [&] {
+    api::MemberSpec resized = member->spec;
+    resized.settings.resources = intent.settings.resources;
+    return resized == intent && !cluster.has_stale_peer_url(*member) &&
+           (!action || std::holds_alternative<AdjustHost>(*action));
+  };
+  if (auto first = prepare_to_disrupt(cluster, *member, Operation::Update)) {
+    // Nothing restarts for a change in place, so the leader may stay.
+    const Step* step = std::get_if<Step>(&*first);
+    if (step == nullptr || step->actions.empty() || !only_resources_differ()) return *first;
+  }
+  if (intent != member->spec) {
+    return Step{Operation::Update, "changing " + member->name, {record_intent(cluster, *member, intent)}};
+  }
+  if (cluster.has_stale_peer_url(*member)) return update_url();
+  return Step{Operation::Update, describe(*member, *action), {*action}, {}, Notice::Event};
+}
+
+}  // namespace quorate::plan

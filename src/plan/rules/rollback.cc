@@ -1,0 +1,82 @@
+#include "plan/rules.h"
+
+// A change that breaks a member is recorded as rejected. The target then falls back, and the member with it.
+namespace quorate::plan {
+namespace {
+
+constexpr int kCrashesThatReject = 2;
+constexpr Duration kGraceForFinalProblems = 15s;
+constexpr Duration kRetryAfter = 1h;
+
+struct Breakage {
+  std::string complaint;
+  bool may_pass = false;
+};
+
+std::optional<Breakage> breakage_of(const Situation& cluster, const Member& member) {
+  const Host& host = member.host;
+  if (has_lost_its_data(member) || host.node_lost || host.fit == Fit::Stale) return std::nullopt;
+  if (const auto& report = member.report) {
+    const api::Version found = api::parse_version(report->version);
+    if (found.known() && found.minor != member.spec.settings.version.minor) {
+      return Breakage{format("its image holds etcd {}, not {}", found.text(), member.spec.settings.version.text())};
+    }
+    if (report->assigned != cluster.config_for(member) || is_serving(member)) return std::nullopt;
+    if (report->crashes >= kCrashesThatReject) return Breakage{report->complaint};
+  }
+  const Duration waited = cluster.now - std::max(member.spec.changed_at, down_since(member, member.spec.changed_at));
+  const Duration limit = cluster.spec.recovery.start_timeout;
+  if (!member.report && host.problem_is_final) {
+    const bool refused = host.state == HostState::Absent;
+    if (refused || waited >= std::min(limit, kGraceForFinalProblems)) return Breakage{host.problem, true};
+  }
+  // A learner may be slow, and a member that waits for the others is not at fault.
+  const bool is_its_turn = !is_blank(member) && !is_in(member, api::EtcdState::Learning) &&
+                           (cluster.witness() != nullptr || !is_in(member, api::EtcdState::WaitingForQuorum));
+  if (host.ready || !is_its_turn || waited < limit) return std::nullopt;
+  return Breakage{format("after {} it {}", format_duration(limit), condition_of(member)), true};
+}
+
+}  // namespace
+
+Decision reject_broken_change(const Situation& cluster) {
+  const auto& good = cluster.ledger.last_known_good;
+  if (!good || cluster.hibernating() || !cluster.can_assign()) return Pass{};
+  const bool agent_is_new = cluster.ledger.agent_image != good->agent_image;
+  const Member* unwell = cluster.first_member([&](const Member& member) {
+    return !is_serving(member) || member.spec.settings.version != cluster.ledger.version ||
+           member.spec.settings.image != cluster.ledger.image;
+  });
+  if (unwell == nullptr) return Pass{};
+  const api::Settings fallback = *last_good_settings(cluster.ledger);
+
+  for (const Member& member : cluster.members) {
+    if (is_retired(member) || member.spec.changed_while_down) continue;
+    if (member.spec.settings != cluster.intent_for(member).settings) continue;
+    const bool blames_spec = cluster.target.follows_spec() && member.spec.settings != fallback;
+    if (!blames_spec && !agent_is_new) continue;
+    const std::optional<Breakage> breakage = breakage_of(cluster, member);
+    if (!breakage) continue;
+
+    api::Rejection rejection{"", member.name, breakage->complaint, std::nullopt};
+    if (breakage->may_pass) rejection.retry_at = cluster.now + kRetryAfter;
+    api::Ledger ledger = cluster.ledger;
+    if (blames_spec) {
+      rejection.change = cluster.target.change;
+      ledger.rejected_change = rejection;
+    } else {
+      rejection.change = ledger.agent_image;
+      ledger.rejected_agent = rejection;
+      ledger.agent_image = good->agent_image;
+    }
+    return Step{Operation::Update,
+                format("taking back the {}, which broke {}: {}", blames_spec ? "change" : "new agent", member.name,
+                       breakage->complaint),
+                {},
+                ledger,
+                Notice::Warning};
+  }
+  return Pass{};
+}
+
+}  // namespace quorate::plan

@@ -1,0 +1,80 @@
+#include <tuple>
+
+#include "api/names.h"
+#include "plan/rules.h"
+
+// Deciding which members there should be.
+namespace quorate::plan {
+namespace {
+
+constexpr Duration kFirstBackoff = 10s;
+constexpr Duration kLongestBackoff = 10min;
+
+std::optional<Wait> backoff_after_failure(const Situation& cluster) {
+  const std::optional<api::FailedJoin>& failure = cluster.ledger.failed_join;
+  if (!failure || failure->generation != cluster.seen.metadata.generation) return std::nullopt;
+  const Time retry_at = failure->at + std::min(kFirstBackoff * (1 << std::min(failure->count, 10)), kLongestBackoff);
+  if (cluster.now >= retry_at) return std::nullopt;
+  return Wait{
+      Operation::Scale, "JoinFailed",
+      format("{} did not become a voter, so the next member is made at {}", failure->member, format_time(retry_at))};
+}
+
+}  // namespace
+
+// All are made at once, so that their hosts start side by side. They join one at a time.
+Decision scale_up(const Situation& cluster) {
+  const int missing = cluster.spec.replicas - cluster.staying();
+  if (missing <= 0) return Pass{};
+  if (auto wait = backoff_after_failure(cluster)) return *wait;
+  if (!cluster.can_assign() || (cluster.peer_tls.in_use() && cluster.peer_tls.issuer() == nullptr)) {
+    return Wait{Operation::Scale, "CertificatesUnavailable",
+                "no CA that the members trust can sign for a new one: put the earlier peer CA back in its Secret "
+                "until the cluster is whole"};
+  }
+  Batch batch;
+  for (int ordinal = cluster.next_ordinal(); ordinal < cluster.next_ordinal() + missing; ++ordinal) {
+    const std::string name = api::member_name(cluster.seen.metadata.name, ordinal);
+    batch.add(name, CreateMember{name, cluster.new_member(ordinal)});
+  }
+  return batch.step(Operation::Scale, "creating the members", Notice::Event);
+}
+
+Decision scale_down(const Situation& cluster) {
+  if (cluster.staying() <= cluster.spec.replicas) return Pass{};
+  const auto expendability = [&](const Member& member) {
+    return std::tuple(!is_retired(member), !cluster.is_voter(member), !is_serving(member),
+                      cluster.needs_new_volume(member), &member != cluster.leader(), member.spec.ordinal);
+  };
+  const Member& member = *std::ranges::max_element(cluster.members, {}, expendability);
+  // A member that only seems down may be the healthiest.
+  if (cluster.is_voter(member) && cluster.serving_voters_besides(&member) < quorum_of(cluster.voters() - 1)) {
+    return Wait{Operation::Scale, "QuorumAtRisk", format("not retiring {} while too few others serve", member.name)};
+  }
+  return retire(member, {api::RetirementReason::ScaledDown, "is beyond spec.replicas"}, Operation::Scale,
+                Notice::Event);
+}
+
+std::optional<std::string> why_storage_is_too_small(const Situation& cluster) {
+  if (cluster.witness() == nullptr) return std::nullopt;
+  const api::Quantity size = cluster.spec.hosts.pods.storage.size;
+  const int64_t needed = cluster.witness()->report->db_size * 2;
+  const auto would_shrink = [&](const Member& member) { return size < member.host.volume.size; };
+  if (size.bytes >= needed || cluster.first_member(would_shrink) == nullptr) return std::nullopt;
+  return format("spec.hosts.pods.storage.size is {}, and the database needs {} with room to defragment: raise it",
+                api::format_quantity(size), api::approximate_size(needed));
+}
+
+Decision replace_volumes(const Situation& cluster) {
+  const Member* member = cluster.next_voter([&](const Member& it) { return cluster.needs_new_volume(it); });
+  if (member == nullptr || cluster.first_member(is_retired) != nullptr || why_storage_is_too_small(cluster)) {
+    return Pass{};
+  }
+  if (const Member* down = cluster.first_voter([](const Member& voter) { return !is_serving(voter); })) {
+    return wait_for(cluster, *down, Operation::Update, "to serve before volumes are replaced");
+  }
+  return retire(*member, {api::RetirementReason::StorageChanged, "has a volume of another class or size"},
+                Operation::Update, Notice::Event);
+}
+
+}  // namespace quorate::plan

@@ -1,0 +1,167 @@
+#include "api/names.h"
+#include "plan/rules.h"
+
+// The life of an EtcdTask. Its work leaves marks on members and keyrings, from which its end is read.
+namespace quorate::plan {
+namespace {
+
+using api::EtcdTask;
+using api::TaskState;
+
+struct Verdict {
+  TaskState state;
+  std::string message;
+};
+
+std::string member_named_by(const api::TaskSpec& task) {
+  if (task.replace_member) return task.replace_member->member;
+  if (task.restart) return task.restart->member;
+  return task.defragment ? task.defragment->member : "";
+}
+
+bool rotates(const Situation& cluster, const api::RotateCaTask& task, api::Side side) {
+  return task.side.value_or(side) == side && cluster.spec.tls.of(side).mode == api::TlsMode::Managed &&
+         !cluster.tls(side).has_source();
+}
+
+bool was_rotated_for(const Situation& cluster, const EtcdTask& task, api::Side side) {
+  return std::ranges::count(cluster.seen.keyring(side).authorities, task.metadata.uid, &Authority::request) > 0;
+}
+
+bool all_run_as_wanted(const Situation& cluster) {
+  return cluster.witness() != nullptr && cluster.can_assign() &&
+         std::ranges::all_of(cluster.members, [&](const Member& member) {
+           return is_serving(member) && member.host.ready && member.report->running == cluster.config_for(member);
+         });
+}
+
+bool clients_have_two_ways(const Situation& cluster) {
+  const Tls& tls = cluster.client_tls;
+  return cluster.ledger.clients_use_tls != tls.wanted() || (tls.in_use() && tls.usable() && tls.held());
+}
+
+std::optional<std::string> objection_to(const Situation& cluster, const api::TaskSpec& task) {
+  if (cluster.hibernating()) return "the cluster is hibernated: scale it up, and make a new task";
+  if (const std::string name = member_named_by(task); !name.empty() && cluster.named(name) == nullptr) {
+    std::vector<std::string> names;
+    names.reserve(cluster.members.size());
+    for (const Member& member : cluster.members) names.push_back(member.name);
+    return format("the cluster has no member {}: make a new task for one of {}", name, join(names));
+  }
+  const auto is_rotated = [&](api::Side side) { return rotates(cluster, *task.rotate_ca, side); };
+  if (task.rotate_ca && std::ranges::none_of(kSides, is_rotated)) {
+    return "Quorate did not make that CA: to rotate your own, put the new one in its Secret";
+  }
+  return std::nullopt;
+}
+
+std::optional<Verdict> judge_replacement(const Situation& cluster, const std::string& member) {
+  const auto is_settled = [&](const Member& it) { return !is_retired(it) && cluster.is_voter(it) && is_serving(it); };
+  if (cluster.named(member) != nullptr || cluster.voters() < cluster.spec.replicas) return std::nullopt;
+  if (!std::ranges::all_of(cluster.members, is_settled)) return std::nullopt;
+  return Verdict{TaskState::Succeeded, member + " has been replaced"};
+}
+
+std::optional<Verdict> judge_restart(const Situation& cluster, const EtcdTask& task) {
+  const Member* next = cluster.first_member([&](const Member& member) {
+    return task.spec.restart->covers(member.name) && !(is_serving(member) && member.report->running &&
+                                                       member.report->running->restart_request == task.metadata.uid);
+  });
+  if (next != nullptr) return std::nullopt;
+  return Verdict{TaskState::Succeeded, "etcd has been restarted, and serves"};
+}
+
+std::optional<Verdict> judge_defragmentation(const Situation& cluster, const EtcdTask& task) {
+  const Member* next = cluster.first_member([&](const Member& member) {
+    return task.spec.defragment->covers(member.name) && !was_defragmented_for(member, task.metadata.uid);
+  });
+  if (next == nullptr) return Verdict{TaskState::Succeeded, "the database has been defragmented"};
+  if (!is_serving(*next) || has_room_to_defragment(*next)) return std::nullopt;
+  return Verdict{TaskState::Failed, format("the volume of {} has no room for a second copy of the database: raise "
+                                           "spec.hosts.pods.storage.size",
+                                           next->name)};
+}
+
+std::optional<Verdict> judge_rotation(const Situation& cluster, const EtcdTask& task) {
+  if (!all_run_as_wanted(cluster)) return std::nullopt;
+  bool held = false;
+  for (const api::Side side : kSides) {
+    if (!rotates(cluster, *task.spec.rotate_ca, side)) continue;
+    const Tls& tls = cluster.tls(side);
+    if (!tls.usable() || !was_rotated_for(cluster, task, side)) return std::nullopt;
+    if (!tls.held() && tls.keyring().authorities.size() > 1) return std::nullopt;
+    held = held || tls.held();
+  }
+  return Verdict{TaskState::Succeeded,
+                 held ? "both client CAs are trusted: once every client has reloaded its certificates, make an "
+                        "EtcdTask finishClientTLS"
+                      : "the CA has been rotated"};
+}
+
+std::optional<Verdict> judge_finish(const Situation& cluster) {
+  const Tls& tls = cluster.client_tls;
+  if (!all_run_as_wanted(cluster) || clients_have_two_ways(cluster)) return std::nullopt;
+  if (tls.in_use() && tls.keyring().authorities.size() > 1) return std::nullopt;
+  return Verdict{TaskState::Succeeded, "only the spec's scheme and CA are served"};
+}
+
+std::optional<Verdict> judge(const Situation& cluster, const EtcdTask& task) {
+  const api::TaskSpec& spec = task.spec;
+  if (task.status.state == TaskState::Pending) {
+    if (cluster.ledger.cluster_id.empty() && !cluster.hibernating()) return std::nullopt;
+    if (auto objection = objection_to(cluster, spec)) return Verdict{TaskState::Rejected, *objection};
+    return Verdict{TaskState::Running, "the cluster's condition Progressing names the step or the wait"};
+  }
+  if (spec.replace_member && !cluster.hibernating()) return judge_replacement(cluster, spec.replace_member->member);
+  if (auto objection = objection_to(cluster, spec)) return Verdict{TaskState::Failed, *objection};
+  if (spec.restart) return judge_restart(cluster, task);
+  if (spec.defragment) return judge_defragmentation(cluster, task);
+  if (spec.rotate_ca) return judge_rotation(cluster, task);
+  return judge_finish(cluster);
+}
+
+}  // namespace
+
+Decision advance_tasks(const Situation& cluster) {
+  for (const EtcdTask& task : cluster.seen.tasks) {
+    const std::string& name = task.metadata.name;
+    if (task.status.finished()) {
+      if (cluster.now < task.status.finished_at.value_or(task.created) + task.spec.expire_after) continue;
+      return Step{Operation::Maintain, "deleting the expired task " + name, {DeleteTask{name}}, {}, Notice::Quiet};
+    }
+    const std::optional<Verdict> verdict = judge(cluster, task);
+    if (!verdict) continue;
+    api::TaskStatus status = task.status;
+    status.state = verdict->state;
+    status.message = verdict->message;
+    (status.finished() ? status.finished_at : status.started_at) = cluster.now;
+    return Step{Operation::Maintain, "updating the task " + name, {UpdateTask{name, status}}, {}, Notice::Quiet};
+  }
+  return Pass{};
+}
+
+Decision rotate_on_request(const Situation& cluster) {
+  const EtcdTask* task = cluster.running_task(&api::TaskSpec::rotate_ca);
+  if (task == nullptr) return Pass{};
+  Batch batch;
+  for (const api::Side side : kSides) {
+    const bool recover = !cluster.tls(side).usable();
+    if (!rotates(cluster, *task->spec.rotate_ca, side) || was_rotated_for(cluster, *task, side)) continue;
+    if (recover && cluster.first_member([](const Member& it) { return it.report && !is_blank(it); }) == nullptr)
+      continue;
+    batch.add(api::side_name(side), AddAuthority{side, recover, task->metadata.uid});
+  }
+  return batch.step(Operation::Update, format("for the task {}, making a new CA:", task->metadata.name), Notice::Event);
+}
+
+// Clients cannot have moved before every member served the new way.
+Decision finish_client_tls(const Situation& cluster) {
+  if (cluster.running_task(&api::TaskSpec::finish_client_tls) == nullptr) return Pass{};
+  if (!clients_have_two_ways(cluster) || !all_run_as_wanted(cluster)) return Pass{};
+  api::Ledger ledger = cluster.ledger;
+  ledger.clients_use_tls = cluster.client_tls.wanted();
+  ledger.client_authority = cluster.client_tls.newest().id;
+  return Step{Operation::Update, "ending the old scheme and CA for clients", {}, ledger, Notice::Event};
+}
+
+}  // namespace quorate::plan

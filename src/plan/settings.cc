@@ -1,0 +1,88 @@
+#include "plan/settings.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/format.h"
+
+namespace quorate::plan {
+namespace {
+
+constexpr const char* kQuotaFlag = "quota-backend-bytes";
+
+void add_compaction(std::map<std::string, std::string>& flags, const std::string& history) {
+  if (history == "off") return;
+  const bool revisions = std::ranges::all_of(history, [](char c) { return c >= '0' && c <= '9'; });
+  flags["auto-compaction-mode"] = revisions ? "revision" : "periodic";
+  // etcd knows neither days nor weeks.
+  const auto period = parse_duration(history);
+  flags["auto-compaction-retention"] = revisions || !period ? history : format("{}s", period->count() / 1000);
+}
+
+api::Settings settings_of(const api::ClusterSpec& spec, const api::Ledger& ledger) {
+  api::Settings settings;
+  settings.version = spec.version.known() ? spec.version : ledger.version;
+  settings.image = spec.etcd.image;
+  settings.agent_image = ledger.agent_image;
+  settings.resources = spec.hosts.pods.resources;
+  settings.pod_template = spec.hosts.pods.pod_template;
+  settings.flags = spec.etcd.flags;
+  settings.flags[kQuotaFlag] = std::to_string(spec.etcd.quota.bytes);
+  add_compaction(settings.flags, spec.etcd.auto_compaction.text);
+  return settings;
+}
+
+std::string identify(const api::Settings& settings) {
+  std::string text = std::to_string(settings.version.minor) + '.' + std::to_string(settings.version.patch);
+  for (const std::string* part : {&settings.image, &settings.resources.text, &settings.pod_template.text}) {
+    text.append("\n").append(*part);
+  }
+  for (const auto& [name, value] : settings.flags) text.append("\n").append(name).append("=").append(value);
+  return fingerprint(text);
+}
+
+}  // namespace
+
+std::optional<api::Settings> last_good_settings(const api::Ledger& ledger) {
+  if (!ledger.last_known_good) return std::nullopt;
+  api::Settings settings = settings_of(ledger.last_known_good->spec, ledger);
+  // A version change that has finished is never taken back.
+  settings.version = ledger.version;
+  settings.image = ledger.image;
+  return settings;
+}
+
+Target target_of(const Observation& seen, Time now) {
+  const api::Ledger& ledger = seen.status;
+  Target target;
+  target.settings = settings_of(seen.spec, ledger);
+  target.change = identify(target.settings);
+  if (!ledger.bootstrapped) return target;
+
+  target.refusal = api::refuse_change(ledger.version, target.settings.version);
+  const auto& rejection = ledger.rejected_change;
+  target.rejected =
+      rejection && rejection->change == target.change && (!rejection->retry_at || now < *rejection->retry_at);
+  if (!target.follows_spec()) {
+    target.settings = last_good_settings(ledger).value_or(target.settings);
+    target.settings.version = ledger.version;
+    target.settings.image = ledger.image;
+  }
+  return target;
+}
+
+int64_t quota_in(const std::map<std::string, std::string>& flags) {
+  int64_t quota = 0;
+  if (const auto flag = flags.find(kQuotaFlag); flag != flags.end()) {
+    std::from_chars(flag->second.data(), flag->second.data() + flag->second.size(), quota);
+  }
+  return quota;
+}
+
+std::string fingerprint(std::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
+  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return api::hex_id(hash);
+}
+
+}  // namespace quorate::plan

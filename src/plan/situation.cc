@@ -1,0 +1,208 @@
+#include "plan/situation.h"
+
+#include "api/names.h"
+
+namespace quorate::plan {
+namespace {
+
+constexpr api::Version kFirstToReadNewerData{4, 32};
+
+}  // namespace
+
+bool Situation::can_assign() const {
+  return seen.has_control_ca && (!client_tls.in_use() || client_tls.usable()) &&
+         (!peer_tls.in_use() || peer_tls.usable());
+}
+
+bool Situation::has_leaves(const Member& member) const {
+  return member.report && std::ranges::all_of(kSides, [&](api::Side side) {
+           return !tls(side).in_use() || leaf_of(*member.report, side).has_value();
+         });
+}
+
+// From 3.6 on, etcd must first rewrite its storage. 3.4 reads that of 3.5 as it is.
+bool Situation::ready_for_downgrade() const {
+  const int minor = target.settings.version.minor;
+  if (minor == kFirstToReadNewerData.minor) return true;
+  return ledger.downgrade_to.minor == minor && minor_version() == minor &&
+         first_voter([&](const Member& voter) {
+           return voter.spec.settings.version.minor != minor &&
+                  (!voter.report || api::parse_version(voter.report->storage_version).minor != minor);
+         }) == nullptr;
+}
+
+api::Settings Situation::settings_for(const Member* member) const {
+  api::Settings settings = target.settings;
+  const int minor = settings.version.minor;
+  if (!ledger.bootstrapped || (member != nullptr && member->spec.settings.version.minor == minor)) return settings;
+
+  const bool votes = member != nullptr && is_voter(*member);
+  if (minor == ledger.version.minor) {
+    // Without quorum, nobody can say whether the cluster has already moved on.
+    if (member == nullptr || witness() != nullptr || target.rejected) return settings;
+  } else if (votes ? minor > ledger.version.minor || ready_for_downgrade()
+                   : witness() != nullptr && minor == minor_version()) {
+    return settings;
+  }
+  settings.version = member != nullptr ? member->spec.settings.version : ledger.version;
+  settings.image = member != nullptr ? member->spec.settings.image : ledger.image;
+  return settings;
+}
+
+// A member whose state is unknown counts as not ready for an https peer.
+bool Situation::can_use_peer_tls(const Member* member) const {
+  if (!peer_tls.usable()) return false;
+  return first_member([&](const Member& other) {
+           if (&other == member || peer_of(other) == nullptr || other.spec.peer_tls) return false;
+           const api::EtcdConfig* config = config_in_effect(other);
+           return config == nullptr || config->peer_trust != peer_tls.ids();
+         }) == nullptr;
+}
+
+api::MemberSpec Situation::new_member(int ordinal) const {
+  const std::string name = api::member_name(seen.metadata.name, ordinal);
+  api::MemberSpec member;
+  member.cluster = seen.metadata.name;
+  member.ordinal = ordinal;
+  member.epoch = ledger.epoch;
+  member.etcd_name = name;
+  member.address = address_of(name);
+  member.founder = !ledger.bootstrapped;
+  member.peer_tls = peer_tls.wanted() && (member.founder || can_use_peer_tls(nullptr));
+  member.claim = name;
+  member.data_directory = "data";
+  member.storage = spec.hosts.pods.storage;
+  member.settings = settings_for(nullptr);
+  if (const api::EtcdTask* task = running_task(&api::TaskSpec::restart)) member.restart_request = task->metadata.uid;
+  member.changed_at = now;
+  return member;
+}
+
+api::MemberSpec Situation::intent_for(const Member& member) const {
+  api::MemberSpec intent = member.spec;
+  intent.settings = settings_for(&member);
+  const api::EtcdTask* task = running_task(&api::TaskSpec::restart);
+  if (task != nullptr && task->spec.restart->covers(member.name)) intent.restart_request = task->metadata.uid;
+
+  // After the founding, a peer URL changes only through etcd, for a voter that serves.
+  if (!ledger.bootstrapped) {
+    intent.peer_tls = peer_tls.wanted();
+  } else if (is_voter(member) && is_serving(member)) {
+    intent.peer_tls = peer_tls.wanted() && (member.spec.peer_tls || can_use_peer_tls(&member));
+  }
+  return intent;
+}
+
+api::EtcdConfig Situation::config_for(const Member& member) const {
+  api::EtcdConfig config;
+  const api::Settings& settings = member.spec.settings;
+  config.flags = settings.flags;
+  if (settings.version.minor == kFirstToReadNewerData.minor && settings.version >= kFirstToReadNewerData) {
+    config.flags["next-cluster-version-compatible"] = "true";
+  }
+  config.restart_request = member.spec.restart_request;
+  config.peer_tls = member.spec.peer_tls;
+
+  // Until clients are said to have moved, the old scheme stays served and advertised.
+  const bool wanted = client_tls.wanted();
+  config.client_tls = wanted || ledger.clients_use_tls;
+  config.client_plain = !wanted || !ledger.clients_use_tls;
+  config.advertises_client_tls = ledger.clients_use_tls;
+  config.requires_client_certificate = wanted && spec.tls.client.client_auth == api::ClientAuth::Required;
+  if (config.requires_client_certificate) config.client_trust = client_tls.ids();
+
+  if (peer_tls.in_use()) {
+    config.peer_trust = peer_tls.ids();
+    config.peer_skips_san_check =
+        std::ranges::count(peer_tls.keyring().authorities, Origin::Provided, &Authority::origin) > 0;
+  } else if (member.report && member.report->assigned && !member.report->assigned->peer_trust.empty()) {
+    // Trust that is left over from peer TLS is not worth a restart of its own.
+    api::EtcdConfig with_leftovers = config;
+    with_leftovers.peer_trust = member.report->assigned->peer_trust;
+    with_leftovers.peer_skips_san_check = member.report->assigned->peer_skips_san_check;
+    if (with_leftovers == *member.report->assigned) return with_leftovers;
+  }
+  return config;
+}
+
+api::Assignment Situation::assignment_for(const Member& member) const {
+  api::Assignment assignment;
+  assignment.epoch = member.spec.epoch;
+  assignment.etcd_name = member.spec.etcd_name;
+  assignment.address = member.spec.address;
+  assignment.client_port = member.spec.client_port;
+  assignment.peer_port = member.spec.peer_port;
+  assignment.data_directory = member.spec.data_directory;
+  assignment.config = config_for(member);
+  return assignment;
+}
+
+bool Situation::has_stale_peer_url(const Member& member) const {
+  return is_voter(member) && peer_of(member)->peer_url.starts_with("https") != member.spec.peer_tls;
+}
+
+bool Situation::is_mid_change(const Member& member) const {
+  if (member.host.fit != Fit::Current || has_stale_peer_url(member)) return true;
+  if (!member.report || !member.report->running) return false;
+  const api::EtcdConfig& running = *member.report->running;
+  if (member.report->assigned != running) return true;
+  const api::EtcdConfig wanted = config_for(member);
+  return running.flags != wanted.flags || running.restart_request != wanted.restart_request ||
+         running.peer_tls != wanted.peer_tls;
+}
+
+bool Situation::needs_change(const Member& member) const {
+  if (member.host.fit != Fit::Current || has_stale_peer_url(member) || intent_for(member) != member.spec) return true;
+  if (!member.report) return false;
+  const api::EtcdConfig wanted = config_for(member);
+  return member.report->assigned != wanted || (member.report->running && member.report->running != wanted);
+}
+
+bool Situation::needs_new_volume(const Member& member) const {
+  const Volume& volume = member.host.volume;
+  const api::Storage& wanted = spec.hosts.pods.storage;
+  if (volume.state == VolumeState::Absent) return member.spec.volume_id.empty() && member.spec.storage != wanted;
+  if (wanted.class_name && *wanted.class_name != volume.class_name) return true;
+  const bool can_grow = volume.state == VolumeState::Bound && !volume.cannot_grow;
+  return wanted.size < volume.size || (wanted.size > volume.size && !can_grow);
+}
+
+int Situation::wanted_budget() const {
+  if (hibernating()) return 0;
+  if (ledger.bootstrapped && witness() == nullptr && seen.budget.value_or(0) > 0) return *seen.budget;
+  int count = spec.replicas;
+  if (witness() != nullptr) {
+    // A learner may be promoted at any moment, and a removed member may still look ready.
+    count = static_cast<int>(std::ssize(membership()) + std::ranges::count_if(members, [&](const Member& member) {
+                               return peer_of(member) == nullptr && member.host.ready;
+                             }));
+  } else if (ledger.bootstrapped) {
+    count = static_cast<int>(members.size());
+  }
+  // A lone member does not block a drain.
+  if (count <= 1) return 0;
+  return ledger.disrupting ? count : std::max(count - 1, quorum_of(count));
+}
+
+bool Situation::converged() const {
+  const auto tls_is_in_order = [&](api::Side side) {
+    const bool disabled = spec.tls.of(side).mode == api::TlsMode::Disabled;
+    if (disabled) return true;
+    const Keyring& keyring = tls(side).keyring();
+    return tls(side).usable() && keyring.source_problem.empty() && tls(side).newest().can_issue &&
+           (!keyring.source || keyring.source->id == tls(side).newest().id);
+  };
+  if (witness() == nullptr || !target.follows_spec() || !can_assign() || !seen.services_current) return false;
+  if (!std::ranges::all_of(kSides, tls_is_in_order) || ledger.version != target.settings.version) return false;
+  if (std::ssize(members) != spec.replicas || std::ssize(membership()) != spec.replicas) return false;
+  return std::ranges::all_of(members, [&](const Member& member) {
+    const bool leaves_are_current = std::ranges::none_of(
+        kSides, [&](api::Side side) { return tls(side).in_use() && tls(side).issuer_for(member) != nullptr; });
+    return is_voter(member) && is_serving(member) && !is_retired(member) && member.host.ready && member.host.complete &&
+           member.host.volume.size == spec.hosts.pods.storage.size && !needs_new_volume(member) &&
+           member.spec.settings == target.settings && member.spec.peer_tls == peer_tls.wanted() &&
+           !needs_change(member) && leaves_are_current;
+  });
+}
+
+}  // namespace quorate::plan

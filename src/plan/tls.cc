@@ -1,0 +1,137 @@
+#include "plan/tls.h"
+
+#include "api/names.h"
+#include "base/format.h"
+
+namespace quorate::plan {
+
+using api::Side;
+
+const std::string& recorded_authority(const api::Ledger& ledger, Side side) {
+  return side == Side::Client ? ledger.client_authority : ledger.peer_authority;
+}
+
+Tls::Tls(const Cluster& cluster, Side side) : cluster_(cluster), side_(side), keyring_(cluster.seen.keyring(side)) {
+  const bool used = (side == Side::Client && cluster.ledger.clients_use_tls) ||
+                    cluster.first_member([&](const Member& member) { return is_used_by(member); }) != nullptr;
+  usable_ = keyring_.state == Keyring::State::Intact && holds_recorded_authority();
+  wanted_ =
+      cluster.spec.tls.of(side).mode != api::TlsMode::Disabled && (usable_ || used || !cluster.ledger.bootstrapped);
+  in_use_ = wanted_ || used;
+  const bool has_leaves = cluster.first_member([&](const Member& member) {
+    return member.report && leaf_of(*member.report, side);
+  }) != nullptr;
+  lost_ = !usable_ && (keyring_.state != Keyring::State::Absent || !recorded_authority(cluster.ledger, side).empty() ||
+                       (used && has_leaves));
+}
+
+bool Tls::is_used_by(const Member& member) const {
+  const auto uses = [&](const std::optional<api::EtcdConfig>& config) {
+    return config && (side_ == Side::Client ? config->client_tls : config->peer_tls);
+  };
+  if (member.report && (uses(member.report->assigned) || uses(member.report->running))) return true;
+  const api::Peer* peer = cluster_.peer_of(member);
+  return side_ == Side::Peer && (member.spec.peer_tls || (peer != nullptr && peer->peer_url.starts_with("https")));
+}
+
+// An older copy of the Secret is as bad as none. One that has just been recovered need not hold the CA.
+bool Tls::holds_recorded_authority() const {
+  const std::string& recorded = recorded_authority(cluster_.ledger, side_);
+  const api::EtcdTask* rotation = cluster_.running_task(&api::TaskSpec::rotate_ca);
+  return recorded.empty() || std::ranges::any_of(keyring_.authorities, [&](const Authority& authority) {
+           return authority.id == recorded || (rotation != nullptr && authority.request == rotation->metadata.uid);
+         });
+}
+
+bool Tls::has_source() const {
+  const api::SideTls& tls = cluster_.spec.tls.of(side_);
+  return tls.mode == api::TlsMode::Provided || (tls.mode == api::TlsMode::Managed && tls.ca_secret_ref);
+}
+
+std::set<std::string> Tls::ids() const {
+  std::set<std::string> ids;
+  for (const Authority& authority : keyring_.authorities) ids.insert(authority.id);
+  return ids;
+}
+
+bool Tls::held() const {
+  const api::Ledger& ledger = cluster_.ledger;
+  return side_ == Side::Client && ledger.clients_use_tls && ledger.client_authority != newest().id &&
+         std::ranges::any_of(keyring_.authorities, [&](const Authority& authority) {
+           return authority.id == ledger.client_authority && authority.not_after > cluster_.now;
+         });
+}
+
+bool Tls::refuses(const Member& member, const Authority& authority) const {
+  const api::EtcdConfig* config = config_in_effect(member);
+  if (config == nullptr) return false;
+  const std::set<std::string>& trust = side_ == Side::Client ? config->client_trust : config->peer_trust;
+  return !trust.empty() && !trust.contains(authority.id);
+}
+
+bool Tls::all_trust(const Authority& authority) const {
+  return cluster_.first_member([&](const Member& member) {
+    return member.report ? refuses(member, authority) : !member.spec.volume_id.empty();
+  }) == nullptr;
+}
+
+const Authority* Tls::issuer() const {
+  const auto is_fit = [&](const Authority& authority) {
+    if (!authority.can_issue || authority.not_after <= cluster_.now) return false;
+    // Members do not check each other's client certificates.
+    return side_ == Side::Client ||
+           cluster_.first_member([&](const Member& member) { return refuses(member, authority); }) == nullptr;
+  };
+  if (!held() && is_fit(newest()) && all_trust(newest())) return &newest();
+  for (const Authority& authority : keyring_.authorities) {
+    if (side_ == Side::Client && held() && authority.id != cluster_.ledger.client_authority) continue;
+    if (side_ == Side::Client && !held() && &authority != &newest()) continue;
+    if (is_fit(authority)) return &authority;
+  }
+  return nullptr;
+}
+
+const Authority* Tls::issuer_for(const Member& member) const {
+  if (!member.report || member.report->data == api::DataState::Foreign) return nullptr;
+  const std::optional<api::Leaf>& leaf = leaf_of(*member.report, side_);
+  const Authority* authority = issuer();
+  if (authority == nullptr) {
+    // A leaf that some refuse is still better than none.
+    const bool useless = !leaf || leaf->not_after <= cluster_.now;
+    return useless && newest().can_issue && newest().not_after > cluster_.now ? &newest() : nullptr;
+  }
+  if (!leaf || leaf->profile != profile_for(member, *authority) || is_due(leaf->not_after, *authority))
+    return authority;
+  if (leaf->authority == authority->id) return nullptr;
+  const bool known = std::ranges::count(keyring_.authorities, leaf->authority, &Authority::id) > 0;
+  return !known || authority == &newest() || held() ? authority : nullptr;
+}
+
+bool Tls::is_due(Time not_after, const Authority& issuer) const {
+  if (issuer.origin == Origin::Provided) return false;
+  return not_after - cluster_.now < cluster_.spec.tls.leaf_lifetime * 2 / 3 && not_after < issuer.not_after;
+}
+
+std::vector<std::string> Tls::names_for(const Member& member) const {
+  const std::string domain = "." + cluster_.seen.defaults.cluster_domain;
+  std::vector<std::string> names{member.spec.address, member.spec.address + domain};
+  if (side_ == Side::Peer) return names;
+  const std::string service = api::client_service_name(cluster_.seen.metadata.name);
+  const std::string qualified = service + "." + cluster_.seen.metadata.namespace_name;
+  names.insert(names.end(),
+               {service, qualified, qualified + ".svc", qualified + ".svc" + domain, "localhost", "127.0.0.1", "::1"});
+  const std::vector<std::string>& extra = cluster_.spec.tls.client.extra_sans;
+  names.insert(names.end(), extra.begin(), extra.end());
+  return names;
+}
+
+std::string Tls::profile_for(const Member& member, const Authority& issuer) const {
+  if (issuer.origin == Origin::Provided) return issuer.content;
+  // The other names follow from these.
+  std::string text = member.spec.address + ' ' + cluster_.seen.defaults.cluster_domain + ' ' +
+                     std::to_string(cluster_.spec.tls.leaf_lifetime.count());
+  if (side_ == Side::Client) text += ' ' + join(cluster_.spec.tls.client.extra_sans);
+  return fingerprint(text);
+}
+
+}  // namespace quorate::plan
