@@ -1,0 +1,70 @@
+#include "integration/agent/cluster.h"
+
+namespace quorate::test {
+namespace {
+
+TEST_P(EveryEtcd, AFullDatabaseIsCompactedDefragmentedAndDisarmed) {
+  Member& member = found(1, {.flags = {{"quota-backend-bytes", "2000000"}}, .client_plain = true});
+  const etcd::Client client(member.plain());
+  eventually([&]() -> Status {
+    if (client.put("key", std::string(200'000, 'x'), kPatience).failed_with("NoSpace")) return {};
+    return Error{"Timeout", "fill the database", "it has room"};
+  });
+  const api::Report full = AWAIT(member, !r.alarms.empty());
+  EXPECT_EQ(full.alarms, (std::vector<api::Alarm>{{full.id, api::Alarm::Kind::NoSpace}}));
+  EXPECT_EQ(full.state, EtcdState::Serving);
+  EXPECT_EQ(member.probe("/livez"), 200);
+
+  for (int round = 0; round < 2; ++round) must(member.run(api::Compact{full.revision}));
+  EXPECT_EQ(code_of(member.run(api::Compact{full.revision + 100})), "EtcdError");
+  must(member.run(api::Defragment{"request"}));
+  const api::Report lean = member.report();
+  EXPECT_LT(lean.db_size, 1'000'000);
+  EXPECT_EQ(lean.last_defragmentation.value().revision, full.revision);
+  must(member.run(api::Defragment{"request"}));
+  for (int round = 0; round < 2; ++round) must(member.run(api::Disarm{full.alarms.at(0)}));
+  EXPECT_TRUE(member.report().alarms.empty());
+  member.put("key", "value");
+
+  member.kill_agent();
+  member.start_agent();
+  EXPECT_EQ(member.report().compacted_revision, full.revision);
+  EXPECT_EQ(member.report().last_defragmentation, lean.last_defragmentation);
+}
+
+TEST_P(EveryEtcd, MembersHashAlikeAndACorruptionAlarmIsReported) {
+  Member& first = found(2);
+  for (const char* value : {"1", "2", "3"}) first.put("key", value);
+  const int64_t revision = first.report().revision;
+  const auto hash_of = [](const Member& member, int64_t at) {
+    must(member.run(api::HashKeyspace{at}));
+    return member.report().hash.value();
+  };
+  must(first.run(api::Compact{revision - 1}));
+  must(members[1].run(api::Compact{revision - 1}));
+  EXPECT_EQ(hash_of(first, revision).value.value(), hash_of(members[1], revision).value);
+  EXPECT_EQ(hash_of(first, revision).compact_revision, revision - 1);
+  EXPECT_EQ(hash_of(first, 1).value, std::nullopt);
+  EXPECT_EQ(hash_of(first, revision + 100).value, std::nullopt);
+
+  const api::Alarm alarm{members[1].report().id, api::Alarm::Kind::Corrupt};
+  const etcd::Client client(first.plain());
+  eventually([&] { return client.raise({static_cast<uint64_t>(alarm.member), etcd::Alarm::Kind::Corrupt}, 2s); });
+  for (const Member& member : members) AWAIT(member, r.alarms == std::vector{alarm});
+  EXPECT_TRUE(hash_of(first, revision).value);
+  must(first.run(api::Disarm{alarm}));
+  AWAIT(members[1], r.state == EtcdState::Serving && r.alarms.empty());
+}
+
+TEST_P(EveryEtcd, ADowngradeIsEnabledAndCancelledWhereEtcdCan) {
+  Member& member = found(1);
+  const std::string series = AWAIT(member, !r.cluster_version.empty()).cluster_version;
+  const api::EnableDowngrade enable{"3." + std::to_string(std::stoi(series.substr(2)) - 1)};
+  EXPECT_EQ(code_of(member.run(api::EnableDowngrade{"3.1"})), "EtcdError");
+  for (int round = 0; round < 2; ++round) EXPECT_EQ(code_of(member.run(enable)), series == "3.4" ? "EtcdError" : "ok");
+  for (int round = 0; round < 2; ++round) EXPECT_EQ(code_of(member.run(api::CancelDowngrade{})), "ok");
+  AWAIT(member, r.cluster_version == series && r.state == EtcdState::Serving);
+}
+
+}  // namespace
+}  // namespace quorate::test

@@ -1,0 +1,228 @@
+#include "control/link.h"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <random>
+
+#include "base/format.h"
+#include "control/server.h"
+#include "net/http_client.h"
+#include "support/control.h"
+
+namespace quorate::control {
+namespace {
+
+using api::MemberId;
+using test::await_failure;
+using test::await_report;
+using test::code_of;
+using test::must;
+
+const api::EtcdConfig kConfig{{{"flag", "1"}}, "again", true, {"p"}, true, true, true, true, true, {"c", "d"}};
+const api::StartPermit kPermit{api::StartPermit::Kind::Found, "volume", "a=http://a:1", "token"};
+
+// Keeps what arrives.
+struct Inbox : Handler {
+  void refresh() override {}
+  Status assign(const api::Assignment& given, bool with_restart) override {
+    assignment = given;
+    restart = with_restart;
+    return {};
+  }
+  Result<std::string> signing_request(api::Side side) override {
+    return std::string(side == api::Side::Peer ? "peer" : "client");
+  }
+  Status install(const api::Certificates& given) override {
+    certificates = given;
+    return {};
+  }
+  Status run(const api::Command& command) override {
+    commands.push_back(command);
+    return outcome;
+  }
+
+  api::Assignment assignment;
+  bool restart = false;
+  api::Certificates certificates;
+  std::vector<api::Command> commands;
+  Status outcome;
+};
+
+class Line : public testing::Test {
+ protected:
+  Line() {
+    std::random_device random;
+    const pki::KeyPair caller = test::make_caller(ca);
+    // An address of its own keeps the port free while the server is down.
+    target = {format("127.251.{}.{}", random() % 250, 1 + random() % 250), 22382, "token", caller.certificate,
+              caller.key};
+    write("token", "token\n");
+    write("ca.crt", ca.certificate);
+    post({.volume_id = "first"});
+    listen();
+  }
+
+  void write(const std::string& name, const std::string& text) {
+    must(write_file_durably(folder.path() + "/" + name, text));
+  }
+  void post(api::Report report) { board.post(std::move(report), std::chrono::steady_clock::now()); }
+  void listen() { server = must(serve({target.ip, target.port, folder.path(), folder.path()}, inbox, board)); }
+  static api::Report await_volume(const Link& link, const std::string& id) {
+    return await_report(link, "await volume " + id, [&](const api::Report& report) { return report.volume_id == id; });
+  }
+
+  const pki::KeyPair ca = test::make_ca("control");
+  test::Folder folder;
+  Target target;
+  Inbox inbox;
+  Board board;
+  std::unique_ptr<Server> server;
+};
+
+TEST_F(Line, EveryFieldOfAReportArrivesUnasked) {
+  std::atomic<int> changes = 0;
+  const Link link(target, [&] { ++changes; });
+  await_volume(link, "first");
+  api::Report report{"volume", api::DataState::Present, 1, 2, kConfig, api::EtcdConfig{}, kPermit};
+  report.client_leaf = {"c", "profile", Time(1h), Time(2h)};
+  report.peer_leaf = {"p", "profile", Time(3h), Time(4h)};
+  report.client_trust_pem = "client";
+  report.peer_trust_pem = "peer";
+  report.state = api::EtcdState::Learning;
+  report.state_since = Time(5h);
+  report.starts = 3;
+  report.crashes = 4;
+  report.complaint = "not UTF-8: \xff";
+  report.version = "3.5.16";
+  report.id = MemberId{~0ULL};
+  report.cluster_id = 5;
+  report.leader = MemberId{6};
+  report.term = 7;
+  report.applied_index = 8;
+  report.revision = 9;
+  report.db_size = 10;
+  report.db_size_in_use = 11;
+  report.cluster_version = "3.5";
+  report.storage_version = "3.6";
+  report.membership = {{MemberId{6}, "a", "http://a:1", true}};
+  report.alarms = {{MemberId{6}, api::Alarm::Kind::Corrupt}};
+  report.compacted_revision = 12;
+  report.last_defragmentation = {Time(6h), 13, "request"};
+  report.hash = {Time(7h), 14, 15, 0};
+  post(report);
+
+  // Times arrive as ages, so all move alike.
+  const api::Report received = await_volume(link, "volume");
+  const Duration shift = received.state_since - report.state_since;
+  for (Time* time : {&report.state_since, &report.last_defragmentation->finished, &report.hash->taken}) *time += shift;
+  EXPECT_EQ(received, report);
+  EXPECT_GT(changes, 0);
+}
+
+TEST_F(Line, EveryOrderArrivesWhole) {
+  Link link(target, [] {});
+  await_volume(link, "first");
+  const auto fields = [](const api::Assignment& a) {
+    return std::tie(a.epoch, a.etcd_name, a.address, a.client_port, a.peer_port, a.data_directory, a.config, a.permit,
+                    a.client_trust_pem, a.peer_trust_pem, a.jwt_key_pem);
+  };
+  const api::Assignment assignment{1, "name", "address", 2, 3, "data", kConfig, kPermit, "client", "peer", "jwt"};
+  must(link.assign(assignment, true));
+  EXPECT_TRUE(fields(inbox.assignment) == fields(assignment));
+  EXPECT_TRUE(inbox.restart);
+
+  EXPECT_EQ(must(link.signing_request(api::Side::Peer)), "peer");
+  must(link.install({api::Side::Peer, "a", "b", "c", "d", "e"}));
+  const auto& [side, authority, profile, serving, calling, key] = inbox.certificates;
+  EXPECT_EQ(side, api::Side::Peer);
+  EXPECT_EQ(authority + profile + serving + calling + key, "abcde");
+
+  const std::vector<api::Command> commands{api::AddLearner{"url"},
+                                           api::PromoteLearner{MemberId{1}},
+                                           api::RemoveMember{MemberId{2}},
+                                           api::UpdatePeerUrl{MemberId{3}, "url"},
+                                           api::MoveLeader{MemberId{4}},
+                                           api::Compact{0},
+                                           api::Defragment{},
+                                           api::Disarm{{MemberId{5}, api::Alarm::Kind::Corrupt}},
+                                           api::HashKeyspace{6},
+                                           api::EnableDowngrade{"3.5"},
+                                           api::CancelDowngrade{}};
+  for (const api::Command& command : commands) must(link.run(command));
+  EXPECT_TRUE(inbox.commands == commands);
+
+  inbox.outcome = Error{"EtcdNotReady", "add", "unhealthy cluster"};
+  EXPECT_EQ(link.run(api::Compact{1}).error(), inbox.outcome.error());
+  inbox.outcome = Error{"FileError", "write", "disk full"};
+  EXPECT_EQ(code_of(link.run(api::Compact{1})), "AgentRefused");
+}
+
+TEST_F(Line, ACallerWithoutTheControlCasCertificateGetsNothing) {
+  const pki::KeyPair stranger = test::make_caller(test::make_ca("control"));
+  Link link({target.ip, target.port, target.token, stranger.certificate, stranger.key}, [] {});
+  await_failure(link, "AgentUnreachable");
+  EXPECT_EQ(code_of(link.run(api::Compact{1})), "AgentUnreachable");
+  EXPECT_TRUE(inbox.commands.empty());
+
+  Link anonymous({target.ip, target.port, target.token}, [] {});
+  await_failure(anonymous, "AgentUnreachable");
+  const auto http =
+      must(net::HttpClient::create({format("https://{}:{}", target.ip, target.port), {.insecure = true}}));
+  EXPECT_FALSE(http.send({}, test::kPatience));
+}
+
+TEST_F(Line, AnAgentWithoutTheTokenIsToldNothingUntilItHasIt) {
+  write("token", "another member's");
+  Link link(target, [] {});
+  await_failure(link, "AgentUnproven");
+  EXPECT_EQ(code_of(link.assign({.jwt_key_pem = "secret"}, false)), "AgentUnproven");
+  EXPECT_EQ(inbox.assignment.jwt_key_pem, "");
+  write("token", target.token);
+  EXPECT_EQ(await_volume(link, "first").volume_id, "first");
+}
+
+TEST_F(Line, AnAgentFollowsAControlCaThatComesLateOrChanges) {
+  server.reset();
+  std::filesystem::remove(folder.path() + "/ca.crt");
+  listen();
+  const Link link(target, [] {});
+  await_failure(link, "AgentUnreachable");
+  write("ca.crt", ca.certificate);
+  await_volume(link, "first");
+
+  const pki::KeyPair next_ca = test::make_ca("next");
+  const pki::KeyPair caller = test::make_caller(next_ca);
+  write("ca.crt", next_ca.certificate);
+  await_volume(Link({target.ip, target.port, target.token, caller.certificate, caller.key}, [] {}), "first");
+  EXPECT_EQ(await_failure(Link(target, [] {}), "AgentUnreachable").code, "AgentUnreachable");
+}
+
+TEST_F(Line, ALinkEnrolsANewAgentProcessByItself) {
+  Link link(target, [] {});
+  await_volume(link, "first");
+  server.reset();
+  await_failure(link, "AgentUnreachable");
+  EXPECT_EQ(code_of(link.refresh()), "AgentUnreachable");
+  post({.volume_id = "second"});
+  listen();
+  await_volume(link, "second");
+  EXPECT_EQ(must(link.refresh()).volume_id, "second");
+}
+
+TEST_F(Line, ALinkCanEndAtAnyMoment) {
+  std::atomic<int> late_calls = 0;
+  std::array<std::atomic<bool>, 100> ended{};
+  for (size_t round = 0; round < ended.size(); ++round) {
+    if (round == ended.size() / 2) server.reset();
+    {
+      const Link link(target, [&, round] { late_calls += ended[round] ? 1 : 0; });
+      std::this_thread::sleep_for(round % 25 * 1ms);
+    }
+    ended[round] = true;
+  }
+  EXPECT_EQ(late_calls, 0);
+}
+
+}  // namespace
+}  // namespace quorate::control
