@@ -1,0 +1,141 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "agent/admission.h"
+#include "agent/complaint.h"
+#include "agent/health.h"
+#include "agent/launch.h"
+#include "pki/pki.h"
+
+namespace quorate::agent {
+namespace {
+
+using api::DataState;
+
+const api::StartPermit kPermit{api::StartPermit::Kind::Found, "volume", "a=http://host:2380", "token"};
+
+Record assigned(DataState data) {
+  return {.volume_id = "volume",
+          .data = data,
+          .assignment = api::Assignment{2, "a", "host", 2379, 2380, "data", {.client_plain = true}}};
+}
+
+bool passes(const Record& record, int minor, const std::string& argument) {
+  return std::ranges::count(etcd_arguments(record, {"/volume", "", 2381, {3, minor}}), argument) == 1;
+}
+
+TEST(Admission, AFlawedOrOutdatedAssignmentIsRefused) {
+  const Record record = assigned(DataState::Present);
+  const auto objection = [&](void (*spoil)(api::Assignment&)) {
+    api::Assignment assignment = *record.assignment;
+    spoil(assignment);
+    const auto outcome = with_assignment(record, assignment);
+    return outcome ? "" : outcome.error().cause;
+  };
+  EXPECT_EQ(objection([](auto& a) { a.epoch = 3; }), "");
+  EXPECT_EQ(objection([](auto& a) { a.epoch = 1; }), "epoch 1 is older than epoch 2");
+  EXPECT_EQ(objection([](auto& a) { a.peer_port = 0; }), "a port is out of range");
+  EXPECT_EQ(objection([](auto& a) { a.data_directory = "../a"; }), "the data directory must lie inside the volume");
+  EXPECT_EQ(objection([](auto& a) { a.data_directory = "other"; }), "the member's data is in data");
+  EXPECT_EQ(objection([](auto& a) { a.config.client_plain = false; }), "it serves clients under no scheme");
+  EXPECT_EQ(objection([](auto& a) { a.jwt_key_pem = "text"; }), "the JWT key is unreadable");
+  for (const char* name : {"force-new-cluster", "data-dir=/a", ""}) {
+    api::Assignment assignment = *record.assignment;
+    assignment.config.flags[name] = "true";
+    EXPECT_FALSE(with_assignment(record, assignment)) << name;
+  }
+}
+
+TEST(Admission, OnlyABlankVolumeHoldsAPermit) {
+  const api::Assignment bare = *assigned(DataState::Blank).assignment;
+  api::Assignment permitted = bare;
+  permitted.permit = kPermit;
+  const Record holder = *with_assignment(assigned(DataState::Blank), permitted);
+  EXPECT_EQ(obstacle_to_start(holder), "");
+  EXPECT_EQ(with_assignment(holder, bare)->assignment->permit, kPermit);
+  EXPECT_FALSE(with_assignment(assigned(DataState::Present), permitted)->assignment->permit);
+  EXPECT_EQ(obstacle_to_start(*with_assignment(assigned(DataState::Lost), permitted)), "the member's log is gone");
+}
+
+TEST(Admission, CertificatesMustFitTheRequestedKeyOrTheOneInUse) {
+  const pki::KeyPair pair = *pki::make_self_signed({.common_name = "a", .not_before = Time(1h), .not_after = Time(2h)});
+  const api::Certificates certificates{.side = api::Side::Peer, .serving_pem = pair.certificate};
+  EXPECT_FALSE(with_certificates({}, certificates, *pki::make_key()));
+  const Record record = *with_certificates({}, certificates, pair.key);
+  EXPECT_EQ(record.peer.value().leaf.not_after, Time(2h));
+  EXPECT_TRUE(with_certificates(record, certificates, ""));
+}
+
+TEST(Launch, OnlyAPermitToFoundBeginsACluster) {
+  Record record = assigned(DataState::Blank);
+  EXPECT_TRUE(passes(record, 5, "--initial-cluster-state=existing"));
+  record.assignment->permit = kPermit;
+  EXPECT_TRUE(passes(record, 5, "--initial-cluster-state=new"));
+  record.assignment->permit->kind = api::StartPermit::Kind::Join;
+  EXPECT_TRUE(passes(record, 5, "--initial-cluster-state=existing"));
+}
+
+TEST(Launch, EachSeriesAvoidsThePeerAddressCheckInItsOwnWay) {
+  Record record = assigned(DataState::Present);
+  record.assignment->config.peer_tls = true;
+  EXPECT_TRUE(passes(record, 4, "--experimental-peer-skip-client-san-verification=true"));
+  EXPECT_FALSE(passes(record, 4, "--peer-client-cert-file=peer-calling.pem"));
+  EXPECT_TRUE(passes(record, 5, "--peer-client-cert-file=peer-calling.pem"));
+  EXPECT_FALSE(passes(record, 5, "--experimental-peer-skip-client-san-verification=true"));
+  record.assignment->config.peer_skips_san_check = true;
+  EXPECT_TRUE(passes(record, 7, "--peer-skip-client-san-verification=true"));
+}
+
+TEST(Launch, AUsersFlagOverridesADefault) {
+  Record record = assigned(DataState::Present);
+  EXPECT_TRUE(passes(record, 4, "--pre-vote=true"));
+  record.assignment->config.flags["pre-vote"] = "false";
+  EXPECT_TRUE(passes(record, 4, "--pre-vote=false"));
+}
+
+// Volumes in this format exist, so this text must never change.
+TEST(Record, FormatOneIsReadAndWrittenAlike) {
+  const std::string text =
+      R"({"format":1,"cluster":"ns/demo","member":"demo-0","volumeID":"v","memberID":"ffffffffffffffff",)"
+      R"("clusterID":"c","compactedRevision":7,"data":"blank","assignment":{"epoch":2,"etcdName":"a",)"
+      R"("address":"host","clientPort":1,"peerPort":2,"dataDirectory":"data","config":{"flags":{"f":"1"},)"
+      R"("restartRequest":"r","peerTLS":true,"peerTrust":["p"],"peerSkipsSANCheck":true,"clientPlain":true,)"
+      R"("clientTLS":true,"advertisesClientTLS":true,"requiresClientCertificate":true,"clientTrust":["c"]},)"
+      R"("clientTrustPEM":"c","peerTrustPEM":"p","jwtKeyPEM":"j","permit":{"founds":true,"volumeID":"v",)"
+      R"("initialCluster":"i","clusterToken":"t"}},"peer":{"authority":"a","profile":"p","notBefore":1,)"
+      R"("notAfter":2,"servingPEM":"s","callingPEM":"c","keyPEM":"k"},)"
+      R"("lastDefragmentation":{"finished":3,"revision":4,"request":"r"}})"
+      "\n";
+  EXPECT_EQ(encode_record(*decode_record(text)), text);
+}
+
+TEST(Record, WhatIsDamagedOrNewerIsForeign) {
+  for (const char* text :
+       {"", "[]", R"({"format":1,"volumeID":"v","data":"present"})", R"({"format":1,"volumeID":"v","data":"novel"})",
+        R"({"format":2,"volumeID":"v","data":"blank"})"}) {
+    EXPECT_TRUE(decode_record(text).failed_with("ForeignVolume")) << text;
+  }
+}
+
+TEST(Complaint, IsOnlyWhatEndsEtcd) {
+  EXPECT_EQ(complaint_in(R"({"level":"fatal","msg":"failed to open WAL","error":"crc"})"), "failed to open WAL: crc");
+  EXPECT_EQ(complaint_in(R"({"level":"warn","msg":"failed to start etcd","error":"in use"})"), "in use");
+  EXPECT_EQ(complaint_in("2024-01-01 00:00:00 C | etcdmain: no"), "etcdmain: no");
+  EXPECT_EQ(complaint_in(R"({"level":"error","msg":"slow","error":"disk"})"), "");
+  EXPECT_EQ(complaint_in("{ broken"), "");
+  EXPECT_LE(complaint_in("panic: " + std::string(1000, 'x')).size(), 300);
+}
+
+TEST(Health, ReadinessNeedsARecentReportAndLivenessNothing) {
+  const control::Board::Instant now(1h);
+  control::Board board;
+  board.post({.state = api::EtcdState::Serving}, now);
+  EXPECT_EQ(answer_probe({.target = "/readyz"}, board, now + 1s).status, 200);
+  EXPECT_EQ(answer_probe({.target = "/readyz"}, board, now + 1min).status, 503);
+  EXPECT_EQ(answer_probe({.target = "/livez"}, board, now + 1min).status, 200);
+  EXPECT_EQ(answer_probe({.target = "/"}, board, now).status, 404);
+}
+
+}  // namespace
+}  // namespace quorate::agent
