@@ -1,6 +1,7 @@
 #include "etcd/version.h"
 
 #include <charconv>
+#include <memory>
 
 #include "base/format.h"
 
@@ -10,8 +11,8 @@ std::string Series::text() const { return format("{}.{}", major, minor); }
 
 std::optional<Series> parse_series(std::string_view version) {
   Series series;
-  const char* end = version.data() + version.size();
-  const auto [dot, failure] = std::from_chars(version.data(), end, series.major);
+  const char* end = std::to_address(version.end());
+  const auto [dot, failure] = std::from_chars(std::to_address(version.begin()), end, series.major);
   if (failure != std::errc{} || dot == end || *dot != '.') return std::nullopt;
   if (std::from_chars(dot + 1, end, series.minor).ec != std::errc{}) return std::nullopt;
   return series;
