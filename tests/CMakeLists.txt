@@ -1,6 +1,18 @@
 find_package(GTest REQUIRED)
 
-# Tests gain nothing from optimisation but compile time.
+# The simulator is the one test that is worth optimising.
+file(GLOB model CONFIGURE_DEPENDS sim/*.cc)
+list(FILTER model EXCLUDE REGEX "/main\\.cc$")
+add_library(simulator STATIC ${model})
+target_include_directories(simulator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(simulator PUBLIC quorate_plan)
+target_compile_options(simulator PRIVATE -O1)
+add_executable(simulate sim/main.cc)
+target_link_libraries(simulate PRIVATE simulator)
+add_test(NAME simulate COMMAND simulate --histories 10000)
+set_tests_properties(simulate PROPERTIES LABELS sim)
+
+# Other tests gain nothing from optimisation but compile time.
 add_compile_options(-O0)
 
 # One executable for each folder, such as unit_plan from unit/plan, linked with the module of that name.

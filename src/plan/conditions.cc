@@ -37,7 +37,7 @@ Condition quorum_reached(const Situation& cluster) {
   const std::string members = conditions_of_members(cluster, [](const Member&) { return true; });
   // Members that cannot be asked may have quorum among themselves.
   const auto unknown = std::ranges::count_if(cluster.members, is_unknown);
-  const bool contradicted = cluster.first_member([](const Member& it) { return it.report.has_value(); }) != nullptr;
+  const bool contradicted = cluster.first_member([](const Member& it) { return is_in(it, api::EtcdState::WaitingForQuorum); }) != nullptr;
   if (unknown >= quorum_of(std::max(cluster.seen.status.voters, 1)) && !contradicted) {
     return condition(type, Unknown, "AgentsUnreachable", members);
   }

@@ -44,6 +44,8 @@ Decision record_facts(const Situation& cluster) {
   api::Ledger ledger = cluster.ledger;
   ledger.next_ordinal = cluster.next_ordinal();
   note_authorities(cluster, ledger);
+  // An agent that has never worked here is not worth pinning, and may be why the cluster does not start.
+  if (!ledger.last_known_good) ledger.agent_image = cluster.seen.defaults.agent_image;
   if (ledger.rejected_change && ledger.rejected_change->change != cluster.target.change) ledger.rejected_change.reset();
   if (ledger.rejected_agent && ledger.rejected_agent->change != cluster.seen.defaults.agent_image) {
     ledger.rejected_agent.reset();

@@ -1,0 +1,176 @@
+#include <algorithm>
+
+#include "sim/world.h"
+
+// The agent, as src/agent behaves.
+namespace quorate::sim {
+namespace {
+
+using api::DataState;
+using api::EtcdState;
+
+constexpr Duration kSteadyRun = 10s;
+
+std::string_view obstacle_to_start(const Disk& disk) {
+  if (disk.data == DataState::Lost) return "the member's log is gone";
+  if (!disk.assignment) return "the agent has no assignment";
+  const api::EtcdConfig& config = disk.assignment->config;
+  if (config.client_tls && !disk.client_leaf) return "the client certificate is missing";
+  if (config.client_tls && config.requires_client_certificate && config.client_trust.empty()) {
+    return "the client CA is missing";
+  }
+  if ((config.peer_tls || !config.peer_trust.empty()) && !disk.peer_leaf) return "the peer certificate is missing";
+  if (config.peer_tls && config.peer_trust.empty()) return "the peer CA is missing";
+  if (disk.data == DataState::Blank && !disk.assignment->permit) return "the volume is blank, and there is no permit";
+  return "";
+}
+
+void crash(World& world, Site& site, std::string last_words) {
+  Agent& agent = site.pod->agent;
+  if (agent.crashes < 2) world.note("  etcd on {} exits: {}", site.name, last_words);
+  if (agent.etcd->config == site.claim->disk.assignment->config) {
+    agent.last_words = std::move(last_words);
+    agent.next_start = world.now + std::min<Duration>(50ms * (1 << std::min(++agent.crashes, 7)), 5s);
+  }
+  agent.etcd.reset();
+}
+
+EtcdState state_of(const World& world, Site& site) {
+  Agent& agent = site.pod->agent;
+  if (!agent.etcd) {
+    if (!site.claim || !obstacle_to_start(site.claim->disk).empty()) return EtcdState::Stopped;
+    return agent.crashes > 0 ? EtcdState::Crashing : EtcdState::Starting;
+  }
+  Process& process = *agent.etcd;
+  const bool has_leader = follows(world, site);
+  process.has_answered = process.has_answered || has_leader;
+  if (!process.has_answered && agent.crashes > 0) return EtcdState::Crashing;
+  if (!process.up) return EtcdState::Starting;
+  if (process.frozen || process.busy_until > world.now) return EtcdState::Unresponsive;
+  if (!has_leader) return EtcdState::WaitingForQuorum;
+  return peer_of(world, site)->learner ? EtcdState::Learning : EtcdState::Serving;
+}
+
+std::string series(int minor) { return minor == 0 ? "" : std::string("3.") + static_cast<char>('0' + minor); }
+
+void add_answers(const World& world, const Site& site, api::Report& report) {
+  const Disk& disk = site.claim->disk;
+  report.leader = report.state == EtcdState::WaitingForQuorum ? api::MemberId::None : world.etcd.leader;
+  report.term = world.etcd.term;
+  report.applied_index = disk.applied;
+  report.revision = static_cast<int64_t>(disk.applied);
+  report.db_size = disk.db_size;
+  report.db_size_in_use = std::min(disk.db_size, world.etcd.live_bytes + world.etcd.history_bytes);
+  report.cluster_version = series(disk.cluster_minor);
+  if (site.pod->settings.version.minor >= 6) report.storage_version = series(disk.storage_minor);
+  if (report.state != EtcdState::Serving) return;
+  report.membership = world.etcd.membership.peers;
+  report.alarms = world.etcd.alarms;
+}
+
+}  // namespace
+
+void stop_etcd(World& world, Site& site, bool gracefully) {
+  if (site.process() == nullptr) return;
+  if (gracefully) hand_over_leadership(world, site);
+  site.pod->agent.etcd.reset();
+}
+
+void supervise(World& world, Site& site) {
+  Agent& agent = site.pod->agent;
+  Disk& disk = site.claim->disk;
+  if (disk.id.empty()) disk.id = format("volume-{}", ++world.serial);
+  const bool can_start = obstacle_to_start(disk).empty();
+  if (agent.etcd && (disk.data == DataState::Lost ||
+                     (can_start && agent.restart_wanted && agent.etcd->config != disk.assignment->config))) {
+    stop_etcd(world, site, true);
+  }
+  if (!agent.etcd) {
+    if (!can_start || world.now < agent.next_start) return;
+    agent.etcd = Process{.config = disk.assignment->config, .up_at = world.now + world.delay(2)};
+    agent.restart_wanted = false;
+    ++agent.starts;
+    ++site.etcd_starts;
+    return;
+  }
+  if (world.now < agent.etcd->up_at || agent.etcd->frozen) return;
+  std::string last_words = agent.etcd->up ? reason_to_exit(world, site) : boot_etcd(world, site);
+  if (!last_words.empty()) return crash(world, site, std::move(last_words));
+  if (!agent.etcd->up) {
+    agent.etcd->up = true;
+    agent.etcd->up_at = world.now;
+  } else if (world.now - agent.etcd->up_at >= kSteadyRun) {
+    agent.crashes = 0;
+    agent.last_words.clear();
+  }
+}
+
+Status assign(World& world, Site& site, api::Assignment assignment, bool restart) {
+  Agent& agent = site.pod->agent;
+  Disk& disk = site.claim->disk;
+  if (assignment.permit && assignment.permit->volume_id != disk.id) {
+    return Error{"AgentRefused", "assign", "the permit is for another volume"};
+  }
+  if (disk.data != DataState::Blank) {
+    assignment.permit.reset();
+  } else if (!assignment.permit && disk.assignment) {
+    assignment.permit = disk.assignment->permit;
+  }
+  if (!disk.assignment || disk.assignment->config != assignment.config) {
+    agent.restart_wanted = agent.state == EtcdState::Crashing;
+    agent.crashes = 0;
+    agent.last_words.clear();
+    agent.next_start = {};
+  }
+  agent.restart_wanted = agent.restart_wanted || restart;
+  disk.assignment = std::move(assignment);
+  supervise(world, site);
+  return {};
+}
+
+void probe(World& world) {
+  for (auto& [ordinal, site] : world.sites) {
+    if (!site.pod) continue;
+    const EtcdState state = state_of(world, site);
+    Agent& agent = site.pod->agent;
+    if (state == agent.state) continue;
+    if (state == EtcdState::Serving) world.note("  {} serves", site.name);
+    if (agent.state == EtcdState::Serving) world.note("  {} stops serving", site.name);
+    agent.state = state;
+    agent.state_since = world.now;
+  }
+}
+
+api::Report report_of(const World& world, const Site& site) {
+  const Agent& agent = site.pod->agent;
+  const Disk& disk = site.claim->disk;
+  api::Report report;
+  report.volume_id = disk.id;
+  report.data = disk.data;
+  report.disk_free = site.claim->storage.size.bytes - disk.db_size;
+  if (disk.assignment) {
+    report.epoch = disk.assignment->epoch;
+    report.assigned = disk.assignment->config;
+    report.permit = disk.assignment->permit;
+  }
+  report.client_leaf = disk.client_leaf;
+  report.peer_leaf = disk.peer_leaf;
+  report.state = agent.state;
+  report.state_since = agent.state_since;
+  report.starts = agent.starts;
+  report.crashes = agent.crashes;
+  report.complaint = obstacle_to_start(disk);
+  if (report.complaint.empty()) report.complaint = agent.last_words;
+  report.version = site.pod->settings.version.text();
+  report.id = disk.member;
+  report.cluster_id = disk.cluster_id;
+  report.compacted_revision = disk.compacted_revision;
+  report.last_defragmentation = disk.defragmentation;
+  if (!agent.etcd) return report;
+  report.running = agent.etcd->config;
+  report.hash = agent.etcd->hash;
+  if (agent.etcd->has_answered && agent.state != EtcdState::Unresponsive) add_answers(world, site, report);
+  return report;
+}
+
+}  // namespace quorate::sim

@@ -1,0 +1,293 @@
+#include "sim/calls.h"
+
+#include <algorithm>
+
+#include "sim/invariants.h"
+
+// What the executor does for each action.
+namespace quorate::sim {
+namespace {
+
+using Calls = std::vector<Call>;
+
+constexpr Duration kAuthorityLifetime = std::chrono::days(3650);
+
+Error conflict() { return {"Conflict", "", "the object has changed"}; }
+
+// Each takes a function that may return a Status, and makes it a call that fails when its object is gone.
+template <typename Work, typename... Args>
+Status outcome_of(const Work& work, Args&... args) {
+  if constexpr (std::is_void_v<decltype(work(args...))>) {
+    work(args...);
+    return {};
+  } else {
+    return work(args...);
+  }
+}
+
+template <typename Work>
+Call on_site(const std::string& name, Work work) {
+  return [name, work](World& world) -> Status {
+    Site* site = site_named(world, name);
+    if (site == nullptr || !site->member || site->orphaned) return Error{"NotFound", "", "the member is gone"};
+    return outcome_of(work, world, *site);
+  };
+}
+
+template <typename Work>
+Call on_agent(const std::string& name, const Preconditions& read, Work work) {
+  const auto pod = read.pod_uids.find(ordinal_in(name));
+  return on_site(name, [uid = pod == read.pod_uids.end() ? 0 : pod->second, work](World& world, Site& site) -> Status {
+    if (!site.answers() || site.pod->uid != uid) return Error{"Unreachable", "", "the agent does not answer"};
+    return outcome_of(work, world, site);
+  });
+}
+
+struct Executor {
+  const plan::Observation& seen;
+  const Preconditions& read;
+
+  template <typename Work>
+  Call on_cluster(Work work) const {
+    return [uid = read.cluster_uid, work](World& world) -> Status {
+      if (!world.cluster || world.cluster->metadata.uid != uid) return conflict();
+      return outcome_of(work, world, *world.cluster);
+    };
+  }
+
+  template <typename Work>
+  Call on_keyring(api::Side side, Work work) const {
+    return [side, before = read.authorities.at(static_cast<size_t>(side)), work](World& world) -> Status {
+      plan::Keyring& keyring = world.keyring(side);
+      if (!std::ranges::equal(before, keyring.authorities, {}, &plan::Authority::id, &plan::Authority::id)) {
+        return conflict();
+      }
+      return outcome_of(work, world, keyring);
+    };
+  }
+
+  [[nodiscard]] const api::MemberSpec& spec_of(const std::string& name) const {
+    return std::ranges::find(seen.members, name, &plan::Member::name)->spec;
+  }
+  [[nodiscard]] int version_of(const std::string& name) const { return read.member_versions.at(ordinal_in(name)); }
+
+  Calls operator()(const plan::SetFinalizer& it) const {
+    return {on_cluster([it](World& world, ClusterObject& cluster) {
+      cluster.has_finalizer = it.present;
+      cluster.version = ++world.serial;
+    })};
+  }
+
+  Calls operator()(const plan::Purge&) const {
+    if (seen.spec.deletion_policy != api::DeletionPolicy::Delete || !seen.metadata.deleting) {
+      throw Violation{5, "the volumes are purged though nobody asked for it"};
+    }
+    Calls calls;
+    for (const std::string& name : seen.volumes) {
+      calls.push_back(on_cluster([name](World& world, ClusterObject&) {
+        world.etcd.purged = true;
+        if (Site* site = site_named(world, name); site != nullptr && site->claim) site->claim->deleting = true;
+      }));
+    }
+    calls.push_back(on_cluster([](World& world, ClusterObject&) { world.client_keyring = {}; }));
+    calls.push_back(on_cluster([](World& world, ClusterObject&) { world.peer_keyring = {}; }));
+    calls.push_back(on_cluster([](World& world, ClusterObject&) { world.has_control_ca = false; }));
+    return calls;
+  }
+
+  Calls operator()(const plan::CreateMember& it) const {
+    return {on_cluster([it](World& world, ClusterObject&) {
+      Site& site = world.sites[it.spec.ordinal];
+      site.name = it.member;
+      if (!site.member) site.member = MemberObject{.version = ++world.serial, .spec = it.spec};
+    })};
+  }
+
+  Calls operator()(const plan::UpdateMember& it) const {
+    return {on_site(it.member, [it, version = version_of(it.member)](World& world, Site& site) -> Status {
+      if (site.member->version != version) return conflict();
+      site.member->spec = it.spec;
+      site.member->version = ++world.serial;
+      return {};
+    })};
+  }
+
+  Calls operator()(const plan::ReleaseMember& it) const {
+    const auto dispose = [it, version = version_of(it.member)](World& world, Site& site) -> Status {
+      if (site.member->version != version) return conflict();
+      if (!site.claim) return {};
+      if (!it.set_aside) check_volume_may_go(world, site);
+      (it.set_aside ? site.claim->set_aside : site.claim->deleting) = true;
+      return {};
+    };
+    return {on_site(it.member, dispose), on_site(it.member, delete_pod),
+            on_site(it.member, [](World&, Site& site) { site.member.reset(); })};
+  }
+
+  Calls operator()(const plan::ProvideHost& it) const {
+    const api::MemberSpec& spec = spec_of(it.member);
+    const auto provide_claim = [spec](World& world, Site& site) {
+      if (!site.claim && spec.volume_id.empty()) {
+        site.claim = Claim{.storage = spec.storage, .bound_at = world.now + world.delay(2)};
+      }
+      if (site.claim) site.claim->mirror = spec;
+    };
+    const auto provide_pod = [settings = api::HostSettings(spec.settings)](World& world, Site& site) {
+      if (site.pod) return;
+      site.pod =
+          Pod{.uid = ++world.serial, .settings = settings, .moves_at = world.now + world.delay(3), .since = world.now};
+    };
+    Calls calls{on_site(it.member, [](World&, Site& site) { site.member->has_secret = true; }),
+                on_site(it.member, provide_claim)};
+    if (it.start) calls.push_back(on_site(it.member, provide_pod));
+    return calls;
+  }
+
+  Calls operator()(const plan::AdjustHost& it) const {
+    return {on_site(it.member, [resources = spec_of(it.member).settings.resources](World&, Site& site) {
+      if (site.pod) site.pod->settings.resources = resources;
+    })};
+  }
+
+  Calls operator()(const plan::StopHost& it) const {
+    return {on_site(it.member, [uid = read.pod_uids.at(ordinal_in(it.member))](World& world, Site& site) {
+      if (site.pod && site.pod->uid == uid) delete_pod(world, site);
+    })};
+  }
+
+  Calls operator()(const plan::GrowVolume& it) const {
+    return {on_site(it.member, [it](World&, Site& site) {
+      if (site.claim) site.claim->storage.size = std::max(site.claim->storage.size, it.size);
+    })};
+  }
+
+  Calls operator()(const plan::MakeControlCa&) const {
+    return {on_cluster([](World& world, ClusterObject&) { world.has_control_ca = true; })};
+  }
+
+  Calls operator()(const plan::AddAuthority& it) const {
+    std::set<std::string> trusted;
+    for (const plan::Member& member : seen.members) {
+      if (!it.recover || !member.report || !member.report->assigned) continue;
+      const api::EtcdConfig& config = *member.report->assigned;
+      const std::set<std::string>& trust = it.side == api::Side::Client ? config.client_trust : config.peer_trust;
+      trusted.insert(trust.begin(), trust.end());
+    }
+    return {on_keyring(it.side, [it, trusted](World& world, plan::Keyring& keyring) {
+      const Time not_after = world.now + kAuthorityLifetime;
+      if (it.recover) keyring.authorities.clear();
+      for (const std::string& id : trusted)
+        keyring.authorities.push_back({id, plan::Origin::Recovered, false, not_after});
+      keyring.authorities.push_back({format("ca-{}", ++world.serial), plan::Origin::Own, true, not_after, it.request});
+      keyring.state = plan::Keyring::State::Intact;
+    })};
+  }
+
+  Calls operator()(const plan::DropOldAuthorities& it) const {
+    return {on_keyring(it.side, [](World&, plan::Keyring& keyring) {
+      keyring.authorities.erase(keyring.authorities.begin(), keyring.authorities.end() - 1);
+    })};
+  }
+
+  Calls operator()(const plan::IssueLeaf& it) const {
+    return {on_agent(it.member, read, [it, lifetime = seen.spec.tls.leaf_lifetime](World& world, Site& site) {
+      Disk& disk = site.claim->disk;
+      (it.side == api::Side::Client ? disk.client_leaf : disk.peer_leaf) =
+          api::Leaf{it.authority, it.profile, world.now, world.now + lifetime};
+      supervise(world, site);
+    })};
+  }
+
+  Calls operator()(const plan::PublishClientSecret& it) const {
+    plan::ClientSecret secret{.authority = it.authority};
+    for (const plan::Authority& authority : seen.client_keyring.authorities) secret.trust.insert(authority.id);
+    return {on_cluster([secret](World& world, ClusterObject& cluster) {
+      cluster.client_secret = secret;
+      cluster.client_secret->not_after = world.now + cluster.spec.tls.leaf_lifetime;
+      if (secret.authority.empty()) cluster.client_secret.reset();
+    })};
+  }
+
+  Calls operator()(const plan::SyncServices&) const {
+    return {on_cluster([](World&, ClusterObject& cluster) { cluster.has_services = true; })};
+  }
+
+  Calls operator()(const plan::SyncBudget& it) const {
+    return {on_cluster([it](World&, ClusterObject& cluster) { cluster.budget = it.min_available; })};
+  }
+
+  Calls operator()(const plan::Assign& it) const {
+    return {on_agent(it.member, read,
+                     [it](World& world, Site& site) { return assign(world, site, it.assignment, it.restart); })};
+  }
+
+  Calls operator()(const plan::Run& it) const {
+    return {on_agent(it.member, read, [it](World& world, Site& site) { return run_command(world, site, it.command); })};
+  }
+
+  Calls operator()(const plan::UpdateTask& it) const {
+    const api::TaskStatus& before =
+        std::ranges::find(seen.tasks, it.task, [](const api::EtcdTask& task) { return task.metadata.name; })->status;
+    return {[it, before](World& world) -> Status {
+      for (api::EtcdTask& task : world.tasks) {
+        if (task.metadata.name != it.task) continue;
+        if (task.status != before) return conflict();
+        task.status = it.status;
+      }
+      return {};
+    }};
+  }
+
+  Calls operator()(const plan::DeleteTask& it) const {
+    return {[it](World& world) -> Status {
+      std::erase_if(world.tasks, [&](const api::EtcdTask& task) { return task.metadata.name == it.task; });
+      return {};
+    }};
+  }
+};
+
+std::string name_of(const World& world, api::MemberId id) {
+  const Site* site = site_of(world, id);
+  return site != nullptr ? site->name : "a stray";
+}
+
+std::string object_of(const World& world, const plan::Run& run) {
+  const api::Command& command = run.command;
+  if (const auto* it = std::get_if<api::AddLearner>(&command)) {
+    return format(" {}-{}", kClusterName, ordinal_in(it->peer_url));
+  }
+  if (const auto* it = std::get_if<api::PromoteLearner>(&command)) return " " + name_of(world, it->id);
+  if (const auto* it = std::get_if<api::RemoveMember>(&command)) return " " + name_of(world, it->id);
+  if (const auto* it = std::get_if<api::MoveLeader>(&command)) return " to " + name_of(world, it->to);
+  if (const auto* it = std::get_if<api::UpdatePeerUrl>(&command)) {
+    return format(" {} to {}", name_of(world, it->id), it->peer_url.substr(0, it->peer_url.find(':')));
+  }
+  const bool is_local = std::holds_alternative<api::Compact>(command) ||
+                        std::holds_alternative<api::Defragment>(command) ||
+                        std::holds_alternative<api::HashKeyspace>(command);
+  return is_local ? " " + run.member : "";
+}
+
+}  // namespace
+
+Preconditions::Preconditions(const World& world)
+    : cluster_uid(world.cluster->metadata.uid),
+      authorities{world.client_keyring.authorities, world.peer_keyring.authorities} {
+  for (const auto& [ordinal, site] : world.sites) {
+    if (site.member) member_versions[ordinal] = site.member->version;
+    if (site.pod) pod_uids[ordinal] = site.pod->uid;
+  }
+}
+
+std::vector<Call> calls_for(const plan::Action& action, const plan::Observation& seen, const Preconditions& read) {
+  return std::visit(Executor{seen, read}, action);
+}
+
+std::string describe(const World& world, const plan::Action& action) {
+  const std::string key = plan::key_of(action);
+  if (const auto* run = std::get_if<plan::Run>(&action)) return key.substr(0, key.find(' ')) + object_of(world, *run);
+  if (const auto* budget = std::get_if<plan::SyncBudget>(&action)) return format("{} {}", key, budget->min_available);
+  return key;
+}
+
+}  // namespace quorate::sim

@@ -1,0 +1,224 @@
+#include "sim/events.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "sim/invariants.h"
+
+namespace quorate::sim {
+namespace {
+
+using Word = const std::string&;
+
+api::TlsMode tls_mode(Word value) { return value == "on" ? api::TlsMode::Managed : api::TlsMode::Disabled; }
+api::Side side_named(Word value) { return value == "client" ? api::Side::Client : api::Side::Peer; }
+
+bool edit(api::ClusterSpec& spec, Word verb, Word value) {
+  if (verb == "replicas") {
+    spec.replicas = std::stoi(value);
+  } else if (verb == "version") {
+    spec.version = api::parse_version(value);
+  } else if (verb == "flag") {
+    spec.etcd.flags = {{value, "1"}};
+  } else if (verb == "image") {
+    spec.etcd.image = value;
+  } else if (verb == "quota") {
+    spec.etcd.quota = *api::parse_quantity(value);
+  } else if (verb == "resources") {
+    spec.hosts.pods.resources.text = value;
+  } else if (verb == "template") {
+    spec.hosts.pods.pod_template.text = value;
+  } else if (verb == "size") {
+    spec.hosts.pods.storage.size = *api::parse_quantity(value);
+  } else if (verb == "class") {
+    spec.hosts.pods.storage.class_name = value;
+  } else if (verb == "peer-tls") {
+    spec.tls.peer.mode = tls_mode(value);
+  } else if (verb == "client-tls") {
+    spec.tls.client.mode = tls_mode(value);
+  } else if (verb == "paused") {
+    spec.paused = value == "on";
+  } else if (verb == "recovery") {
+    spec.recovery.policy = value == "manual" ? api::RecoveryPolicy::Manual : api::RecoveryPolicy::Automatic;
+  } else if (verb == "deletion") {
+    spec.deletion_policy = value == "delete" ? api::DeletionPolicy::Delete : api::DeletionPolicy::Retain;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void apply_manifest(World& world) {
+  if (!world.cluster) {
+    world.cluster.emplace().metadata = {kClusterName, "default", format("uid-{}", ++world.serial)};
+  } else if (world.cluster->metadata.deleting || world.cluster->spec == world.manifest) {
+    return;
+  }
+  world.cluster->spec = world.manifest;
+  ++world.cluster->metadata.generation;
+  world.cluster->version = ++world.serial;
+}
+
+bool make_task(World& world, Word verb, Word value) {
+  api::TaskSpec spec{.cluster = kClusterName, .expire_after = 5min};
+  if (verb == "task-replace") {
+    spec.replace_member = {value};
+  } else if (verb == "task-restart") {
+    spec.restart = {value};
+  } else if (verb == "task-defragment") {
+    spec.defragment = {value};
+  } else if (verb == "task-rotate-ca") {
+    spec.rotate_ca = {value.empty() ? std::nullopt : std::optional(side_named(value))};
+  } else if (verb == "task-finish-client-tls") {
+    spec.finish_client_tls.emplace();
+  } else {
+    return false;
+  }
+  const std::string name = format("task-{}", ++world.serial);
+  world.tasks.push_back({.metadata = {name, "default", name}, .created = world.now, .spec = spec});
+  return true;
+}
+
+void raise(World& world, api::Alarm alarm) {
+  if (std::ranges::count(world.etcd.alarms, alarm) == 0) world.etcd.alarms.push_back(alarm);
+}
+
+void heal(World& world) {
+  world.no_room = false;
+  for (auto& [ordinal, site] : world.sites) {
+    if (site.island != 0) site.reconnected = world.now;
+    site.island = 0;
+    site.muted = site.node_lost = false;
+    if (site.process() != nullptr) site.pod->agent.etcd->frozen = false;
+    if (site.pod && site.pod->state == plan::HostState::Stopping) stop_etcd(world, site, true);
+  }
+}
+
+// Writers fill the quota with keys that stay, or with history.
+void fill(World& world, Word with) {
+  if (world.etcd.leader == api::MemberId::None) return;
+  const int64_t quota = world.manifest.etcd.quota.bytes;
+  if (with == "keys") world.etcd.live_bytes = quota;
+  world.etcd.history_bytes = std::max<int64_t>(quota - world.etcd.live_bytes, 0);
+  ++world.etcd.index;
+  raise(world, {world.etcd.leader, api::Alarm::Kind::NoSpace});
+}
+
+bool strike_cluster(World& world, Word verb, Word value) {
+  if (verb == "heal") {
+    heal(world);
+  } else if (verb == "no-room") {
+    world.no_room = true;
+  } else if (verb == "slow-learners") {
+    world.learner_delay = *parse_duration(value);
+  } else if (verb == "fill") {
+    fill(world, value);
+  } else if (verb == "waste") {
+    for (auto& [ordinal, site] : world.sites) {
+      if (serves(world, site)) site.claim->disk.db_size += api::kGibibyte / 2;
+    }
+  } else if (verb == "disarm") {
+    world.etcd.alarms.clear();
+  } else if (verb == "skip") {
+    elapse(world, *parse_duration(value));
+  } else if (verb == "lose-ca") {
+    world.keyring(side_named(value)) = {};
+  } else if (verb == "agent") {
+    world.defaults.agent_image = value;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool strike_disk(World& world, Site& site, Word verb) {
+  Disk spare;
+  Disk& disk = site.claim ? site.claim->disk : spare;
+  const bool has_log = disk.data == api::DataState::Present;
+  if (verb == "diverge" || verb == "diverge-with-alarm" || verb == "diverge-with-blind-alarm") {
+    disk.diverged = has_log;
+    if (has_log && verb != "diverge") {
+      raise(world, {verb == "diverge-with-alarm" ? disk.member : api::MemberId::None, api::Alarm::Kind::Corrupt});
+    }
+    return true;
+  }
+  if (verb == "delete-claim") {
+    if (site.claim) site.claim->deleting = true;
+    return true;
+  }
+  if (verb == "lose-disk") {
+    disk = {.id = format("volume-{}", ++world.serial)};
+  } else if (verb == "lose-log") {
+    if (has_log) disk.data = api::DataState::Lost;
+  } else if (verb == "damage") {
+    disk.damaged = has_log;
+  } else {
+    return false;
+  }
+  stop_etcd(world, site, false);
+  return true;
+}
+
+bool strike_member(World& world, Site& site, Word verb) {
+  if (verb == "kill") {
+    stop_etcd(world, site, false);
+  } else if (verb == "freeze") {
+    if (site.process() != nullptr) site.pod->agent.etcd->frozen = true;
+  } else if (verb == "delete-pod") {
+    delete_pod(world, site);
+  } else if (verb == "end-pod") {
+    stop_etcd(world, site, false);
+    if (site.pod && site.pod->state == plan::HostState::Running) site.pod->state = plan::HostState::Ended;
+  } else if (verb == "isolate") {
+    site.island = 1;
+  } else if (verb == "mute") {
+    site.muted = true;
+  } else if (verb == "lose-node") {
+    site.node_lost = true;
+    site.island = ++world.serial + 1;
+  } else {
+    return strike_disk(world, site, verb);
+  }
+  return true;
+}
+
+void evict(World& world, Site& site) {
+  if (!budget_allows_eviction(world, site)) return world.note("  the budget refuses");
+  const Moment before(world);
+  delete_pod(world, site);
+  ++world.serial;
+  check_eviction(world, before, site.name);
+}
+
+}  // namespace
+
+void happen(World& world, const std::string& line) {
+  const size_t gap = line.find(' ');
+  const std::string verb = line.substr(0, gap);
+  const std::string value = gap == std::string::npos ? "" : line.substr(gap + 1);
+  const bool names_member = value.starts_with(kClusterName);
+  Site* site = names_member ? site_named(world, value) : nullptr;
+  world.note("> {}", line);
+
+  if (edit(world.manifest, verb, value)) {
+    if (world.cluster) apply_manifest(world);
+  } else if (verb == "apply") {
+    apply_manifest(world);
+  } else if (verb == "delete") {
+    if (!world.cluster) return;
+    world.cluster->metadata.deleting = true;
+    world.cluster->version = ++world.serial;
+  } else if (verb == "evict" && site != nullptr) {
+    evict(world, *site);
+  } else if (!make_task(world, verb, value)) {
+    if (!(site != nullptr ? strike_member(world, *site, verb) : strike_cluster(world, verb, value))) {
+      throw std::invalid_argument("cannot " + line);
+    }
+    ++world.faults;
+    world.last_fault = world.now;
+  }
+  replicate(world);
+  probe(world);
+}
+
+}  // namespace quorate::sim

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/operator.h"
+
+namespace quorate::sim {
+
+struct Outcome {
+  std::optional<Violation> violation;
+  bool beyond_repair = false;
+  int calls = 0;
+  std::vector<std::string> transcript;
+};
+
+// A cluster's life under random edits and faults, and then its way to rest. The seed decides everything.
+Outcome run_history(uint64_t seed, const Planner& planner, bool keep_transcript);
+
+}  // namespace quorate::sim

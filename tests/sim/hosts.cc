@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <charconv>
+
+#include "sim/world.h"
+
+// Kubernetes: kubelets, garbage collection and the budget.
+namespace quorate::sim {
+namespace {
+
+using plan::HostState;
+
+bool should_be_ready(const Site& site) {
+  return site.pod->state == HostState::Running && !site.node_lost && site.pod->agent.state == api::EtcdState::Serving;
+}
+
+void run_kubelet(World& world, Site& site) {
+  Pod& pod = *site.pod;
+  const bool is_due = world.now >= pod.moves_at && !site.node_lost;
+  if (pod.state == HostState::Stopping && is_due) {
+    stop_etcd(world, site, true);
+    site.pod.reset();
+    return;
+  }
+  if (pod.state == HostState::Pending && is_due && site.claim && !site.claim->deleting &&
+      world.now >= site.claim->bound_at && obstacle_to_pod(world, pod).empty()) {
+    pod.state = HostState::Running;
+    pod.agent.state_since = world.now;
+  }
+  if (pod.state == HostState::Running) supervise(world, site);
+}
+
+void follow_readiness(World& world, Site& site) {
+  Pod& pod = *site.pod;
+  if (pod.ready == should_be_ready(site) || world.now - pod.agent.state_since < world.delay(2)) return;
+  pod.ready = !pod.ready;
+  pod.since = world.now;
+}
+
+void collect_garbage(World& world, Site& site) {
+  if (site.orphaned && site.member && (!world.jitter || world.random.percent(50))) site.member.reset();
+  if (!site.member && site.pod) delete_pod(world, site);
+  if (!site.member && !site.pod) site.orphaned = false;
+  if (site.claim && site.claim->deleting && (!site.pod || site.pod->state == HostState::Pending)) site.claim.reset();
+}
+
+}  // namespace
+
+int ordinal_in(std::string_view name_or_url) {
+  int ordinal = -1;
+  name_or_url.remove_prefix(name_or_url.find('-') + 1);
+  std::from_chars(name_or_url.begin(), name_or_url.end(), ordinal);
+  return ordinal;
+}
+
+Site* site_named(World& world, std::string_view name) {
+  const auto found = world.sites.find(ordinal_in(name));
+  return found == world.sites.end() ? nullptr : &found->second;
+}
+
+void elapse(World& world, Duration stride) {
+  world.now += stride;
+  if (world.cluster && world.cluster->metadata.deleting && !world.cluster->has_finalizer) {
+    world.cluster.reset();
+    for (auto& [ordinal, site] : world.sites) site.orphaned = true;
+    world.note("  the EtcdCluster is gone");
+  }
+  for (auto& [ordinal, site] : world.sites) {
+    if (site.pod) run_kubelet(world, site);
+    collect_garbage(world, site);
+  }
+  std::erase_if(world.sites, [](const auto& it) { return !it.second.member && !it.second.claim && !it.second.pod; });
+  replicate(world);
+  probe(world);
+  for (auto& [ordinal, site] : world.sites) {
+    if (site.pod) follow_readiness(world, site);
+  }
+}
+
+bool is_in_motion(const World& world) {
+  constexpr int kCrashesWorthWatching = 6;
+  if (world.etcd.leader == api::MemberId::None && has_quorum(world)) return true;
+  return std::ranges::any_of(world.sites, [&](const auto& entry) {
+    const Site& site = entry.second;
+    if (!site.pod) return false;
+    const Agent& agent = site.pod->agent;
+    const bool is_starting = (agent.etcd && !agent.etcd->up) || agent.next_start > world.now;
+    return site.pod->moves_at > world.now || site.pod->ready != should_be_ready(site) ||
+           (is_starting && agent.crashes < kCrashesWorthWatching) || (agent.etcd && agent.etcd->busy_until > world.now);
+  });
+}
+
+void delete_pod(World& world, Site& site) {
+  if (!site.pod || site.pod->state == HostState::Stopping) return;
+  site.pod->state = HostState::Stopping;
+  site.pod->moves_at = world.now + world.delay(3);
+  if (!site.node_lost) stop_etcd(world, site, true);
+}
+
+std::string obstacle_to_pod(const World& world, const Pod& pod) {
+  if (pod.state != HostState::Pending) return "";
+  if (pod.settings.image == kMissingImage || pod.settings.agent_image == kMissingImage) return "no such image";
+  return world.no_room || pod.settings.pod_template.text == kUnschedulable ? "no node has room" : "";
+}
+
+bool budget_allows_eviction(const World& world, const Site& site) {
+  if (!world.cluster || !world.cluster->budget || !site.pod) return false;
+  const auto others_ready = std::ranges::count_if(world.sites, [&](const auto& entry) {
+    const Site& other = entry.second;
+    return &other != &site && other.pod && other.pod->ready && other.pod->state != HostState::Stopping;
+  });
+  return site.pod->state == HostState::Pending || others_ready >= *world.cluster->budget;
+}
+
+}  // namespace quorate::sim

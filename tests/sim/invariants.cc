@@ -1,0 +1,212 @@
+#include "sim/invariants.h"
+
+#include <algorithm>
+
+namespace quorate::sim {
+namespace {
+
+using api::MemberId;
+using api::Truth;
+
+bool is_among(const std::vector<MemberId>& ids, MemberId id) { return std::ranges::count(ids, id) > 0; }
+
+std::string name_of(const World& world, MemberId id) {
+  const Site* site = site_of(world, id);
+  return site != nullptr ? site->name : "a member";
+}
+
+void require(bool holds, int invariant, const char* otherwise) {
+  if (!holds) throw Violation{invariant, otherwise};
+}
+
+std::optional<std::string> difference_in_tls(const World& world, const Site& site, const api::ClusterSpec& spec) {
+  const api::EtcdConfig& config = site.process()->config;
+  const Disk& disk = site.claim->disk;
+  const bool peer_tls = spec.tls.peer.mode != api::TlsMode::Disabled;
+  const bool client_tls = spec.tls.client.mode != api::TlsMode::Disabled;
+  if (config.peer_tls != peer_tls || peer_of(world, site)->peer_url.starts_with("https") != peer_tls) {
+    return "has the wrong peer scheme";
+  }
+  if (client_tls ? !config.client_tls : !config.client_plain) return "does not serve the spec's client scheme";
+  const bool told_tls = world.cluster->status.service_url.starts_with("https");
+  if (told_tls ? !config.client_tls : !config.client_plain) return "does not serve the scheme that status names";
+  if (config.client_tls && disk.client_leaf->not_after <= world.now) return "has an expired client certificate";
+  if (client_tls) {
+    const std::optional<plan::ClientSecret>& secret = world.cluster->client_secret;
+    if (!secret || !secret->trust.contains(disk.client_leaf->authority) ||
+        !config.client_trust.contains(secret->authority)) {
+      return "and the clients' Secret do not trust each other";
+    }
+  }
+  if (peer_tls && (config.peer_trust != std::set{world.peer_keyring.authorities.back().id} ||
+                   !config.peer_trust.contains(disk.peer_leaf->authority))) {
+    return "has not moved to the newest peer CA";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> difference_in(const World& world, const Site& site, const api::ClusterSpec& spec) {
+  if (!site.member) return site.claim && site.claim->set_aside ? std::nullopt : std::optional("is left over");
+  if (!serves(world, site) || !site.pod->ready) return "does not serve";
+  const api::HostSettings& host = site.pod->settings;
+  const api::PodsHost& wanted = spec.hosts.pods;
+  if (spec.version.known() && host.version != spec.version) return "runs etcd " + host.version.text();
+  if (host.image != spec.etcd.image || host.resources != wanted.resources || host.pod_template != wanted.pod_template) {
+    return "has an outdated Pod";
+  }
+  if (host.agent_image != world.defaults.agent_image && world.defaults.agent_image != kMissingImage) {
+    return "has an outdated agent";
+  }
+  const Claim& claim = *site.claim;
+  if (claim.deleting || claim.storage.size != wanted.storage.size ||
+      (wanted.storage.class_name && claim.storage.class_name != wanted.storage.class_name)) {
+    return "has the wrong volume";
+  }
+  std::map<std::string, std::string> flags = site.process()->config.flags;
+  if (flags["quota-backend-bytes"] != std::to_string(spec.etcd.quota.bytes)) return "runs with another quota";
+  for (const char* own : {"quota-backend-bytes", "auto-compaction-mode", "auto-compaction-retention",
+                          "next-cluster-version-compatible"}) {
+    flags.erase(own);
+  }
+  if (flags != spec.etcd.flags) return "runs with other flags";
+  if (claim.disk.diverged && spec.replicas >= 3) return "holds other data than its peers";
+  return difference_in_tls(world, site, spec);
+}
+
+}  // namespace
+
+Moment::Moment(const World& world)
+    : faults(world.faults),
+      term(world.etcd.term),
+      has_quorum(sim::has_quorum(world)),
+      asked_to_stop(!world.cluster || world.cluster->metadata.deleting || world.cluster->spec.replicas == 0),
+      voters(world.etcd.membership.voters()),
+      leader(world.etcd.leader) {
+  for (const auto& [ordinal, site] : world.sites) {
+    if (serves(world, site)) serving.push_back(site.claim->disk.member);
+  }
+}
+
+void check_call(const World& world, const Moment& decided, const Moment& before, const std::string& what) {
+  if (decided.asked_to_stop || before.asked_to_stop || decided.faults != world.faults) return;
+  const Moment after(world);
+  const bool is_lone = before.voters == 1 && after.voters == 1;
+  if (is_lone || !decided.has_quorum || !before.has_quorum) return;
+  if (!after.has_quorum) throw Violation{1, what + " takes quorum"};
+  for (const MemberId id : before.serving) {
+    const Site* site = site_of(world, id);
+    if (!is_among(decided.serving, id) || (site != nullptr && is_linked(world, *site, *site))) continue;
+    if (std::ssize(before.serving) < before.voters) {
+      throw Violation{2, format("{} disrupts {} while another voter is down", what, name_of(world, id))};
+    }
+    if (id == before.leader && decided.term == before.term) throw Violation{2, what + " disrupts the leader"};
+  }
+}
+
+void check_eviction(const World& world, const Moment& before, const std::string& member) {
+  // The budget counts ready Pods, and readiness lags a fault.
+  if (before.asked_to_stop || before.voters == 1 || world.now - world.last_fault <= kLongestReadinessLag) return;
+  if (before.has_quorum && !has_quorum(world)) throw Violation{1, "the budget lets " + member + " take quorum with it"};
+}
+
+void check_step(const World& world, const plan::Step& step) {
+  const Membership& membership = world.etcd.membership;
+  for (const plan::Action& action : step.actions) {
+    if (const auto* run = std::get_if<plan::Run>(&action)) {
+      if (std::holds_alternative<api::AddLearner>(run->command)) {
+        require(std::ssize(membership.peers) == membership.voters(), 3, "a second learner is added");
+      } else if (const auto* promotion = std::get_if<api::PromoteLearner>(&run->command)) {
+        const Site* learner = site_of(world, promotion->id);
+        require(learner != nullptr && follows(world, *learner), 3, "a learner that does not run is promoted");
+      }
+    }
+    const auto* order = std::get_if<plan::Assign>(&action);
+    if (order == nullptr || !order->assignment.permit) continue;
+    const api::StartPermit& permit = *order->assignment.permit;
+    for (const auto& [ordinal, site] : world.sites) {
+      if (permit.kind != api::StartPermit::Kind::Found || !site.member || !site.member->spec.founder) continue;
+      require(permit.initial_cluster.find(site.name + "=") != std::string::npos, 3, "a founder is left out");
+    }
+  }
+}
+
+void check_volume_may_go(const World& world, const Site& site) {
+  const Disk& disk = site.claim->disk;
+  if (disk.data == api::DataState::Blank || site.claim->deleting) return;
+  require(peer_of(world, site) == nullptr, 5, "the volume of a member of etcd is deleted");
+  const std::optional<api::Retirement>& retirement = site.member->spec.retirement;
+  using enum api::RetirementReason;
+  for (const api::RetirementReason doubtful : {DataLost, Corrupt, Failed}) {
+    require(!retirement || retirement->reason != doubtful, 5, "a doubtful volume is deleted, not set aside");
+  }
+}
+
+void check_status(const World& world, const api::ClusterStatus& status, const plan::Decision& decision) {
+  const auto truth_of = [&](const char* type) { return status.condition(type)->status; };
+  const Moment moment(world);
+  const Truth quorum = truth_of("QuorumReached");
+  if (quorum == Truth::True) {
+    require(moment.has_quorum, 8, "status claims quorum");
+    require(moment.asked_to_stop || status.voters == moment.voters, 8, "status miscounts the voters");
+    require(status.leader.empty() || status.leader == name_of(world, moment.leader), 8, "status names another leader");
+  } else if (quorum == Truth::False && !moment.serving.empty() && !moment.asked_to_stop && status.bootstrapped) {
+    // A member that says it has no quorum is evidence. Silence is not.
+    const auto has_said_so = [](const auto& it) {
+      const Site& site = it.second;
+      return site.answers() && site.pod->agent.state == api::EtcdState::WaitingForQuorum;
+    };
+    const auto is_unseen = [](const auto& it) { return it.second.orphaned || (it.second.claim && !it.second.member); };
+    require(std::ranges::any_of(world.sites, has_said_so) || std::ranges::any_of(world.sites, is_unseen), 8,
+            "status guesses that there is no quorum");
+  }
+  require(truth_of("Writable") != Truth::True || (moment.has_quorum && world.etcd.alarms.empty()), 8,
+          "status claims that the cluster is writable");
+  if (truth_of("Ready") == Truth::True) {
+    require(moment.voters == world.cluster->spec.replicas && std::ssize(moment.serving) == moment.voters &&
+                world.etcd.alarms.empty(),
+            8, "status claims that the cluster is ready");
+  }
+  if (const auto* wait = std::get_if<plan::Wait>(&decision)) {
+    require(!wait->message.empty() && status.condition("Progressing")->reason == wait->reason, 8,
+            "status does not say why Quorate waits");
+  }
+}
+
+bool is_intact(const World& world, const api::Peer& voter) {
+  const Site* site = site_of(world, voter.id);
+  if (site == nullptr || !site->claim || site->claim->deleting) return false;
+  const Disk& disk = site->claim->disk;
+  if (disk.data != api::DataState::Blank) return disk.data == api::DataState::Present && !disk.damaged;
+  // A founder may still be about to start.
+  const std::string& recorded = site->member ? site->member->spec.volume_id : site->claim->mirror->volume_id;
+  return recorded.empty() || recorded == disk.id;
+}
+
+bool is_beyond_repair(const World& world) {
+  const Membership& membership = world.etcd.membership;
+  const auto intact =
+      std::ranges::count_if(membership.peers, [&](const api::Peer& it) { return !it.learner && is_intact(world, it); });
+  return !membership.peers.empty() && !world.etcd.purged && intact < majority_of(membership.voters());
+}
+
+std::optional<std::string> difference_from(const World& world, const api::ClusterSpec& spec) {
+  if (spec.replicas == 0) {
+    const bool runs = std::ranges::any_of(world.sites, [](const auto& it) { return it.second.pod.has_value(); });
+    return runs ? std::optional("a Pod is left") : std::nullopt;
+  }
+  const Membership& membership = world.etcd.membership;
+  if (std::ssize(membership.peers) != spec.replicas || membership.voters() != spec.replicas) {
+    return format("etcd has {} members and {} voters", membership.peers.size(), membership.voters());
+  }
+  if (!world.etcd.alarms.empty()) return "an alarm is raised";
+  if (world.etcd.downgrade_to != 0) return "a downgrade is enabled";
+  if (std::ssize(Moment(world).serving) != spec.replicas) return "a voter does not serve";
+  for (const auto& [ordinal, site] : world.sites) {
+    if (auto difference = difference_in(world, site, spec)) return site.name + " " + *difference;
+  }
+  const int budget = spec.replicas == 1 ? 0 : spec.replicas - 1;
+  if (world.cluster->budget != budget) return "the budget does not allow exactly one eviction";
+  return std::nullopt;
+}
+
+}  // namespace quorate::sim

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/decision.h"
+#include "sim/world.h"
+
+// The design's invariants, judged by the truth and never by the planner's own reasoning. Each throws a Violation.
+namespace quorate::sim {
+
+// How the cluster stood at one moment.
+struct Moment {
+  explicit Moment(const World& world);
+
+  int faults = 0;
+  uint64_t term = 0;
+  bool has_quorum = false;
+  bool asked_to_stop = false;
+  int voters = 0;
+  api::MemberId leader = api::MemberId::None;
+  std::vector<api::MemberId> serving;
+};
+
+// For a call that was decided on at one moment, and has just been applied at another.
+void check_call(const World& world, const Moment& decided, const Moment& before, const std::string& what);
+void check_eviction(const World& world, const Moment& before, const std::string& member);
+void check_step(const World& world, const plan::Step& step);
+void check_volume_may_go(const World& world, const Site& site);
+// For a status made from a fresh observation.
+void check_status(const World& world, const api::ClusterStatus& status, const plan::Decision& decision);
+
+// A voter's data is there, and its etcd could run on it.
+bool is_intact(const World& world, const api::Peer& voter);
+// Too few voters have their data. Only a restore would help.
+bool is_beyond_repair(const World& world);
+// The first way in which the world is not what the spec asks for.
+std::optional<std::string> difference_from(const World& world, const api::ClusterSpec& spec);
+
+}  // namespace quorate::sim

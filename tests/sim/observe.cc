@@ -1,0 +1,81 @@
+#include "sim/world.h"
+
+namespace quorate::sim {
+namespace {
+
+plan::Fit fit_of(const Pod& pod, const api::HostSettings& wanted) {
+  const api::HostSettings& has = pod.settings;
+  if (has.version != wanted.version || has.image != wanted.image || has.agent_image != wanted.agent_image ||
+      has.pod_template != wanted.pod_template) {
+    return plan::Fit::Stale;
+  }
+  return has.resources == wanted.resources ? plan::Fit::Current : plan::Fit::Adjustable;
+}
+
+plan::Volume volume_of(const World& world, const Claim& claim) {
+  using enum plan::VolumeState;
+  const plan::VolumeState binding = world.now >= claim.bound_at ? Bound : Pending;
+  return {.state = claim.deleting ? Doomed : binding,
+          .size = claim.storage.size,
+          .class_name = claim.storage.class_name.value_or("standard"),
+          .cannot_grow = claim.storage.class_name == kFixedClass};
+}
+
+plan::Host host_of(const World& world, const Site& site) {
+  plan::Host host;
+  host.complete = site.member->has_secret && site.claim && site.claim->mirror == site.member->spec;
+  if (site.claim) host.volume = volume_of(world, *site.claim);
+  if (!site.pod) return host;
+  host.state = site.pod->state;
+  host.fit = fit_of(*site.pod, site.member->spec.settings);
+  host.ready = site.pod->ready;
+  host.since = site.pod->since;
+  host.node = "node";
+  host.node_lost = site.node_lost;
+  host.problem = obstacle_to_pod(world, *site.pod);
+  host.problem_is_final = host.problem == "no such image";
+  return host;
+}
+
+}  // namespace
+
+plan::Observation observe_objects(const World& world) {
+  const ClusterObject& cluster = *world.cluster;
+  plan::Observation seen{.metadata = cluster.metadata, .spec = cluster.spec, .status = cluster.status};
+  seen.metadata.resource_version = std::to_string(cluster.version);
+  seen.has_finalizer = cluster.has_finalizer;
+  seen.defaults = world.defaults;
+  seen.members.reserve(world.sites.size());
+  for (const auto& [ordinal, site] : world.sites) {
+    if (site.member || site.claim) seen.highest_ordinal = ordinal;
+    const bool has_volume = site.claim && !site.claim->deleting;
+    if (has_volume) seen.volumes.push_back(site.name);
+    if (site.orphaned && (site.member || site.pod)) seen.departing.push_back(site.name);
+    if (site.member && !site.orphaned) {
+      seen.members.push_back({site.name, site.member->spec, site.member->status, host_of(world, site)});
+    } else if (has_volume && !site.claim->set_aside && site.claim->mirror) {
+      seen.retained.push_back({site.name, *site.claim->mirror});
+    }
+  }
+  seen.tasks = world.tasks;
+  seen.client_keyring = world.client_keyring;
+  seen.peer_keyring = world.peer_keyring;
+  seen.has_control_ca = world.has_control_ca;
+  seen.client_secret = cluster.client_secret;
+  seen.services_current = cluster.has_services;
+  seen.budget = cluster.budget;
+  return seen;
+}
+
+void observe_agents(const World& world, plan::Observation& seen) {
+  for (plan::Member& member : seen.members) {
+    const auto site = world.sites.find(member.spec.ordinal);
+    if (member.host.state == plan::HostState::Running && site != world.sites.end() && site->second.answers()) {
+      member.report = report_of(world, site->second);
+    } else {
+      member.silence = "no answer";
+    }
+  }
+}
+
+}  // namespace quorate::sim

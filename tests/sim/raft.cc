@@ -1,0 +1,227 @@
+#include <algorithm>
+#include <set>
+
+#include "sim/world.h"
+
+// etcd's processes: who reaches whom, who leads, and what keeps one from running.
+namespace quorate::sim {
+namespace {
+
+using api::MemberId;
+
+constexpr int kOrdinalBits = 16;
+
+bool is_active(const World& world, const Site& site) {
+  const Process* process = site.process();
+  return process != nullptr && process->up && !process->frozen && process->busy_until <= world.now;
+}
+
+bool trusts(const World& world, const Site& site, const Site& other) {
+  const std::optional<api::Leaf>& leaf = other.claim->disk.peer_leaf;
+  return leaf && leaf->not_after > world.now && site.process()->config.peer_trust.contains(leaf->authority);
+}
+
+bool can_dial(const World& world, const Site& caller, const Site& callee) {
+  const api::Peer* peer = peer_of(world, callee);
+  if (peer == nullptr || caller.island != callee.island) return false;
+  const bool https = peer->peer_url.starts_with("https");
+  if (https != callee.process()->config.peer_tls) return false;
+  return !https || (trusts(world, caller, callee) && trusts(world, callee, caller));
+}
+
+bool reaches_a_member(const World& world, const Site& site) {
+  return std::ranges::any_of(world.sites, [&](const auto& entry) {
+    return &entry.second != &site && is_active(world, entry.second) && can_dial(world, site, entry.second);
+  });
+}
+
+bool can_lead(const World& world, const Site& site) {
+  if (!is_active(world, site)) return false;
+  const api::Peer* peer = peer_of(world, site);
+  return peer != nullptr && !peer->learner && world.etcd.membership.has_quorum(contacts_of(world, site));
+}
+
+std::set<std::string> urls_in(std::string_view initial_cluster) {
+  std::set<std::string> urls;
+  while (!initial_cluster.empty()) {
+    const std::string_view entry = initial_cluster.substr(0, initial_cluster.find(','));
+    urls.emplace(entry.substr(entry.find('=') + 1));
+    initial_cluster.remove_prefix(std::min(initial_cluster.size(), entry.size() + 1));
+  }
+  return urls;
+}
+
+void found(World& world, const Site& site, const api::StartPermit& permit) {
+  uint64_t cluster_id = 1;
+  for (const char byte : permit.cluster_token + permit.initial_cluster) cluster_id = cluster_id * 131 + byte;
+  if (cluster_id == world.etcd.cluster_id) return;
+  const bool one_runs = std::ranges::any_of(world.sites, [&](const auto& it) { return serves(world, it.second); });
+  if (world.etcd.cluster_id != 0 && (!world.etcd.purged || one_runs)) {
+    throw Violation{4, site.name + " founds a second cluster"};
+  }
+  world.etcd = {.cluster_id = cluster_id};
+  for (const std::string& url : urls_in(permit.initial_cluster)) {
+    world.etcd.membership.peers.push_back({new_member_id(world, ordinal_in(url)), "", url, false});
+  }
+}
+
+std::string begin_log(World& world, Site& site) {
+  Disk& disk = site.claim->disk;
+  const api::StartPermit permit = *disk.assignment->permit;
+  const std::set<std::string> listed = urls_in(permit.initial_cluster);
+  const std::string url = format("{}://{}:{}", site.process()->config.peer_tls ? "https" : "http",
+                                 disk.assignment->address, disk.assignment->peer_port);
+  if (!listed.contains(url)) return "--initial-cluster does not have the advertised peer URL";
+  std::vector<api::Peer>& peers = world.etcd.membership.peers;
+  if (permit.kind == api::StartPermit::Kind::Found) {
+    found(world, site, permit);
+  } else if (!reaches_a_member(world, site)) {
+    return "cannot fetch cluster info from peer urls";
+  } else if (listed.size() != peers.size() ||
+             !std::ranges::all_of(peers, [&](const api::Peer& peer) { return listed.contains(peer.peer_url); })) {
+    return "error validating peerURLs";
+  }
+  const auto self = std::ranges::find(peers, ordinal_in(site.name), [](auto& it) { return ordinal_in(it.peer_url); });
+  if (self == peers.end()) return "the member has been permanently removed from the cluster";
+  if (!self->name.empty()) throw Violation{4, site.name + " returns under its old ID without its log"};
+  disk.data = api::DataState::Present;
+  disk.assignment->permit.reset();
+  disk.member = self->id;
+  disk.cluster_id = world.etcd.cluster_id;
+  if (self->learner) site.catches_up_at = world.now + world.learner_delay;
+  return "";
+}
+
+bool can_run_in(const Site& site, int minor) {
+  const int own = site.pod->settings.version.minor;
+  const bool reads_next = own == 4 && site.process()->config.flags.contains("next-cluster-version-compatible");
+  return minor <= own + (reads_next ? 1 : 0);
+}
+
+void make_leader(World& world, const Site& site) {
+  world.etcd.leader = site.claim->disk.member;
+  ++world.etcd.term;
+  world.note("  {} leads", site.name);
+}
+
+void elect(World& world) {
+  Etcd& etcd = world.etcd;
+  if (etcd.leader != MemberId::None) {
+    const Site* leader = site_of(world, etcd.leader);
+    if (leader != nullptr && can_lead(world, *leader)) return;
+    etcd.leader = MemberId::None;
+    etcd.election_ends = world.now + world.delay(2);
+  }
+  if (world.now < etcd.election_ends) return;
+  std::vector<const Site*> candidates;
+  for (const auto& [ordinal, site] : world.sites) {
+    if (can_lead(world, site)) candidates.push_back(&site);
+  }
+  if (candidates.empty()) return;
+  make_leader(world, *candidates.at(world.jitter ? world.random.below(static_cast<int>(candidates.size())) : 0));
+}
+
+// The cluster speaks the oldest version among its members, once it has heard from them all.
+void agree_on_version(World& world, const Site& leader) {
+  Etcd& etcd = world.etcd;
+  int oldest = leader.pod->settings.version.minor;
+  int newest = oldest;
+  if (etcd.minor == 0 || etcd.downgrade_to != 0) etcd.minor = etcd.downgrade_to != 0 ? etcd.downgrade_to : oldest;
+  for (const api::Peer& peer : etcd.membership.peers) {
+    const Site* site = site_of(world, peer.id);
+    if (site == nullptr || !is_linked(world, leader, *site)) return;
+    oldest = std::min(oldest, site->pod->settings.version.minor);
+    newest = std::max(newest, site->pod->settings.version.minor);
+  }
+  if (newest == etcd.downgrade_to) etcd.downgrade_to = 0;
+  if (etcd.downgrade_to == 0 && (oldest > etcd.minor || newest == 4)) etcd.minor = oldest;
+}
+
+}  // namespace
+
+// An ID tells whose it is, and is never used twice.
+MemberId new_member_id(World& world, int ordinal) {
+  return MemberId{static_cast<uint64_t>(++world.serial) << kOrdinalBits | static_cast<uint64_t>(ordinal)};
+}
+
+const Site* site_of(const World& world, MemberId id) {
+  const auto found = world.sites.find(static_cast<int>(static_cast<uint64_t>(id) % (1 << kOrdinalBits)));
+  return id == MemberId::None || found == world.sites.end() ? nullptr : &found->second;
+}
+
+const api::Peer* peer_of(const World& world, const Site& site) {
+  return site.claim ? world.etcd.membership.find(site.claim->disk.member) : nullptr;
+}
+
+// Raft's messages travel both ways over a connection that either side has made.
+bool is_linked(const World& world, const Site& one, const Site& other) {
+  if (!is_active(world, one) || !is_active(world, other)) return false;
+  if (peer_of(world, one) == nullptr || peer_of(world, other) == nullptr) return false;
+  return &one == &other || can_dial(world, one, other) || can_dial(world, other, one);
+}
+
+Membership::Contacts contacts_of(const World& world, const Site& site) {
+  return [&world, &site](MemberId id) {
+    const Site* other = site_of(world, id);
+    if (other == nullptr || !is_linked(world, site, *other)) return Contact::None;
+    const Time since = std::max({site.process()->up_at, other->process()->up_at, site.reconnected, other->reconnected});
+    return other == &site || world.now - since >= kSteadyContact ? Contact::Steady : Contact::Recent;
+  };
+}
+
+bool follows(const World& world, const Site& site) {
+  const Site* leader = site_of(world, world.etcd.leader);
+  return leader != nullptr && is_linked(world, site, *leader);
+}
+
+bool serves(const World& world, const Site& site) { return follows(world, site) && !peer_of(world, site)->learner; }
+
+bool has_quorum(const World& world) {
+  return std::ranges::any_of(world.sites, [&](const auto& entry) { return can_lead(world, entry.second); });
+}
+
+std::string boot_etcd(World& world, Site& site) {
+  const Disk& disk = site.claim->disk;
+  if (site.process()->config.flags.contains(kUnknownFlag)) return "flag provided but not defined: -no-such-flag";
+  if (disk.damaged) return "failed to open the database";
+  if (!can_run_in(site, std::max(disk.cluster_minor, disk.storage_minor))) return "the cluster cannot be downgraded";
+  if (disk.data == api::DataState::Blank) {
+    if (!can_run_in(site, world.etcd.purged ? 0 : world.etcd.minor)) return "incompatible with the running cluster";
+    return begin_log(world, site);
+  }
+  return reason_to_exit(world, site);
+}
+
+std::string reason_to_exit(const World& world, const Site& site) {
+  if (peer_of(world, site) == nullptr && reaches_a_member(world, site)) {
+    return "the member has been permanently removed from the cluster";
+  }
+  return can_run_in(site, site.claim->disk.cluster_minor) ? "" : "the cluster cannot be downgraded";
+}
+
+void hand_over_leadership(World& world, const Site& site) {
+  if (site_of(world, world.etcd.leader) != &site) return;
+  for (const auto& [ordinal, other] : world.sites) {
+    if (&other != &site && serves(world, other)) return make_leader(world, other);
+  }
+}
+
+void replicate(World& world) {
+  Etcd& etcd = world.etcd;
+  elect(world);
+  if (etcd.leader == MemberId::None) return;
+  agree_on_version(world, *site_of(world, etcd.leader));
+  if (etcd.alarms.empty()) ++etcd.index;
+  for (auto& [ordinal, site] : world.sites) {
+    if (!follows(world, site)) continue;
+    Disk& disk = site.claim->disk;
+    etcd.membership.find(disk.member)->name = site.name;
+    if (world.now < site.catches_up_at) continue;
+    disk.applied = etcd.index;
+    // The storage is rewritten a moment after the version is agreed.
+    disk.storage_minor = std::exchange(disk.cluster_minor, etcd.minor);
+    disk.db_size = std::max(disk.db_size, etcd.live_bytes + etcd.history_bytes);
+  }
+}
+
+}  // namespace quorate::sim
