@@ -45,6 +45,7 @@ constexpr auto kDisruptions = std::to_array<Rule>({
     need_quorum,
     remove_strays,
     remove_broken,
+    finish_peer_url_change,
     admit_joiner,
     remove_healthy,
     disarm_stale_alarms,

@@ -78,6 +78,7 @@ bool hashes_differ(const Situation& cluster);
 
 // roll.cc
 Decision reconfigure_down_members(const Situation& cluster);
+Decision finish_peer_url_change(const Situation& cluster);
 Decision steer_downgrade(const Situation& cluster);
 Decision roll(const Situation& cluster);
 

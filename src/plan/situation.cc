@@ -26,8 +26,9 @@ bool Situation::ready_for_downgrade() const {
   if (minor == kFirstToReadNewerData.minor) return true;
   return ledger.downgrade_to.minor == minor && minor_version() == minor &&
          first_voter([&](const Member& voter) {
-           return voter.spec.settings.version.minor != minor &&
-                  (!voter.report || api::parse_version(voter.report->storage_version).minor != minor);
+           if (voter.spec.settings.version.minor == minor) return false;
+           return !voter.report || (api::parse_version(voter.report->storage_version).minor != minor &&
+                                    api::parse_version(voter.report->version).minor != minor);
          }) == nullptr;
 }
 
@@ -44,8 +45,10 @@ api::Settings Situation::settings_for(const Member* member) const {
                    : witness() != nullptr && minor == minor_version()) {
     return settings;
   }
-  settings.version = member != nullptr ? member->spec.settings.version : ledger.version;
-  settings.image = member != nullptr ? member->spec.settings.image : ledger.image;
+  // Within the ledger's minor version, only the ledger's image is known to work.
+  const bool has_moved = member != nullptr && member->spec.settings.version.minor != ledger.version.minor;
+  settings.version = has_moved ? member->spec.settings.version : ledger.version;
+  settings.image = has_moved ? member->spec.settings.image : ledger.image;
   return settings;
 }
 

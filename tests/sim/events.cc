@@ -50,6 +50,12 @@ bool edit(api::ClusterSpec& spec, Word verb, Word value) {
 
 void apply_manifest(World& world) {
   if (!world.cluster) {
+    const auto is_retained = [](const auto& entry) {
+      const std::optional<Claim>& claim = entry.second.claim;
+      return claim && !claim->deleting && !claim->set_aside &&
+             (claim->disk.data != api::DataState::Blank || !claim->mirror->volume_id.empty());
+    };
+    if (std::ranges::none_of(world.sites, is_retained)) world.etcd.purged = true;
     world.cluster.emplace().metadata = {kClusterName, "default", format("uid-{}", ++world.serial)};
   } else if (world.cluster->metadata.deleting || world.cluster->spec == world.manifest) {
     return;

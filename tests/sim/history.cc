@@ -53,7 +53,7 @@ class History {
     reconciler.mishaps = {random_.pick({0, 20}), rate(), rate(), rate(), rate()};
     const int drains = random_.pick({0, 0, 2, 10});
     const int edits = random_.pick({20, 50, 50, 90});
-    int left = 1 + random_.below(8);
+    int left = 2 + random_.below(12);
     const auto strike = [&] {
       --left;
       random_.percent(edits) ? edit() : fault();
@@ -65,8 +65,8 @@ class History {
     };
     while (left > 0) {
       strike();
-      const Time limit = world.now + 20min;
-      for (int rounds = random_.pick({0, 2, 5, 10, 20, 40, 80}); rounds > 0 && world.now < limit; --rounds) {
+      const Time limit = world.now + random_.pick<Duration>({10s, 1min, 20min});
+      for (int rounds = random_.pick({0, 1, 2, 3, 5, 8, 12, 20, 40}); rounds > 0 && world.now < limit; --rounds) {
         reconciler.run_once();
       }
       if (!world.cluster && random_.percent(70)) make("apply");
@@ -203,7 +203,8 @@ class History {
       if (std::exchange(writes, reconciler.writes) != reconciler.writes) last_write = world.now;
       if (std::holds_alternative<plan::Step>(reconciler.decision)) last_step = world.now;
       // Status goes on counting the starts of an etcd that cannot open its data.
-      if (is_lost() && world.manifest.replicas != 0) return world.now - last_step >= kRest && is_degraded_for("QuorumLost");
+      if (is_lost() && world.manifest.replicas != 0)
+        return world.now - last_step >= kRest && is_degraded_for("QuorumLost");
       if (world.now - last_write < kRest) return false;
       return is_idle() && world.tasks.empty() && !difference_from(world, world.manifest) &&
              (world.manifest.replicas == 0 || says("Ready"));

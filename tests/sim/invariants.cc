@@ -96,6 +96,9 @@ void check_call(const World& world, const Moment& decided, const Moment& before,
   for (const MemberId id : before.serving) {
     const Site* site = site_of(world, id);
     if (!is_among(decided.serving, id) || (site != nullptr && is_linked(world, *site, *site))) continue;
+    // Replacing a member whose agent never answers is a repair, though its etcd may serve.
+    const auto& retirement = site != nullptr && site->member ? site->member->spec.retirement : std::nullopt;
+    if (retirement && retirement->reason == api::RetirementReason::Failed && !site->answers()) continue;
     if (std::ssize(before.serving) < before.voters) {
       throw Violation{2, format("{} disrupts {} while another voter is down", what, name_of(world, id))};
     }

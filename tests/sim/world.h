@@ -129,7 +129,7 @@ struct Etcd {
   int64_t live_bytes = api::kMebibyte;
   int64_t history_bytes = 0;
   int64_t compacted = 0;
-  bool purged = false;  // its owner asked for its end
+  bool purged = false;  // its owner deleted its volumes, so another may be founded
 };
 
 struct ClusterObject : api::EtcdCluster {

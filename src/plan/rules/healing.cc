@@ -19,7 +19,8 @@ bool is_being_mended(const Situation& cluster, const Member& member) {
          cluster.intent_for(member).settings != member.spec.settings;
 }
 
-// Until a change has run on every member once, nothing says that a new member would fare better.
+// Until a change has run on every member once, nothing says that a new member would fare better, so a person gets
+// time to correct it.
 bool runs_unproven_settings(const Situation& cluster, const Member& member) {
   return !cluster.ledger.last_known_good && cluster.first_voter([&](const Member& other) {
     return is_serving(other) && other.spec.settings == member.spec.settings;
@@ -54,8 +55,8 @@ std::optional<Retirement> diagnose(const Situation& cluster, const Member& membe
     if (member.host.volume.state != VolumeState::Doomed) return std::nullopt;
     return Retirement{Reason::StorageChanged, "has a volume that is being deleted"};
   }
-  if (is_being_mended(cluster, member) || runs_unproven_settings(cluster, member)) return std::nullopt;
-  if (member.report && member.report->crashes >= kCrashesThatReplace) {
+  if (is_being_mended(cluster, member)) return std::nullopt;
+  if (member.report && member.report->crashes >= kCrashesThatReplace && !runs_unproven_settings(cluster, member)) {
     return Retirement{Reason::Failed, condition_of(member)};
   }
   const Duration limit = cluster.spec.recovery.replace_after;

@@ -4,10 +4,12 @@
 namespace quorate::plan {
 namespace {
 
-bool must_leave_at_once(const Member& member) {
+bool must_leave_at_once(const Situation& cluster, const Member& member) {
   using enum api::RetirementReason;
   const api::RetirementReason reason = member.spec.retirement->reason;
-  return !is_serving(member) || (reason != ScaledDown && reason != Requested && reason != StorageChanged);
+  if (reason != ScaledDown && reason != Requested && reason != StorageChanged) return true;
+  // An agent's silence does not show that its etcd has stopped.
+  return !is_serving(member) && (member.report || (!member.host.ready && &member != cluster.leader()));
 }
 
 // The leader applies a change first, and with authentication on only it can promote.
@@ -107,7 +109,7 @@ Decision remove_broken(const Situation& cluster) {
   for (const Member& member : cluster.members) {
     if (!is_retired(member) || cluster.peer_of(member) == nullptr) continue;
     // The last voter stays, whatever it was retired for, until another votes.
-    if (cluster.is_voter(member) && (!must_leave_at_once(member) || cluster.voters() == 1)) continue;
+    if (cluster.is_voter(member) && (!must_leave_at_once(cluster, member) || cluster.voters() == 1)) continue;
     if (chosen == nullptr || (is_serving(*chosen) && !is_serving(member))) chosen = &member;
   }
   if (chosen == nullptr) return Pass{};

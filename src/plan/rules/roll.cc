@@ -47,9 +47,11 @@ std::optional<Action> apply_spec(const Situation& cluster, const Member& member)
 
 UpdateMember record_intent(const Situation& cluster, const Member& member, api::MemberSpec intent) {
   intent.changed_at = cluster.now;
-  const bool ran_unchanged =
-      member.spec.changed_while_down || member.spec.settings == last_good_settings(cluster.ledger);
-  intent.changed_while_down = !is_serving(member) && !member.spec.volume_id.empty() && ran_unchanged;
+  const bool ran_unchanged = member.spec.changed_while_down ||
+                             (member.spec.settings == last_good_settings(cluster.ledger) &&
+                              member.spec.settings.agent_image == cluster.ledger.last_known_good->agent_image);
+  // One that only waits for quorum is not broken, so a change that breaks it is still to blame.
+  intent.changed_while_down = !is_alive(member) && !member.spec.volume_id.empty() && ran_unchanged;
   return {member.name, std::move(intent)};
 }
 
@@ -67,6 +69,41 @@ bool scaling_comes_first(const Situation& cluster) {
   }) != nullptr;
 }
 
+Decision change(const Situation& cluster, const Member& member) {
+  const auto update_url = [&] {
+    return Step{Operation::Update,
+                format("changing the peer URL of {} to {}", member.name, member.spec.peer_url()),
+                {Run{cluster.witness()->name, api::UpdatePeerUrl{cluster.peer_of(member)->id, member.spec.peer_url()}}},
+                {},
+                Notice::Event};
+  };
+  if (!is_serving(member) || !cluster.has_leaves(member)) {
+    if (!is_serving(member) && cluster.has_stale_peer_url(member)) return update_url();
+    return wait_for(cluster, member, Operation::Update, "to serve");
+  }
+  if (cluster.voters() == 2) {
+    return Wait{Operation::Update, "QuorumAtRisk", format("not restarting {}, one of only two voters", member.name)};
+  }
+  const api::MemberSpec intent = cluster.intent_for(member);
+  const std::optional<Action> action = apply_spec(cluster, member);
+  const auto only_resources_differ = [&] {
+    api::MemberSpec resized = member.spec;
+    resized.settings.resources = intent.settings.resources;
+    return resized == intent && !cluster.has_stale_peer_url(member) &&
+           (!action || std::holds_alternative<AdjustHost>(*action));
+  };
+  if (auto first = prepare_to_disrupt(cluster, member, Operation::Update)) {
+    // Nothing restarts for a change in place, so the leader may stay.
+    const Step* step = std::get_if<Step>(&*first);
+    if (step == nullptr || step->actions.empty() || !only_resources_differ()) return *first;
+  }
+  if (intent != member.spec) {
+    return Step{Operation::Update, "changing " + member.name, {record_intent(cluster, member, intent)}};
+  }
+  if (cluster.has_stale_peer_url(member)) return update_url();
+  return Step{Operation::Update, describe(member, *action), {*action}, {}, Notice::Event};
+}
+
 }  // namespace
 
 Decision reconfigure_down_members(const Situation& cluster) {
@@ -82,6 +119,16 @@ Decision reconfigure_down_members(const Situation& cluster) {
     }
   }
   return batch.step(Operation::Update, "configuring");
+}
+
+// A joiner must reach a member at its peer URL, and a lone member may be between the two schemes.
+Decision finish_peer_url_change(const Situation& cluster) {
+  if (cluster.voters() != 1 || !cluster.can_assign()) return Pass{};
+  const Member* member = cluster.first_voter([&](const Member& voter) {
+    return is_serving(voter) && voter.report->running &&
+           voter.report->running->peer_tls != cluster.peer_of(voter)->peer_url.starts_with("https");
+  });
+  return member != nullptr ? change(cluster, *member) : Pass{};
 }
 
 Decision steer_downgrade(const Situation& cluster) {
@@ -129,40 +176,7 @@ Decision roll(const Situation& cluster) {
   const auto is_restarting = [&](const Member& it) { return !cluster.is_steady(it) && needs_change(it); };
   if (const Member* begun = cluster.first_voter(has_begun)) member = begun;
   if (const Member* restarting = cluster.first_voter(is_restarting)) member = restarting;
-
-  const auto update_url = [&] {
-    return Step{
-        Operation::Update,
-        format("changing the peer URL of {} to {}", member->name, member->spec.peer_url()),
-        {Run{cluster.witness()->name, api::UpdatePeerUrl{cluster.peer_of(*member)->id, member->spec.peer_url()}}},
-        {},
-        Notice::Event};
-  };
-  if (!is_serving(*member) || !cluster.has_leaves(*member)) {
-    if (!is_serving(*member) && cluster.has_stale_peer_url(*member)) return update_url();
-    return wait_for(cluster, *member, Operation::Update, "to serve");
-  }
-  if (cluster.voters() == 2) {
-    return Wait{Operation::Update, "QuorumAtRisk", format("not restarting {}, one of only two voters", member->name)};
-  }
-  const api::MemberSpec intent = cluster.intent_for(*member);
-  const std::optional<Action> action = apply_spec(cluster, *member);
-  const auto only_resources_differ = [&] {
-    api::MemberSpec resized = member->spec;
-    resized.settings.resources = intent.settings.resources;
-    return resized == intent && !cluster.has_stale_peer_url(*member) &&
-           (!action || std::holds_alternative<AdjustHost>(*action));
-  };
-  if (auto first = prepare_to_disrupt(cluster, *member, Operation::Update)) {
-    // Nothing restarts for a change in place, so the leader may stay.
-    const Step* step = std::get_if<Step>(&*first);
-    if (step == nullptr || step->actions.empty() || !only_resources_differ()) return *first;
-  }
-  if (intent != member->spec) {
-    return Step{Operation::Update, "changing " + member->name, {record_intent(cluster, *member, intent)}};
-  }
-  if (cluster.has_stale_peer_url(*member)) return update_url();
-  return Step{Operation::Update, describe(*member, *action), {*action}, {}, Notice::Event};
+  return change(cluster, *member);
 }
 
 }  // namespace quorate::plan

@@ -52,7 +52,8 @@ Decision reject_broken_change(const Situation& cluster) {
   const api::Settings fallback = *last_good_settings(cluster.ledger);
 
   for (const Member& member : cluster.members) {
-    if (is_retired(member) || member.spec.changed_while_down) continue;
+    // What was down before is not the change's doing, unless its host now cannot even start.
+    if (is_retired(member) || (member.spec.changed_while_down && !member.host.problem_is_final)) continue;
     if (member.spec.settings != cluster.intent_for(member).settings) continue;
     const bool blames_spec = cluster.target.follows_spec() && member.spec.settings != fallback;
     if (!blames_spec && !agent_is_new) continue;
@@ -69,6 +70,8 @@ Decision reject_broken_change(const Situation& cluster) {
       rejection.change = ledger.agent_image;
       ledger.rejected_agent = rejection;
       ledger.agent_image = good->agent_image;
+      // Taking the spec's change back did not mend it.
+      if (ledger.rejected_change && ledger.rejected_change->member == member.name) ledger.rejected_change.reset();
     }
     return Step{Operation::Update,
                 format("taking back the {}, which broke {}: {}", blames_spec ? "change" : "new agent", member.name,
