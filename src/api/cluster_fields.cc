@@ -150,6 +150,8 @@ std::string condition_path(const char* type, const char* part) {
 
 }  // namespace
 
+std::string name_of(OperationType type) { return names(Of<OperationType>{}).at(static_cast<size_t>(type)); }
+
 EtcdCluster read_cluster(const json::value& object, std::vector<std::string>& invalid) {
   EtcdCluster cluster;
   cluster.metadata = read_metadata(object);

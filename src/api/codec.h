@@ -25,6 +25,8 @@ json::value to_json(const MemberStatus& status);
 json::value to_json(const HostSettings& settings);
 json::value to_json(const TaskStatus& status);
 
+std::string name_of(OperationType type);
+
 json::object cluster_definition();
 json::object member_definition();
 json::object task_definition();

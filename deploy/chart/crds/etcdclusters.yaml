@@ -1,0 +1,708 @@
+# Generated from src/api by `make crds`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: etcdclusters.quorate.dev
+spec:
+  group: quorate.dev
+  names:
+    kind: EtcdCluster
+    listKind: EtcdClusterList
+    plural: etcdclusters
+    singular: etcdcluster
+    shortNames:
+      - ec
+    categories:
+      - quorate
+  scope: Namespaced
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.voters
+          labelSelectorPath: .status.selector
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Quorum
+          type: string
+          jsonPath: .status.conditions[?(@.type=="QuorumReached")].status
+        - name: Replicas
+          type: integer
+          jsonPath: .spec.replicas
+        - name: Voters
+          type: integer
+          jsonPath: .status.voters
+        - name: Version
+          type: string
+          jsonPath: .status.version
+        - name: Leader
+          type: string
+          jsonPath: .status.leader
+        - name: State
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Operation
+          type: string
+          jsonPath: .status.lastOperation.description
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: An etcd cluster that Quorate creates, changes and heals.
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: What you ask for. Quorate never writes to it.
+              type: object
+              properties:
+                replicas:
+                  description: "The number of voting members: 1, 3, 5 or 7, and at least 3 in production. 0 stops them and keeps their data. Default: 3."
+                  type: integer
+                  format: int32
+                  default: 3
+                  x-kubernetes-validations:
+                    - rule: self in [0, 1, 3, 5, 7]
+                      message: "must be 0, 1, 3, 5 or 7: an even count survives no more failures than the odd one below"
+                version:
+                  description: The release of etcd, such as 3.5.30. If omitted, the default at creation is kept in status and never moves.
+                  type: string
+                  maxLength: 16
+                  x-kubernetes-validations:
+                    - rule: self.matches('^v?3[.][4-7][.][0-9]{1,3}$')
+                      message: "unknown version: must be a release of etcd 3.4, 3.5, 3.6 or 3.7, such as 3.5.30"
+                paused:
+                  description: While true, Quorate changes nothing, and status stays live.
+                  type: boolean
+                hosts:
+                  description: "Where the members run: one kind of host."
+                  type: object
+                  properties:
+                    pods:
+                      description: Each member is a Pod with a volume claim.
+                      type: object
+                      properties:
+                        storage:
+                          description: Each member's PersistentVolumeClaim.
+                          type: object
+                          properties:
+                            size:
+                              description: "The size of each member's volume; three times the quota leaves room for logs and defragmentation. A larger size expands the volumes where their class allows it. Otherwise members are replaced, one at a time. Default: 24Gi."
+                              x-kubernetes-int-or-string: true
+                              pattern: ^[0-9]{1,15}(\.[0-9]+)?([KMGTP]i|[kMGTP])?$
+                              maxLength: 32
+                              minimum: 1
+                            className:
+                              description: The storage class; if omitted, the default class. A new class replaces the members, one at a time.
+                              type: string
+                        resources:
+                          description: The requests and limits of the etcd container. A change is made in place where Kubernetes allows it.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        template:
+                          description: A Pod's metadata and spec, merged over each member's Pod. Lists of named things, such as containers, env and volumes, merge by name, and other lists replace. Quorate's own labels, names and command stay.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                  maxProperties: 1
+                tls:
+                  description: TLS for clients and for peers, each with its own CA.
+                  type: object
+                  properties:
+                    client:
+                      description: TLS between clients and etcd. After a change of scheme or CA, both the old and the new work until an EtcdTask finishClientTLS.
+                      type: object
+                      properties:
+                        mode:
+                          description: "Managed: Quorate issues and renews the certificates. Provided: they come from secretRef. Disabled: no TLS. Default: Managed."
+                          type: string
+                          enum:
+                            - Managed
+                            - Provided
+                            - Disabled
+                        caSecretRef:
+                          description: "For Managed: your CA, as tls.crt and tls.key (or ca.crt and ca.key). If omitted, Quorate makes one."
+                          type: object
+                          properties:
+                            name:
+                              description: A Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          required:
+                            - name
+                        secretRef:
+                          description: "For Provided: ca.crt, and the tls.crt and tls.key that every member uses. The certificate must cover *.NAME-peer.NAMESPACE.svc, and for clients also NAME-client.NAMESPACE.svc."
+                          type: object
+                          properties:
+                            name:
+                              description: A Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          required:
+                            - name
+                        clientAuth:
+                          description: "Whether a client must show a certificate from the client CA. Default: Required."
+                          type: string
+                          enum:
+                            - Required
+                            - None
+                        extraSANs:
+                          description: Further DNS names and IP addresses for Managed server certificates.
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                            pattern: ^(\*\.)?[A-Za-z0-9:][-A-Za-z0-9.:]*$
+                          maxItems: 100
+                      x-kubernetes-validations:
+                        - rule: has(self.secretRef) == (has(self.mode) && self.mode == 'Provided')
+                          message: mode Provided needs secretRef, and no other mode takes it
+                        - rule: "!has(self.caSecretRef) || !has(self.mode) || self.mode == 'Managed'"
+                          message: caSecretRef is for mode Managed
+                    peer:
+                      description: TLS between members.
+                      type: object
+                      properties:
+                        mode:
+                          description: "Managed: Quorate issues and renews the certificates. Provided: they come from secretRef. Disabled: no TLS. Default: Managed."
+                          type: string
+                          enum:
+                            - Managed
+                            - Provided
+                            - Disabled
+                        caSecretRef:
+                          description: "For Managed: your CA, as tls.crt and tls.key (or ca.crt and ca.key). If omitted, Quorate makes one."
+                          type: object
+                          properties:
+                            name:
+                              description: A Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          required:
+                            - name
+                        secretRef:
+                          description: "For Provided: ca.crt, and the tls.crt and tls.key that every member uses. The certificate must cover *.NAME-peer.NAMESPACE.svc, and for clients also NAME-client.NAMESPACE.svc."
+                          type: object
+                          properties:
+                            name:
+                              description: A Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          required:
+                            - name
+                      x-kubernetes-validations:
+                        - rule: has(self.secretRef) == (has(self.mode) && self.mode == 'Provided')
+                          message: mode Provided needs secretRef, and no other mode takes it
+                        - rule: "!has(self.caSecretRef) || !has(self.mode) || self.mode == 'Managed'"
+                          message: caSecretRef is for mode Managed
+                    leafLifetime:
+                      description: "How long a Managed certificate lasts. It is renewed, with no restart, after a third of that. Default: 365d."
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
+                          message: must be a duration above zero, such as 30s, 10m, 1h30m or 7d
+                        - rule: "!self.matches('^([0-9]+ms|[12]?[0-9]s)$')"
+                          message: must be at least 30s
+                clientService:
+                  description: The Service NAME-client.
+                  type: object
+                  properties:
+                    type:
+                      description: "The Service's type. Default: ClusterIP."
+                      type: string
+                      enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                    annotations:
+                      description: Annotations for the Service.
+                      type: object
+                      additionalProperties:
+                        type: string
+                etcd:
+                  description: etcd's own settings. A change restarts the members, one at a time.
+                  type: object
+                  properties:
+                    image:
+                      description: Overrides the image's repository and tag. It must hold the etcd of `version`.
+                      type: string
+                    quota:
+                      description: "The size of the database at which etcd refuses writes. Default: 8Gi."
+                      x-kubernetes-int-or-string: true
+                      pattern: ^[0-9]{1,15}(\.[0-9]+)?([KMGTP]i|[kMGTP])?$
+                      maxLength: 32
+                      minimum: 1
+                    autoCompaction:
+                      description: "How much history etcd keeps: a duration, a number of revisions, or off. Default: 1h."
+                      x-kubernetes-preserve-unknown-fields: true
+                      pattern: ^(off|[1-9][0-9]{0,17}|([0-9]{1,6}(s|m|h|d|w))+)$
+                      minimum: 1
+                      maxProperties: 0
+                      maxItems: 0
+                      not:
+                        enum:
+                          - true
+                    flags:
+                      description: Further flags for etcd, without dashes. Names are translated between etcd's versions.
+                      type: object
+                      additionalProperties:
+                        type: string
+                      maxProperties: 100
+                      x-kubernetes-validations:
+                        - rule: self.all(name, name.matches('^[a-z][a-z0-9-]*$'))
+                          message: write a flag's name alone, without leading dashes, such as snapshot-count
+                        - rule: "!('name' in self)"
+                          message: "the flag name is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('data-dir' in self)"
+                          message: "the flag data-dir is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('wal-dir' in self)"
+                          message: "the flag wal-dir is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('initial-cluster' in self)"
+                          message: "the flag initial-cluster is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('initial-cluster-state' in self)"
+                          message: "the flag initial-cluster-state is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('initial-cluster-token' in self)"
+                          message: "the flag initial-cluster-token is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('force-new-cluster' in self)"
+                          message: "the flag force-new-cluster is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('strict-reconfig-check' in self)"
+                          message: "the flag strict-reconfig-check is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('discovery' in self)"
+                          message: "the flag discovery is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('discovery-srv' in self)"
+                          message: "the flag discovery-srv is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('discovery-token' in self)"
+                          message: "the flag discovery-token is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('discovery-endpoints' in self)"
+                          message: "the flag discovery-endpoints is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('proxy' in self)"
+                          message: "the flag proxy is owned by Quorate: Quorate manages membership and data"
+                        - rule: "!('listen-client-urls' in self)"
+                          message: "the flag listen-client-urls is owned by Quorate: Quorate sets the URLs"
+                        - rule: "!('listen-client-http-urls' in self)"
+                          message: "the flag listen-client-http-urls is owned by Quorate: Quorate sets the URLs"
+                        - rule: "!('listen-peer-urls' in self)"
+                          message: "the flag listen-peer-urls is owned by Quorate: Quorate sets the URLs"
+                        - rule: "!('listen-metrics-urls' in self)"
+                          message: "the flag listen-metrics-urls is owned by Quorate: Quorate sets the URLs"
+                        - rule: "!('advertise-client-urls' in self)"
+                          message: "the flag advertise-client-urls is owned by Quorate: Quorate sets the URLs"
+                        - rule: "!('initial-advertise-peer-urls' in self)"
+                          message: "the flag initial-advertise-peer-urls is owned by Quorate: Quorate sets the URLs"
+                        - rule: "!('cert-file' in self)"
+                          message: "the flag cert-file is owned by Quorate: use spec.tls"
+                        - rule: "!('key-file' in self)"
+                          message: "the flag key-file is owned by Quorate: use spec.tls"
+                        - rule: "!('client-cert-file' in self)"
+                          message: "the flag client-cert-file is owned by Quorate: use spec.tls"
+                        - rule: "!('client-key-file' in self)"
+                          message: "the flag client-key-file is owned by Quorate: use spec.tls"
+                        - rule: "!('client-cert-auth' in self)"
+                          message: "the flag client-cert-auth is owned by Quorate: use spec.tls"
+                        - rule: "!('trusted-ca-file' in self)"
+                          message: "the flag trusted-ca-file is owned by Quorate: use spec.tls"
+                        - rule: "!('auto-tls' in self)"
+                          message: "the flag auto-tls is owned by Quorate: use spec.tls"
+                        - rule: "!('peer-cert-file' in self)"
+                          message: "the flag peer-cert-file is owned by Quorate: use spec.tls"
+                        - rule: "!('peer-key-file' in self)"
+                          message: "the flag peer-key-file is owned by Quorate: use spec.tls"
+                        - rule: "!('peer-client-cert-file' in self)"
+                          message: "the flag peer-client-cert-file is owned by Quorate: use spec.tls"
+                        - rule: "!('peer-client-key-file' in self)"
+                          message: "the flag peer-client-key-file is owned by Quorate: use spec.tls"
+                        - rule: "!('peer-client-cert-auth' in self)"
+                          message: "the flag peer-client-cert-auth is owned by Quorate: use spec.tls"
+                        - rule: "!('peer-trusted-ca-file' in self)"
+                          message: "the flag peer-trusted-ca-file is owned by Quorate: use spec.tls"
+                        - rule: "!('peer-auto-tls' in self)"
+                          message: "the flag peer-auto-tls is owned by Quorate: use spec.tls"
+                        - rule: "!('peer-skip-client-san-verification' in self)"
+                          message: "the flag peer-skip-client-san-verification is owned by Quorate: use spec.tls"
+                        - rule: "!('experimental-peer-skip-client-san-verification' in self)"
+                          message: "the flag experimental-peer-skip-client-san-verification is owned by Quorate: use spec.tls"
+                        - rule: "!('quota-backend-bytes' in self)"
+                          message: "the flag quota-backend-bytes is owned by Quorate: use spec.etcd.quota"
+                        - rule: "!('auto-compaction-mode' in self)"
+                          message: "the flag auto-compaction-mode is owned by Quorate: use spec.etcd.autoCompaction"
+                        - rule: "!('auto-compaction-retention' in self)"
+                          message: "the flag auto-compaction-retention is owned by Quorate: use spec.etcd.autoCompaction"
+                        - rule: "!('auth-token' in self)"
+                          message: "the flag auth-token is owned by Quorate: Quorate manages the signing key"
+                        - rule: "!('config-file' in self)"
+                          message: "the flag config-file is owned by Quorate: the agent could not supervise etcd"
+                        - rule: "!('log-outputs' in self)"
+                          message: "the flag log-outputs is owned by Quorate: the agent could not supervise etcd"
+                        - rule: "!('help' in self)"
+                          message: "the flag help is owned by Quorate: the agent could not supervise etcd"
+                        - rule: "!('version' in self)"
+                          message: "the flag version is owned by Quorate: the agent could not supervise etcd"
+                recovery:
+                  description: What happens to a broken member.
+                  type: object
+                  properties:
+                    policy:
+                      description: "Automatic: a broken member is replaced. Manual: it is reported, and an EtcdTask replaceMember replaces it. Default: Automatic."
+                      type: string
+                      enum:
+                        - Automatic
+                        - Manual
+                    replaceAfter:
+                      description: "How long a member may be without a node, or fail to serve while the others do, before it is replaced. Default: 10m."
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
+                          message: must be a duration above zero, such as 30s, 10m, 1h30m or 7d
+                    startTimeout:
+                      description: "How long a new or changed member may take to start before it is removed, or the change taken back. Default: 5m."
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
+                          message: must be a duration above zero, such as 30s, 10m, 1h30m or 7d
+                maintenance:
+                  description: Routine work.
+                  type: object
+                  properties:
+                    windows:
+                      description: When defragmentation and agent upgrades may begin; if empty, at any time.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          days:
+                            description: The days on which the window opens; if omitted, every day.
+                            type: array
+                            items:
+                              type: string
+                              enum:
+                                - Sun
+                                - Mon
+                                - Tue
+                                - Wed
+                                - Thu
+                                - Fri
+                                - Sat
+                          start:
+                            description: When it opens, as HH:MM in UTC.
+                            type: string
+                            pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                          duration:
+                            description: How long it stays open.
+                            type: string
+                            maxLength: 32
+                            x-kubernetes-validations:
+                              - rule: self.matches('^([0-9]{1,6}(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
+                                message: must be a duration above zero, such as 30s, 10m, 1h30m or 7d
+                        required:
+                          - start
+                          - duration
+                      maxItems: 50
+                    hashCheckInterval:
+                      description: "How often the members' data is compared. Default: 1h."
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
+                          message: must be a duration above zero, such as 30s, 10m, 1h30m or 7d
+                deletionPolicy:
+                  description: "What happens to the volumes and CAs when this object is deleted. After Retain, applying it again brings the data back. Default: Retain."
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+              default: {}
+            status:
+              description: What Quorate has seen and decided.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: Ready, QuorumReached, Writable, AllMembersAlive, DataVolumesReady, CertificatesValid, Progressing and Degraded.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        description: What the condition is about.
+                        type: string
+                      status:
+                        description: Whether it holds.
+                        type: string
+                        enum:
+                          - Unknown
+                          - "True"
+                          - "False"
+                      reason:
+                        description: Why, as one stable word.
+                        type: string
+                      message:
+                        description: Why, for people.
+                        type: string
+                      observedGeneration:
+                        description: The generation that it was judged against.
+                        type: integer
+                        format: int64
+                      lastTransitionTime:
+                        description: When `status` last changed.
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                memberRefs:
+                  description: The cluster's EtcdMembers.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        description: The name of an EtcdMember.
+                        type: string
+                voters:
+                  description: The number of voting members, as etcd last told it; 0 while hibernated.
+                  type: integer
+                  format: int32
+                leader:
+                  description: The member that leads.
+                  type: string
+                endpoints:
+                  description: The voters' client URLs.
+                  type: array
+                  items:
+                    type: string
+                serviceURL:
+                  description: The client Service's URL.
+                  type: string
+                selector:
+                  description: Selects the members' Pods.
+                  type: string
+                warnings:
+                  description: What is worth knowing and stops nothing.
+                  type: array
+                  items:
+                    type: string
+                lastOperation:
+                  description: What Quorate is doing, or did last.
+                  type: object
+                  properties:
+                    type:
+                      description: The kind of work.
+                      type: string
+                      enum:
+                        - Create
+                        - Reconcile
+                        - Scale
+                        - Update
+                        - Repair
+                        - Maintain
+                        - Hibernate
+                        - Delete
+                    state:
+                      description: How it stands.
+                      type: string
+                      enum:
+                        - Processing
+                        - Succeeded
+                        - Error
+                    description:
+                      description: The step or the wait.
+                      type: string
+                    runID:
+                      description: Marks the operator's log lines for this work.
+                      type: string
+                    lastUpdateTime:
+                      description: When any of this last changed.
+                      type: string
+                      format: date-time
+                lastErrors:
+                  description: Up to ten errors since the cluster was last in order.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      code:
+                        description: A stable name for the kind of error.
+                        type: string
+                      description:
+                        description: What was tried, and the cause.
+                        type: string
+                      observedAt:
+                        description: When it was first seen.
+                        type: string
+                        format: date-time
+                epoch:
+                  description: Counts the cluster's histories; a bootstrap begins one.
+                  type: integer
+                  format: int64
+                bootstrapped:
+                  description: The first members have been chosen, and never will be again.
+                  type: boolean
+                clusterID:
+                  description: etcd's ID for the cluster.
+                  type: string
+                nextOrdinal:
+                  description: The number in the next member's name. Names are not used twice.
+                  type: integer
+                  format: int32
+                appliedGeneration:
+                  description: The last generation that was fully applied.
+                  type: integer
+                  format: int64
+                version:
+                  description: The release of etcd that the cluster runs; during a change, the one it leaves.
+                  type: string
+                  maxLength: 16
+                image:
+                  description: The image that spec.etcd.image gave for that release.
+                  type: string
+                agentImage:
+                  description: The image of the members' agent, which follows the operator's.
+                  type: string
+                downgradeTo:
+                  description: The minor version for which a downgrade has been enabled in etcd.
+                  type: string
+                  maxLength: 16
+                lastKnownGood:
+                  description: The last spec that ran healthy on every member.
+                  type: object
+                  properties:
+                    generation:
+                      description: The generation that had this spec.
+                      type: integer
+                      format: int64
+                    spec:
+                      description: The spec, with its defaults.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    agentImage:
+                      description: The agent that ran it.
+                      type: string
+                rejectedChange:
+                  description: A change of the spec that broke a member, and was taken back.
+                  type: object
+                  properties:
+                    change:
+                      description: Identifies what was tried.
+                      type: string
+                    member:
+                      description: The member that it broke.
+                      type: string
+                    complaint:
+                      description: What etcd or Kubernetes said.
+                      type: string
+                    retryAt:
+                      description: When it is tried again, if the cause may pass.
+                      type: string
+                      format: date-time
+                rejectedAgent:
+                  description: An agent image that broke a member, and was taken back.
+                  type: object
+                  properties:
+                    change:
+                      description: Identifies what was tried.
+                      type: string
+                    member:
+                      description: The member that it broke.
+                      type: string
+                    complaint:
+                      description: What etcd or Kubernetes said.
+                      type: string
+                    retryAt:
+                      description: When it is tried again, if the cause may pass.
+                      type: string
+                      format: date-time
+                clientsUseTLS:
+                  description: The scheme that stays served until a task finishClientTLS.
+                  type: boolean
+                clientAuthority:
+                  description: The ID of the CA that clients are known to trust.
+                  type: string
+                peerAuthority:
+                  description: The ID of the peers' CA.
+                  type: string
+                disrupting:
+                  description: Quorate is disrupting members, so the budget allows no eviction.
+                  type: boolean
+                failedJoin:
+                  description: The last new member that did not become a voter.
+                  type: object
+                  properties:
+                    count:
+                      description: How many new members have failed in a row.
+                      type: integer
+                      format: int32
+                    generation:
+                      description: The generation at the time; a newer one is tried at once.
+                      type: integer
+                      format: int64
+                    member:
+                      description: The last of them.
+                      type: string
+                    cause:
+                      description: Why it failed.
+                      type: string
+                    at:
+                      description: When it was given up.
+                      type: string
+                      format: date-time
+                reclaim:
+                  description: The last attempt to clear the current NOSPACE alarm.
+                  type: object
+                  properties:
+                    revision:
+                      description: The revision up to which history is compacted.
+                      type: integer
+                      format: int64
+                    at:
+                      description: When the attempt began.
+                      type: string
+                      format: date-time
+              required:
+                - voters
+          x-kubernetes-validations:
+            - rule: self.metadata.name.size() <= 52
+              message: "metadata.name is too long: at most 52 characters, since Services and Pods are named after it"
+            - rule: self.metadata.name.matches('^[a-z][-a-z0-9]*$')
+              message: metadata.name must begin with a letter and have no dots, since Services are named after it
+            - rule: "!has(self.spec.tls) || !has(self.spec.tls.client) || !has(self.spec.tls.client.caSecretRef) || !(self.spec.tls.client.caSecretRef.name in ['-client-ca', '-peer-ca', '-control-ca'].map(end, self.metadata.name + end))"
+              message: "Quorate keeps its own Secrets under NAME-client-ca, NAME-peer-ca and NAME-control-ca: give yours another name"
+              fieldPath: .spec.tls.client.caSecretRef
+            - rule: "!has(self.spec.tls) || !has(self.spec.tls.client) || !has(self.spec.tls.client.secretRef) || !(self.spec.tls.client.secretRef.name in ['-client-ca', '-peer-ca', '-control-ca'].map(end, self.metadata.name + end))"
+              message: "Quorate keeps its own Secrets under NAME-client-ca, NAME-peer-ca and NAME-control-ca: give yours another name"
+              fieldPath: .spec.tls.client.secretRef
+            - rule: "!has(self.spec.tls) || !has(self.spec.tls.peer) || !has(self.spec.tls.peer.caSecretRef) || !(self.spec.tls.peer.caSecretRef.name in ['-client-ca', '-peer-ca', '-control-ca'].map(end, self.metadata.name + end))"
+              message: "Quorate keeps its own Secrets under NAME-client-ca, NAME-peer-ca and NAME-control-ca: give yours another name"
+              fieldPath: .spec.tls.peer.caSecretRef
+            - rule: "!has(self.spec.tls) || !has(self.spec.tls.peer) || !has(self.spec.tls.peer.secretRef) || !(self.spec.tls.peer.secretRef.name in ['-client-ca', '-peer-ca', '-control-ca'].map(end, self.metadata.name + end))"
+              message: "Quorate keeps its own Secrets under NAME-client-ca, NAME-peer-ca and NAME-control-ca: give yours another name"
+              fieldPath: .spec.tls.peer.secretRef
+            - rule: "!has(self.spec.version) || !has(oldSelf.status) || !has(oldSelf.status.version) || !has(oldSelf.status.bootstrapped) || !self.spec.version.matches('^v?3[.][4-7][.][0-9]+$') || (has(oldSelf.spec.version) && oldSelf.spec.version == self.spec.version) || int(self.spec.version.split('.')[1]) - int(oldSelf.status.version.split('.')[1]) in [-1, 0, 1]"
+              message: "etcd changes one minor version at a time: go to the minor version next to status.version first, and wait for Ready"
+              fieldPath: .spec.version

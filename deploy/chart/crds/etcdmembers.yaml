@@ -1,0 +1,276 @@
+# Generated from src/api by `make crds`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: etcdmembers.quorate.dev
+spec:
+  group: quorate.dev
+  names:
+    kind: EtcdMember
+    listKind: EtcdMemberList
+    plural: etcdmembers
+    singular: etcdmember
+    shortNames:
+      - em
+    categories:
+      - quorate
+  scope: Namespaced
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .spec.cluster
+        - name: Role
+          type: string
+          jsonPath: .status.role
+        - name: State
+          type: string
+          jsonPath: .status.state
+        - name: Version
+          type: string
+          jsonPath: .status.version
+        - name: Host
+          type: string
+          jsonPath: .status.host
+        - name: ID
+          type: string
+          jsonPath: .status.id
+          priority: 1
+        - name: Size
+          type: integer
+          jsonPath: .status.dbSize
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: One member of an EtcdCluster. Quorate alone writes it.
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: What Quorate intends for the member.
+              type: object
+              properties:
+                cluster:
+                  description: The EtcdCluster that it belongs to.
+                  type: string
+                ordinal:
+                  description: The number in its name.
+                  type: integer
+                  format: int32
+                epoch:
+                  description: The history of the cluster that it belongs to.
+                  type: integer
+                  format: int64
+                etcdName:
+                  description: Its name in etcd.
+                  type: string
+                address:
+                  description: The host name in its URLs.
+                  type: string
+                clientPort:
+                  description: The port for clients.
+                  type: integer
+                  format: int32
+                peerPort:
+                  description: The port for peers.
+                  type: integer
+                  format: int32
+                peerTLS:
+                  description: Whether its peer URL is to be https.
+                  type: boolean
+                claim:
+                  description: Its PersistentVolumeClaim.
+                  type: string
+                dataDirectory:
+                  description: Where etcd's data is on the volume.
+                  type: string
+                storage:
+                  description: What its claim was first made with.
+                  type: object
+                  properties:
+                    size:
+                      description: The size of each member's volume; three times the quota leaves room for logs and defragmentation. A larger size expands the volumes where their class allows it. Otherwise members are replaced, one at a time.
+                      x-kubernetes-int-or-string: true
+                      pattern: ^[0-9]{1,15}(\.[0-9]+)?([KMGTP]i|[kMGTP])?$
+                      maxLength: 32
+                      minimum: 1
+                    className:
+                      description: The storage class; if omitted, the default class. A new class replaces the members, one at a time.
+                      type: string
+                founder:
+                  description: Whether it starts with the cluster, rather than joins as a learner.
+                  type: boolean
+                clusterToken:
+                  description: Makes the cluster's ID unique. It is not a secret.
+                  type: string
+                initialCluster:
+                  description: "For a founder: all the founders and their peer URLs."
+                  type: string
+                volumeID:
+                  description: The one volume on which it may begin its data. Set once.
+                  type: string
+                settings:
+                  description: What it is to run with.
+                  type: object
+                  properties:
+                    version:
+                      description: The release of etcd.
+                      type: string
+                      maxLength: 16
+                    image:
+                      description: etcd's image, where the cluster overrides it.
+                      type: string
+                    agentImage:
+                      description: The image that the agent is copied from.
+                      type: string
+                    resources:
+                      description: The etcd container's requests and limits.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    template:
+                      description: What is merged over the Pod.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    flags:
+                      description: etcd's flags, other than those for identity and TLS.
+                      type: object
+                      additionalProperties:
+                        type: string
+                restartRequest:
+                  description: The UID of the last task that restarted it.
+                  type: string
+                changedAt:
+                  description: When it was last given something to start with.
+                  type: string
+                  format: date-time
+                changedWhileDown:
+                  description: It was broken before that, so the change is not blamed.
+                  type: boolean
+                retirement:
+                  description: Set once it is to leave the cluster.
+                  type: object
+                  properties:
+                    reason:
+                      description: Why, as one stable word.
+                      type: string
+                      enum:
+                        - ScaledDown
+                        - Requested
+                        - StorageChanged
+                        - DataLost
+                        - Corrupt
+                        - Failed
+                        - NeverJoined
+                        - Removed
+                    message:
+                      description: Why, for people.
+                      type: string
+              required:
+                - cluster
+                - ordinal
+            status:
+              description: What Quorate has seen of it.
+              type: object
+              properties:
+                id:
+                  description: etcd's ID for the member.
+                  type: string
+                clusterID:
+                  description: etcd's ID for its cluster.
+                  type: string
+                role:
+                  description: Its place in etcd's membership; Unknown while there is no quorum to ask.
+                  type: string
+                  enum:
+                    - Unknown
+                    - None
+                    - Learner
+                    - Follower
+                    - Leader
+                state:
+                  description: What it is doing.
+                  type: string
+                  enum:
+                    - Unknown
+                    - Provisioning
+                    - Starting
+                    - Learning
+                    - Serving
+                    - WaitingForQuorum
+                    - Unresponsive
+                    - Crashing
+                    - DataLost
+                    - Leaving
+                    - Hibernated
+                message:
+                  description: Why it is not serving.
+                  type: string
+                transitions:
+                  description: Its last ten states, oldest first.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      state:
+                        description: The state that it entered.
+                        type: string
+                        enum:
+                          - Unknown
+                          - Provisioning
+                          - Starting
+                          - Learning
+                          - Serving
+                          - WaitingForQuorum
+                          - Unresponsive
+                          - Crashing
+                          - DataLost
+                          - Leaving
+                          - Hibernated
+                      message:
+                        description: Why.
+                        type: string
+                      at:
+                        description: When.
+                        type: string
+                        format: date-time
+                host:
+                  description: The node that it runs on.
+                  type: string
+                version:
+                  description: The release of etcd that it runs.
+                  type: string
+                dbSize:
+                  description: Its database's size in bytes, to within a tenth or 1Mi.
+                  type: integer
+                  format: int64
+                dbSizeInUse:
+                  description: The part of that which defragmentation would keep.
+                  type: integer
+                  format: int64
+                etcdStarts:
+                  description: How often its container has started etcd.
+                  type: integer
+                  format: int32
+                lastDefragmentation:
+                  description: When it was last defragmented.
+                  type: string
+                  format: date-time
+          required:
+            - spec

@@ -1,0 +1,33 @@
+#include <cstdio>
+#include <memory>
+
+#include "api/codec.h"
+#include "base/format.h"
+#include "cli/commands.h"
+#include "kube/yaml.h"
+
+namespace quorate::cli {
+namespace {
+
+Status print_definition(const std::string& plural) {
+  std::vector<std::string> known;
+  for (const json::value definition : {api::cluster_definition(), api::member_definition(), api::task_definition()}) {
+    known.push_back(json::text(definition, "/spec/names/plural"));
+    if (known.back() != plural) continue;
+    std::printf("# Generated from src/api by `make crds`.\n%s", kube::to_yaml(definition).c_str());
+    return {};
+  }
+  return Error{"UnknownResource", "", format("there is no resource {}: choose one of {}", plural, join(known))};
+}
+
+}  // namespace
+
+Command crd_command() {
+  const auto plural = std::make_shared<std::string>();
+  return {"crd",
+          "Print a CustomResourceDefinition.",
+          {{"resource", plural.get(), "etcdclusters, etcdmembers or etcdtasks.", true}},
+          [plural] { return print_definition(*plural); }};
+}
+
+}  // namespace quorate::cli

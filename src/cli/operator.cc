@@ -1,0 +1,56 @@
+#include "operator/operator.h"
+
+#include <memory>
+
+#include "base/format.h"
+#include "cli/commands.h"
+
+namespace quorate::cli {
+namespace {
+
+struct Arguments {
+  operate::Options options;
+  std::string default_version;
+};
+
+Status run_operator(Arguments arguments) {
+  const auto refuse = [](std::string cause) { return Error{"InvalidFlag", "", std::move(cause)}; };
+  operate::Options& options = arguments.options;
+  options.defaults.version = api::parse_version(arguments.default_version);
+  if (!api::is_supported(options.defaults.version)) {
+    return refuse(format("--default-version={} is not a release of etcd 3.4 to 3.7", arguments.default_version));
+  }
+  if (options.max_concurrent_rollouts < 0) return refuse("--max-concurrent-rollouts must not be negative");
+  if (options.webhook_configuration.empty() != options.webhook_service.empty()) {
+    return refuse("--webhook-configuration and --webhook-service go together");
+  }
+  return operate::run(options);
+}
+
+}  // namespace
+
+Command operator_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  operate::Options& options = arguments->options;
+  return {
+      "operator",
+      "Run the operator.",
+      {{"--agent-image", &options.defaults.agent_image, "The image that members copy the agent from.", true},
+       {"--etcd-image-repository", &options.images.etcd_repository, "etcd's image, without the tag.", true},
+       {"--default-version", &arguments->default_version, "The release of etcd for a cluster that names none.", true},
+       {"--cluster-domain", &options.defaults.cluster_domain, "Kubernetes's DNS domain."},
+       {"--max-concurrent-rollouts", &options.max_concurrent_rollouts, "How many clusters take a new agent at once."},
+       {"--watch-namespace", &options.watched_namespaces, "A namespace to serve; if none is given, all."},
+       {"--image-pull-secret", &options.images.pull_secrets, "A pull Secret for members' Pods."},
+       {"--webhook-configuration", &options.webhook_configuration, "The ValidatingWebhookConfiguration to serve."},
+       {"--webhook-service", &options.webhook_service, "The Service in front of the webhook."},
+       {"--webhook-port", &options.webhook_port, "Where the webhook listens."},
+       {"--health-port", &options.health_port, "Where /livez and /readyz are served."},
+       {"--identity", &options.identity, "This replica's name in the election.", true, "POD_NAME"},
+       {"--namespace", &options.own_namespace, "Where the Lease is.", false, "POD_NAMESPACE"},
+       {"--kubeconfig", &options.kubeconfig, "As for kubectl; in a Pod, its own account is used."},
+       {"--context", &options.context, "As for kubectl."}},
+      [arguments] { return run_operator(*arguments); }};
+}
+
+}  // namespace quorate::cli

@@ -1,0 +1,71 @@
+#include "hosts/fixtures.h"
+
+#include "api/codec.h"
+#include "api/names.h"
+#include "hosts/objects.h"
+#include "plan/settings.h"
+
+namespace quorate::hosts {
+namespace {
+
+json::value port(const char* name, int number) {
+  return json::object{{"name", name}, {"port", number}, {"targetPort", number}, {"protocol", "TCP"}};
+}
+
+json::object service(const api::EtcdCluster& cluster, const std::string& name, json::object spec) {
+  json::object selector = selector_labels(cluster.metadata.name);
+  selector[api::kEpochLabel] = std::to_string(cluster.status.epoch);
+  spec["selector"] = std::move(selector);
+  return {{"metadata", owned_metadata(cluster.metadata, name, kClusters, cluster.metadata)}, {"spec", std::move(spec)}};
+}
+
+json::value client_service(const api::EtcdCluster& cluster) {
+  const api::ClientService& wanted = cluster.spec.client_service;
+  json::array ports;
+  ports.push_back(port("client", api::kClientPort));
+  constexpr std::array kTypes{"ClusterIP", "NodePort", "LoadBalancer"};
+  json::object rendered = service(cluster, api::client_service_name(cluster.metadata.name),
+                                  {{"type", kTypes.at(static_cast<size_t>(wanted.type))}, {"ports", std::move(ports)}});
+  json::object& annotations = rendered["metadata"].at("annotations").as_object();
+  for (const auto& [key, text] : wanted.annotations) annotations.emplace(key, text);
+  // Without it, an annotation that has left the spec would not look like a difference.
+  annotations["quorate.dev/annotations"] = plan::fingerprint(json::dump(json::from_strings(wanted.annotations)));
+  return rendered;
+}
+
+}  // namespace
+
+std::vector<json::value> render_services(const api::EtcdCluster& cluster) {
+  json::array ports;
+  ports.push_back(port("client", api::kClientPort));
+  ports.push_back(port("peer", api::kPeerPort));
+  ports.push_back(port("metrics", api::kMetricsPort));
+  std::vector<json::value> services;
+  services.push_back(client_service(cluster));
+  // Members must find each other before any of them can be ready.
+  services.emplace_back(service(cluster, api::peer_service_name(cluster.metadata.name),
+                                {{"clusterIP", "None"}, {"publishNotReadyAddresses", true}, {"ports", ports}}));
+  return services;
+}
+
+json::value render_budget(const api::Metadata& cluster, int min_available) {
+  return json::object{
+      {"metadata", owned_metadata(cluster, cluster.name, kClusters, cluster)},
+      {"spec", json::object{{"minAvailable", min_available},
+                            {"unhealthyPodEvictionPolicy", "AlwaysAllow"},
+                            {"selector", json::object{{"matchLabels", selector_labels(cluster.name)}}}}}};
+}
+
+bool is_current(const json::value& actual, const json::value& wanted) {
+  const bool sends_clients_to_all = json::flag(actual, "/spec/publishNotReadyAddresses");
+  return contains(actual, wanted) && json::at(actual, "/spec/selector") == json::at(wanted, "/spec/selector") &&
+         sends_clients_to_all == json::flag(wanted, "/spec/publishNotReadyAddresses");
+}
+
+std::optional<int> observe_budget(const api::Metadata& cluster, const json::value& budget) {
+  const auto min_available = static_cast<int>(json::integer(budget, "/spec/minAvailable"));
+  if (!is_current(budget, render_budget(cluster, min_available))) return std::nullopt;
+  return min_available;
+}
+
+}  // namespace quorate::hosts

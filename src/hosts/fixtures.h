@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "api/cluster.h"
+#include "base/json.h"
+
+// The Services and the disruption budget.
+namespace quorate::hosts {
+
+std::vector<json::value> render_services(const api::EtcdCluster& cluster);
+json::value render_budget(const api::Metadata& cluster, int min_available);
+
+bool is_current(const json::value& actual, const json::value& wanted);
+// Its minAvailable, if it is otherwise as it should be.
+std::optional<int> observe_budget(const api::Metadata& cluster, const json::value& budget);
+
+}  // namespace quorate::hosts

@@ -1,0 +1,43 @@
+#include "hosts/lookups.h"
+
+namespace quorate::hosts {
+namespace {
+
+constexpr Duration kForgetAfter = 5min;
+constexpr Duration kEventsMaxAge = 2s;
+
+}  // namespace
+
+Result<json::value> Lookups::remember(const std::string& key, Time now, Duration max_age,
+                                      const std::function<Result<json::value>()>& read) {
+  std::erase_if(entries_, [&](const auto& entry) { return now - entry.second.read_at > kForgetAfter; });
+  const auto known = entries_.find(key);
+  if (known != entries_.end() && now - known->second.read_at < max_age) return known->second.object;
+  Result<json::value> answer = read();
+  if (answer.failed_with("NotFound")) answer = json::value();
+  if (!answer) return known != entries_.end() ? Result<json::value>(known->second.object) : answer;
+  entries_[key] = {now, *answer};
+  return answer;
+}
+
+Result<json::value> Lookups::get(const kube::Resource& resource, const kube::Ref& ref, Time now, Duration max_age) {
+  return remember(std::string(resource.plural) + "/" + ref.key(), now, max_age,
+                  [&] { return client_.get(resource, ref); });
+}
+
+std::string Lookups::last_warning(const json::value& object, Time now) {
+  const std::string uid = kube::uid_of(object);
+  const auto newest = remember("events/" + uid, now, kEventsMaxAge, [&]() -> Result<json::value> {
+    const auto events = client_.list(
+        kube::kEvents, {.ns = kube::namespace_of(object), .fields = "type=Warning,involvedObject.uid=" + uid});
+    if (!events) return events.error();
+    json::value found;
+    for (const json::value& event : events->items) {
+      if (json::text(event, "/lastTimestamp") >= json::text(found, "/lastTimestamp")) found = event;
+    }
+    return found;
+  });
+  return newest ? json::text(*newest, "/message") : "";
+}
+
+}  // namespace quorate::hosts

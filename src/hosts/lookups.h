@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "base/time.h"
+#include "kube/client.h"
+
+namespace quorate::hosts {
+
+// Reads of objects that are not worth a watch, such as Nodes and users' Secrets. For one thread at a time.
+class Lookups {
+ public:
+  explicit Lookups(kube::Client client) : client_(std::move(client)) {}
+
+  // Null if there is none. While the API server does not answer, the last answer stands.
+  Result<json::value> get(const kube::Resource& resource, const kube::Ref& ref, Time now, Duration max_age);
+  // The message of the object's newest warning Event; empty if there is none.
+  std::string last_warning(const json::value& object, Time now);
+
+ private:
+  struct Entry {
+    Time read_at;
+    json::value object;
+  };
+
+  Result<json::value> remember(const std::string& key, Time now, Duration max_age,
+                               const std::function<Result<json::value>()>& read);
+
+  kube::Client client_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace quorate::hosts

@@ -1,0 +1,148 @@
+#include "hosts/objects.h"
+
+#include <algorithm>
+
+#include "api/names.h"
+#include "base/base64.h"
+#include "base/format.h"
+
+namespace quorate::hosts {
+namespace {
+
+constexpr const char* kClusterAnnotation = "quorate.dev/cluster";
+
+json::object common_metadata(const api::Metadata& cluster, const std::string& name) {
+  return {{"name", name},
+          {"namespace", cluster.namespace_name},
+          {"labels", selector_labels(cluster.name)},
+          {"annotations", json::object{{kClusterAnnotation, cluster.name}}}};
+}
+
+bool is_named_list(const json::value& list) {
+  return list.is_array() && !list.get_array().empty() &&
+         std::ranges::all_of(list.get_array(), [](const auto& item) { return !json::text(item, "/name").empty(); });
+}
+
+// One volume may be mounted twice.
+std::string identity_of(const json::value& item) { return json::text(item, "/name") + json::text(item, "/mountPath"); }
+
+}  // namespace
+
+json::object selector_labels(const std::string& cluster) {
+  return {{"app.kubernetes.io/name", "etcd"}, {api::kInstanceLabel, cluster}, {api::kManagedByLabel, "quorate"}};
+}
+
+json::object owned_metadata(const api::Metadata& cluster, const std::string& name, const kube::Resource& owner_kind,
+                            const api::Metadata& owner) {
+  json::object metadata = common_metadata(cluster, name);
+  metadata["ownerReferences"].emplace_array().emplace_back(json::object{{"apiVersion", owner_kind.api_version()},
+                                                                        {"kind", owner_kind.kind},
+                                                                        {"name", owner.name},
+                                                                        {"uid", owner.uid},
+                                                                        {"controller", true},
+                                                                        {"blockOwnerDeletion", true}});
+  return metadata;
+}
+
+json::object lasting_metadata(const api::Metadata& cluster, const std::string& name) {
+  json::object metadata = common_metadata(cluster, name);
+  json::object& annotations = metadata["annotations"].as_object();
+  annotations["argocd.argoproj.io/sync-options"] = "Prune=false,Delete=false";
+  annotations["argocd.argoproj.io/compare-options"] = "IgnoreExtraneous";
+  annotations["kustomize.toolkit.fluxcd.io/prune"] = "disabled";
+  return metadata;
+}
+
+std::string controller_uid(const json::value& object) {
+  for (const json::value& owner : json::items(object, "/metadata/ownerReferences")) {
+    if (json::flag(owner, "/controller")) return json::text(owner, "/uid");
+  }
+  return {};
+}
+
+bool belongs_to(const json::value& object, const std::string& cluster) {
+  return kube::annotation_of(object, kClusterAnnotation) == cluster ||
+         (kube::label_of(object, api::kManagedByLabel) == "quorate" &&
+          kube::label_of(object, api::kInstanceLabel) == cluster);
+}
+
+Error name_taken(const kube::Resource& resource, const std::string& name) {
+  return {"NameTaken", "",
+          format("the {} {} exists and is not this cluster's: delete it, or give the cluster another name",
+                 resource.kind, name)};
+}
+
+bool contains(const json::value& actual, const json::value& wanted) {
+  if (wanted.is_object()) {
+    return std::ranges::all_of(wanted.get_object(), [&](const auto& entry) {
+      const json::value* found = actual.is_object() ? actual.get_object().if_contains(entry.key()) : nullptr;
+      return contains(found != nullptr ? *found : json::value(), entry.value());
+    });
+  }
+  if (wanted.is_array())
+    return actual.is_array() && std::ranges::equal(actual.get_array(), wanted.get_array(), contains);
+  return actual == wanted;
+}
+
+void merge(json::value& base, const json::value& over) {
+  if (base.is_object() && over.is_object()) {
+    for (const auto& entry : over.get_object()) {
+      if (entry.value().is_null()) {
+        base.get_object().erase(entry.key());
+      } else {
+        merge(base.get_object()[entry.key()], entry.value());
+      }
+    }
+  } else if (is_named_list(base) && is_named_list(over)) {
+    json::array& items = base.get_array();
+    for (const json::value& item : over.get_array()) {
+      auto* const same = std::ranges::find(items, identity_of(item), identity_of);
+      merge(same != items.end() ? *same : items.emplace_back(nullptr), item);
+    }
+  } else {
+    base = over;
+  }
+}
+
+Status apply_own(const kube::Client& client, const kube::Resource& resource, const json::value& object) {
+  const kube::Ref ref = kube::ref_of(object);
+  const auto existing = client.get(resource, ref);
+  if (!existing && !existing.failed_with("NotFound")) return existing.error();
+  if (existing && !belongs_to(*existing, kube::annotation_of(object, kClusterAnnotation))) {
+    return name_taken(resource, ref.name);
+  }
+  const json::value& spec = json::at(object, "/spec");
+  const bool opened = existing && json::flag(*existing, "/spec/publishNotReadyAddresses") &&
+                      !json::flag(spec, "/publishNotReadyAddresses");
+  if (existing && !spec.is_null() && (opened || !contains(json::at(*existing, "/spec"), spec))) {
+    // Applying leaves what another has added, such as a port, and may clash with it.
+    json::value restored = spec;
+    if (opened) restored.as_object()["publishNotReadyAddresses"] = nullptr;
+    if (resource == kube::kBudgets) restored.as_object()["maxUnavailable"] = nullptr;
+    QUORATE_TRY(client.patch(resource, ref, kube::PatchType::Merge, json::object{{"spec", restored}}));
+  }
+  return client.apply(resource, object, {.field_manager = kFieldManager});
+}
+
+Status remove_seen(const kube::Client& client, const kube::Resource& resource, const json::value& object) {
+  if (object.is_null()) return {};
+  const Status removed = client.remove(resource, kube::ref_of(object),
+                                       {.uid = kube::uid_of(object), .propagation = kube::Propagation::Background});
+  return removed.failed_with("NotFound") ? Status() : removed;
+}
+
+SecretData read_secret(const json::value& secret) {
+  SecretData data;
+  for (const auto& [key, encoded] : json::strings(secret, "/data")) {
+    if (auto decoded = base64_decode(encoded)) data[key] = std::move(*decoded);
+  }
+  return data;
+}
+
+json::value render_secret(json::object metadata, const SecretData& data, const char* type) {
+  json::object encoded;
+  for (const auto& [key, content] : data) encoded[key] = base64_encode(content);
+  return json::object{{"metadata", std::move(metadata)}, {"type", type}, {"data", std::move(encoded)}};
+}
+
+}  // namespace quorate::hosts

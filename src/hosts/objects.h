@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+
+#include "api/values.h"
+#include "base/json.h"
+#include "kube/client.h"
+
+// What all the Kubernetes objects of a cluster have in common.
+namespace quorate::hosts {
+
+inline constexpr kube::Resource kClusters{"quorate.dev", "v1", "etcdclusters", "EtcdCluster"};
+inline constexpr kube::Resource kMembers{"quorate.dev", "v1", "etcdmembers", "EtcdMember"};
+inline constexpr kube::Resource kTasks{"quorate.dev", "v1", "etcdtasks", "EtcdTask"};
+
+inline constexpr const char* kFieldManager = "quorate";
+
+json::object selector_labels(const std::string& cluster);
+// For an object that goes when its owner does.
+json::object owned_metadata(const api::Metadata& cluster, const std::string& name, const kube::Resource& owner_kind,
+                            const api::Metadata& owner);
+// For one that only Quorate deletes: it has no owner, and GitOps tools do not prune it.
+json::object lasting_metadata(const api::Metadata& cluster, const std::string& name);
+// Empty if it has no controller.
+std::string controller_uid(const json::value& object);
+// Also when its labels have been tampered with.
+bool belongs_to(const json::value& object, const std::string& cluster);
+Error name_taken(const kube::Resource& resource, const std::string& name);
+
+// Whether `actual` has all that `wanted` has. Lists must have the same length.
+bool contains(const json::value& actual, const json::value& wanted);
+// Objects merge, and null removes. Lists of named things merge by name, and other lists replace.
+void merge(json::value& base, const json::value& over);
+
+// Applies server-side, but never to an object of another's.
+Status apply_own(const kube::Client& client, const kube::Resource& resource, const json::value& object);
+// An object that is gone already is no error.
+Status remove_seen(const kube::Client& client, const kube::Resource& resource, const json::value& object);
+
+using SecretData = std::map<std::string, std::string>;
+SecretData read_secret(const json::value& secret);
+json::value render_secret(json::object metadata, const SecretData& data, const char* type = "Opaque");
+
+}  // namespace quorate::hosts

@@ -1,0 +1,98 @@
+#include "hosts/pods/change.h"
+
+#include "api/names.h"
+
+namespace quorate::hosts::pods {
+namespace {
+
+using json::object;
+
+// The UID makes the patch fail on another object of the same name.
+Status patch_seen(const kube::Client& client, const kube::Resource& resource, const json::value& seen, object changes) {
+  if (!changes.contains("metadata")) changes["metadata"] = object{};
+  changes["metadata"].as_object()["uid"] = kube::uid_of(seen);
+  return client.patch(resource, kube::ref_of(seen), kube::PatchType::Merge, changes);
+}
+
+Status restore_metadata(const kube::Client& client, const kube::Resource& resource, const json::value& seen,
+                        const object& metadata) {
+  if (contains(json::at(seen, "/metadata"), metadata)) return {};
+  return patch_seen(client, resource, seen, {{"metadata", metadata}});
+}
+
+Status create_own(const kube::Client& client, const kube::Resource& resource, const json::value& wanted,
+                  const std::string& cluster) {
+  const Status created = client.create(resource, wanted);
+  if (!created.failed_with("AlreadyExists")) return created;
+  const auto existing = client.get(resource, kube::ref_of(wanted));
+  return existing && !belongs_to(*existing, cluster) ? name_taken(resource, kube::name_of(wanted)) : created;
+}
+
+}  // namespace
+
+Status provide(const kube::Client& client, const Parts& parts, const Images& images, bool start) {
+  const std::string& name = parts.member.metadata.name;
+  QUORATE_TRY(restore_metadata(client, kMembers, parts.member_object,
+                               owned_metadata(parts.cluster, name, kClusters, parts.cluster)));
+  if (!parts.claim.is_null()) {
+    QUORATE_TRY(restore_metadata(client, kube::kClaims, parts.claim, claim_metadata(parts)));
+  } else if (parts.member.spec.volume_id.empty()) {
+    QUORATE_TRY(create_own(client, kube::kClaims, render_claim(parts), parts.cluster.name));
+  }
+  if (const json::value secret = render_credentials(parts); !contains(parts.secret, secret)) {
+    // Applying would add a second controller.
+    const std::string owner = controller_uid(parts.secret);
+    if (!owner.empty() && owner != parts.member.metadata.uid) {
+      QUORATE_TRY(remove_seen(client, kube::kSecrets, parts.secret));
+    }
+    QUORATE_TRY(apply_own(client, kube::kSecrets, secret));
+  }
+  if (!start) return {};
+  return create_own(client, kube::kPods, render_pod(parts.cluster, parts.member, images), parts.cluster.name);
+}
+
+Status adjust(const kube::Client& client, const Parts& parts, const Images& images) {
+  const json::value wanted = render_pod(parts.cluster, parts.member, images);
+  const json::array& containers = json::items(parts.pod, "/spec/containers");
+  size_t index = 0;
+  while (index < containers.size() && json::text(containers[index], "/name") != "etcd") ++index;
+
+  json::array changes;
+  changes.emplace_back(object{{"op", "test"}, {"path", "/metadata/uid"}, {"value", kube::uid_of(parts.pod)}});
+  changes.emplace_back(object{{"op", "add"},
+                              {"path", "/spec/containers/" + std::to_string(index) + "/resources"},
+                              {"value", json::at(wanted, "/spec/containers/0/resources")}});
+  const Status resized = client.patch(kube::kPods, kube::ref_of(parts.pod), kube::PatchType::Json, changes, "resize");
+  const bool refused = resized.failed_with("Invalid") || resized.failed_with("Forbidden") ||
+                       resized.failed_with("NotFound") || resized.failed_with("BadRequest");
+  if (!resized && !refused) return resized.error();
+
+  const object annotations = refused ? object{{kRecreateAnnotation, "true"}}
+                                     : object{{kSettingsAnnotation, kube::annotation_of(wanted, kSettingsAnnotation)}};
+  return patch_seen(client, kube::kPods, parts.pod, {{"metadata", object{{"annotations", annotations}}}});
+}
+
+Status stop(const kube::Client& client, const Parts& parts) { return remove_seen(client, kube::kPods, parts.pod); }
+
+Status grow(const kube::Client& client, const Parts& parts, api::Quantity size) {
+  const object resources{{"requests", object{{"storage", api::format_quantity(size)}}}};
+  Status grown = patch_seen(client, kube::kClaims, parts.claim, {{"spec", object{{"resources", resources}}}});
+  // A quota forbids with the same code, and new volumes would not help against that.
+  if (grown.failed_with("Forbidden") && grown.error().cause.find("support resize") != std::string::npos) {
+    return Error{"CannotGrow", grown.error().operation, grown.error().cause};
+  }
+  return grown;
+}
+
+Status release(const kube::Client& client, const Parts& parts, bool set_aside) {
+  if (!set_aside) {
+    QUORATE_TRY(remove_seen(client, kube::kClaims, parts.claim));
+  } else if (!parts.claim.is_null()) {
+    const object labels{{api::kSetAsideLabel, "true"}};
+    QUORATE_TRY(patch_seen(client, kube::kClaims, parts.claim, {{"metadata", object{{"labels", labels}}}}));
+  }
+  QUORATE_TRY(stop(client, parts));
+  return remove_seen(client, kMembers, parts.member_object);
+}
+
+}  // namespace quorate::hosts::pods

@@ -1,0 +1,137 @@
+#include "hosts/pods/observe.h"
+
+#include <algorithm>
+#include <array>
+
+#include "api/codec.h"
+#include "base/format.h"
+#include "hosts/member_pod.h"
+
+namespace quorate::hosts::pods {
+namespace {
+
+using plan::HostState;
+using plan::VolumeState;
+
+constexpr Duration kNodeMaxAge = 5s;
+// Most claims bind and most Pods start before their Events are worth reading.
+constexpr Duration kQuietStart = 3s;
+constexpr Duration kQuietPodStart = 20s;
+constexpr std::array<std::string_view, 7> kFinalReasons{
+    "ErrImagePull",         "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError",
+    "CreateContainerError", "CrashLoopBackOff"};
+
+Time time_at(const json::value& object, std::string_view path, Time otherwise) {
+  const auto time = parse_time(json::text(object, path));
+  return time ? *time : otherwise;
+}
+
+Time creation_of(const json::value& object) { return time_at(object, "/metadata/creationTimestamp", {}); }
+
+plan::Volume observe_volume(const json::value& claim, Lookups& lookups, Time now) {
+  plan::Volume volume;
+  if (claim.is_null()) return volume;
+  const std::string phase = json::text(claim, "/status/phase");
+  volume.state = phase == "Bound" ? VolumeState::Bound : VolumeState::Pending;
+  if (phase == "Lost" || kube::is_being_deleted(claim)) volume.state = VolumeState::Doomed;
+  if (const auto size = api::parse_quantity(json::text(claim, "/spec/resources/requests/storage"))) volume.size = *size;
+  volume.class_name = json::text(claim, "/spec/storageClassName");
+  if (volume.state == VolumeState::Pending && now - creation_of(claim) >= kQuietStart) {
+    volume.problem = lookups.last_warning(claim, now);
+  }
+  for (const char* type : {"ControllerResizeError", "NodeResizeError"}) {
+    if (kube::condition_is_true(claim, type)) volume.problem = json::text(kube::condition_of(claim, type), "/message");
+  }
+  return volume;
+}
+
+HostState state_of(const Parts& parts) {
+  const json::value& pod = parts.pod;
+  if (pod.is_null()) return HostState::Absent;
+  if (kube::is_being_deleted(pod)) return HostState::Stopping;
+  const std::string phase = json::text(pod, "/status/phase");
+  const std::string owner = controller_uid(pod);
+  const bool is_of_earlier_member = !owner.empty() && owner != parts.member.metadata.uid;
+  if (phase == "Failed" || phase == "Succeeded" || is_of_earlier_member) return HostState::Ended;
+  const bool all_up = std::ranges::all_of(json::items(pod, "/status/containerStatuses"), [](const json::value& status) {
+    return !json::at(status, "/state/running").is_null();
+  });
+  return phase == "Running" && all_up ? HostState::Running : HostState::Pending;
+}
+
+plan::Fit fit_of(const Parts& parts) {
+  const auto stored = json::parse(kube::annotation_of(parts.pod, kSettingsAnnotation));
+  auto made_from = stored ? api::read_host_settings(*stored) : stored.error();
+  if (!made_from) return plan::Fit::Stale;
+  if (json::text(kube::condition_of(parts.pod, "PodResizePending"), "/reason") == "Infeasible") return plan::Fit::Stale;
+  const api::HostSettings& wanted = parts.member.spec.settings;
+  if (*made_from == wanted) return plan::Fit::Current;
+  made_from->resources = wanted.resources;
+  const bool may_resize =
+      kube::annotation_of(parts.pod, kRecreateAnnotation).empty() && state_of(parts) == HostState::Running;
+  return *made_from == wanted && may_resize ? plan::Fit::Adjustable : plan::Fit::Stale;
+}
+
+void explain_pending(const json::value& pod, plan::Host& host) {
+  const json::value& scheduled = kube::condition_of(pod, "PodScheduled");
+  if (json::text(scheduled, "/status") == "False") host.problem = json::text(scheduled, "/message");
+  for (const char* statuses : {"/status/initContainerStatuses", "/status/containerStatuses"}) {
+    for (const json::value& status : json::items(pod, statuses)) {
+      const std::string reason = json::text(status, "/state/waiting/reason");
+      if (std::ranges::count(kFinalReasons, reason) == 0) continue;
+      // The kubelet's own message changes with every attempt.
+      std::string cause = json::text(status, "/lastState/terminated/message");
+      if (cause.empty()) cause = json::text(status, "/lastState/terminated/reason");
+      if (cause.empty()) cause = json::text(status, "/state/waiting/message");
+      host.problem = reason.find("Image") != std::string::npos
+                         ? format("the image {} cannot be pulled", json::text(status, "/image"))
+                         : format("the container {} does not run: {}", json::text(status, "/name"), cause);
+      host.problem_is_final = true;
+      return;
+    }
+  }
+}
+
+bool is_complete(const Parts& parts) {
+  const auto has_metadata = [](const json::value& object, const json::object& metadata) {
+    return contains(json::at(object, "/metadata"), metadata);
+  };
+  const api::Metadata& member = parts.member.metadata;
+  return contains(parts.secret, render_credentials(parts)) && has_metadata(parts.claim, claim_metadata(parts)) &&
+         has_metadata(parts.member_object, owned_metadata(parts.cluster, member.name, kClusters, parts.cluster));
+}
+
+}  // namespace
+
+plan::Host observe(const Parts& parts, Lookups& lookups, Time now) {
+  const json::value& pod = parts.pod;
+  plan::Host host;
+  host.volume = observe_volume(parts.claim, lookups, now);
+  host.complete = is_complete(parts);
+  host.state = state_of(parts);
+  if (host.state == HostState::Absent) return host;
+
+  const bool is_live = host.state == HostState::Pending || host.state == HostState::Running;
+  if (is_live) host.fit = fit_of(parts);
+  host.ready = is_live && kube::condition_is_true(pod, "Ready");
+  host.since = time_at(kube::condition_of(pod, "Ready"), "/lastTransitionTime", creation_of(pod));
+  if (!is_live && kube::condition_is_true(pod, "Ready")) {
+    const std::chrono::seconds grace(json::integer(pod, "/metadata/deletionGracePeriodSeconds"));
+    host.since = time_at(pod, "/metadata/deletionTimestamp", now + grace) - grace;
+  }
+  host.node = json::text(pod, "/spec/nodeName");
+  if (host.state == HostState::Pending) explain_pending(pod, host);
+  if (host.ready || host.node.empty() || now - creation_of(pod) < kQuietPodStart) return host;
+
+  if (const auto node = lookups.get(kube::kNodes, {"", host.node}, now, kNodeMaxAge)) {
+    host.node_lost = !kube::condition_is_true(*node, "Ready");
+  }
+  if (host.state == HostState::Pending && host.problem.empty()) host.problem = lookups.last_warning(pod, now);
+  return host;
+}
+
+std::string agent_address(const Parts& parts) {
+  return state_of(parts) == HostState::Ended ? "" : json::text(parts.pod, "/status/podIP");
+}
+
+}  // namespace quorate::hosts::pods

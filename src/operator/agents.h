@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "control/link.h"
+
+namespace quorate::operate {
+
+// The lines to one cluster's agents. Only connect() may not run beside another call.
+class Agents {
+ public:
+  explicit Agents(std::function<void()> on_report) : on_report_(std::move(on_report)) {}
+
+  // Keeps exactly these lines, by member.
+  void connect(const std::map<std::string, control::Target>& targets, Time now);
+  // Null if the member has no address.
+  [[nodiscard]] control::Link* link(const std::string& member) const;
+  // The line is so new that its silence means nothing.
+  [[nodiscard]] bool is_dialling(const std::string& member, Time now) const;
+
+ private:
+  struct Line {
+    control::Target target;
+    Time opened;
+    std::unique_ptr<control::Link> link;
+  };
+
+  std::function<void()> on_report_;
+  std::map<std::string, Line> lines_;
+};
+
+}  // namespace quorate::operate

@@ -1,0 +1,139 @@
+#include "operator/certificates.h"
+
+#include "api/names.h"
+#include "base/format.h"
+#include "pki/digest.h"
+
+namespace quorate::operate {
+namespace {
+
+constexpr Duration kAuthorityLifetime = std::chrono::days(3650);
+constexpr Duration kClockSkew = 1h;
+constexpr const char* kIssueAnnotation = "quorate.dev/issue";
+
+// Never a blind write: a CA that has appeared meanwhile must not be overwritten.
+Status store(const kube::Client& client, const View& view, const std::string& name, const hosts::SecretData& data) {
+  json::object metadata = hosts::lasting_metadata(view.seen.metadata, name);
+  const json::value& seen = named(view.snapshot.secrets, name);
+  if (!seen.is_null()) {
+    json::value updated = seen;
+    hosts::merge(updated.at("metadata"), metadata);
+    updated.as_object()["data"] = hosts::render_secret({}, data).at("data");
+    return client.update(kube::kSecrets, std::move(updated));
+  }
+  const Status created = client.create(kube::kSecrets, hosts::render_secret(std::move(metadata), data));
+  if (!created.failed_with("AlreadyExists")) return created;
+  const auto existing = client.get(kube::kSecrets, {view.seen.metadata.namespace_name, name});
+  return existing && !hosts::belongs_to(*existing, view.seen.metadata.name) ? hosts::name_taken(kube::kSecrets, name)
+                                                                            : created;
+}
+
+Result<StoredAuthority> issuer(const View& view, api::Side side, const std::string& id) {
+  if (auto found = view.keyring(side).find(id)) return std::move(*found);
+  return Error{"CAUnavailable", "issue a certificate", format("the {} CA {} is not at hand", api::side_name(side), id)};
+}
+
+pki::Profile profile_for(const View& view, std::string common_name) {
+  return {.common_name = std::move(common_name),
+          .client = true,
+          .not_before = view.now - kClockSkew,
+          .not_after = view.now + view.seen.spec.tls.leaf_lifetime};
+}
+
+std::string checksum_of(hosts::SecretData data) {
+  return pki::sha256(data["ca.crt"] + data["tls.crt"] + data["tls.key"]);
+}
+
+}  // namespace
+
+Status make_control_ca(const kube::Client& client, const View& view) {
+  const auto control = ControlCa::make(view.seen.metadata, view.now);
+  if (!control) return control.error();
+  return store(client, view, api::control_secret_name(view.seen.metadata.name), control->data());
+}
+
+Status add_authority(const kube::Client& client, const View& view, const plan::AddAuthority& action) {
+  const std::string& cluster = view.seen.metadata.name;
+  Keyring keyring = view.keyring(action.side);
+  if (keyring.source()) {
+    keyring.add(keyring.source()->authority);
+  } else {
+    // Two CAs of one name confuse the building of chains.
+    const std::string name = format("{} {} {}", cluster.substr(0, 40), api::side_name(action.side), pki::random_hex(4));
+    const auto ca = pki::make_ca(name, view.now - kClockSkew, view.now + kAuthorityLifetime);
+    if (!ca) return ca.error();
+    keyring.add({plan::Origin::Own, *ca, action.request});
+  }
+  for (const plan::Member& member : view.seen.members) {
+    if (!action.recover || !member.report || member.report->data == api::DataState::Blank) continue;
+    keyring.recover(action.side == api::Side::Client ? member.report->client_trust_pem : member.report->peer_trust_pem);
+  }
+  return store(client, view, api::keyring_name(cluster, action.side), keyring.data());
+}
+
+Status drop_old_authorities(const kube::Client& client, const View& view, api::Side side) {
+  Keyring keyring = view.keyring(side);
+  keyring.drop_old();
+  return store(client, view, api::keyring_name(view.seen.metadata.name, side), keyring.data());
+}
+
+Status issue_leaf(control::Link& agent, const View& view, const plan::IssueLeaf& action) {
+  const auto authority = issuer(view, action.side, action.authority);
+  if (!authority) return authority.error();
+  api::Certificates certificates{.side = action.side, .authority = action.authority, .profile = action.profile};
+  if (const auto& source = view.keyring(action.side).source(); source && authority->origin == plan::Origin::Provided) {
+    certificates.serving_pem = source->leaf.certificate;
+    certificates.key_pem = source->leaf.key;
+    return agent.install(certificates);
+  }
+
+  const auto request = agent.signing_request(action.side);
+  if (!request) return request.error();
+  pki::Profile profile = profile_for(view, action.member);
+  if (action.side == api::Side::Peer) {
+    // With no names in it, a listener does not look the caller up in DNS.
+    const auto calling = pki::sign(authority->pair, *request, profile);
+    if (!calling) return calling.error();
+    certificates.calling_pem = *calling;
+  }
+  profile.server = true;
+  profile.names = action.names;
+  const auto serving = pki::sign(authority->pair, *request, profile);
+  if (!serving) return serving.error();
+  certificates.serving_pem = *serving;
+  return agent.install(certificates);
+}
+
+Status publish_client_secret(const kube::Client& client, const View& view, const std::string& authority) {
+  const api::Metadata& cluster = view.seen.metadata;
+  const std::string name = api::client_secret_name(cluster.name);
+  if (authority.empty()) return hosts::remove_seen(client, kube::kSecrets, named(view.snapshot.secrets, name));
+
+  const auto ca = issuer(view, api::Side::Client, authority);
+  if (!ca) return ca.error();
+  const auto leaf = pki::issue(ca->pair, profile_for(view, api::client_service_name(cluster.name)));
+  if (!leaf) return leaf.error();
+  const hosts::SecretData data{
+      {"ca.crt", view.client_keyring.bundle()}, {"tls.crt", leaf->certificate}, {"tls.key", leaf->key}};
+  json::array trust;
+  for (const std::string& id : view.client_keyring.ids()) trust.emplace_back(id);
+  json::object metadata = hosts::owned_metadata(cluster, name, hosts::kClusters, cluster);
+  metadata["annotations"].as_object()[kIssueAnnotation] =
+      json::dump(json::object{{"authority", authority}, {"trust", trust}, {"checksum", checksum_of(data)}});
+  return hosts::apply_own(client, kube::kSecrets, hosts::render_secret(std::move(metadata), data, "kubernetes.io/tls"));
+}
+
+std::optional<plan::ClientSecret> observe_client_secret(const api::Metadata& cluster, const json::value& secret) {
+  const auto issue = json::parse(kube::annotation_of(secret, kIssueAnnotation));
+  hosts::SecretData data = hosts::read_secret(secret);
+  if (!issue || json::text(*issue, "/checksum") != checksum_of(data) || hosts::controller_uid(secret) != cluster.uid) {
+    return std::nullopt;
+  }
+  const auto leaf = pki::inspect(data["tls.crt"]);
+  if (!leaf) return std::nullopt;
+  plan::ClientSecret observed{.authority = json::text(*issue, "/authority"), .not_after = leaf->not_after};
+  for (const json::value& id : json::items(*issue, "/trust")) observed.trust.insert(json::text(id, ""));
+  return observed;
+}
+
+}  // namespace quorate::operate

@@ -1,0 +1,83 @@
+#include "operator/controller.h"
+
+#include <malloc.h>
+
+#include <condition_variable>
+#include <latch>
+#include <mutex>
+
+#include "kube/work_queue.h"
+#include "operator/reconciler.h"
+
+namespace quorate::operate {
+namespace {
+
+constexpr Duration kSyncPatience = 30s;
+constexpr Duration kTrimInterval = 10s;
+
+class Controller {
+ public:
+  Controller(const kube::Client& client, const Options& options, const std::stop_token& stop)
+      : client_(client.with_stop(stop)),
+        options_(options),
+        gate_(options.defaults.agent_image, options.max_concurrent_rollouts),
+        events_(client, {.component = "quorate.dev/operator", .instance = options.identity}),
+        queue_([this](const std::string& key, const std::stop_token& token) { work(key, token); },
+               {.max_workers = 256}),
+        watches_(client_, options.watched_namespaces,
+                 {.touched = [this](const std::string& key) { queue_.add(key); },
+                  .cluster_changed = [this](const std::string& key, const json::value& it) { gate_.note(key, it); }}) {}
+
+  void run(const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      const Status synced = watches_.wait_until_synced(kSyncPatience, stop);
+      if (synced) break;
+      if (!stop.stop_requested()) Log().warn("waiting for the first lists: " + synced.error().message());
+    }
+    synced_.count_down();
+    Log().info("leading");
+
+    std::condition_variable_any never;
+    std::mutex idle;
+    std::unique_lock lock(idle);
+    // A burst of work would otherwise stay resident.
+    while (!never.wait_for(lock, stop, kTrimInterval, [&] { return stop.stop_requested(); })) malloc_trim(0);
+    queue_.shut_down();
+  }
+
+ private:
+  void work(const std::string& key, const std::stop_token& stop) {
+    synced_.wait();
+    const std::optional<Duration> delay = reconciler_for(key).run(stop);
+    if (delay) return queue_.add_after(key, *delay);
+    std::unique_lock lock(mutex_);
+    const auto finished = reconcilers_.extract(key);
+    // Hanging up on its agents may take a moment.
+    lock.unlock();
+  }
+
+  Reconciler& reconciler_for(const std::string& key) {
+    const std::scoped_lock lock(mutex_);
+    const Surroundings surroundings{client_, options_, watches_, events_, gate_};
+    return reconcilers_.try_emplace(key, surroundings, kube::Ref::from_key(key), [this, key] { queue_.add(key); })
+        .first->second;
+  }
+
+  const kube::Client client_;
+  const Options& options_;
+  RolloutGate gate_;
+  kube::EventRecorder events_;
+  std::latch synced_{1};
+  std::mutex mutex_;
+  kube::WorkQueue queue_;
+  Watches watches_;
+  std::map<std::string, Reconciler> reconcilers_;
+};
+
+}  // namespace
+
+void control_clusters(const kube::Client& client, const Options& options, const std::stop_token& stop) {
+  Controller(client, options, stop).run(stop);
+}
+
+}  // namespace quorate::operate

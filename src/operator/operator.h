@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/result.h"
+#include "operator/options.h"
+
+namespace quorate::operate {
+
+// Runs until SIGTERM or SIGINT. Call it before any thread is started: it takes over those signals.
+Status run(const Options& options);
+
+}  // namespace quorate::operate

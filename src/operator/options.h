@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hosts/member_pod.h"
+#include "plan/observation.h"
+
+namespace quorate::operate {
+
+struct Options {
+  std::string kubeconfig;
+  std::string context;
+  std::string identity;       // unique among the operator's replicas
+  std::string own_namespace;  // for the Lease and the webhook's Secret; empty: that of the credentials
+  std::vector<std::string> watched_namespaces;  // empty: all
+  plan::Defaults defaults;
+  hosts::Images images;
+  int max_concurrent_rollouts = 1;
+
+  int health_port = 8081;
+  int webhook_port = 9443;
+  std::string webhook_configuration;  // empty: no webhook
+  std::string webhook_service;
+};
+
+}  // namespace quorate::operate

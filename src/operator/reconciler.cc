@@ -1,0 +1,212 @@
+#include "operator/reconciler.h"
+
+#include "api/codec.h"
+#include "operator/concurrently.h"
+#include "operator/execute.h"
+#include "operator/orphan_tasks.h"
+#include "pki/digest.h"
+#include "plan/plan.h"
+#include "plan/status.h"
+
+namespace quorate::operate {
+namespace {
+
+using Notice = plan::Step::Notice;
+
+constexpr Duration kAfterError = 1s;
+constexpr Duration kBetweenRepeats = 200ms;
+// For what no watch tells of: users' Secrets, and a place in the agents' rollout.
+constexpr Duration kPoll = 5s;
+
+// As stored, where times are whole seconds.
+template <typename Stored>
+bool differ(const Stored& one, const Stored& other) {
+  return one != other && api::to_json(one) != api::to_json(other);
+}
+
+std::string signature_of(const plan::Step& step) {
+  std::string signature = step.description;
+  for (const plan::Action& action : step.actions) signature += ';' + plan::key_of(action);
+  return signature;
+}
+
+}  // namespace
+
+Reconciler::Reconciler(Surroundings surroundings, kube::Ref cluster, std::function<void()> on_report)
+    : surroundings_(surroundings),
+      cluster_(std::move(cluster)),
+      memory_{Agents(std::move(on_report)), hosts::Lookups(surroundings.client)} {}
+
+Reconciler::Round Reconciler::think(Snapshot snapshot, Freshness freshness) {
+  plan::Defaults defaults = surroundings_.options.defaults;
+  defaults.may_upgrade_agent = surroundings_.gate.has_room(cluster_.key(), wall_clock());
+  Round round{observe(std::move(snapshot), defaults, memory_, freshness), {}, {}, {}};
+  const plan::Observation& seen = round.view.seen;
+  const Time now = round.view.now;
+  round.decision = plan::plan(seen, now);
+
+  // One run ID covers an operation from its first step to its end, whichever operator does the steps.
+  const auto& operation = seen.status.last_operation;
+  const bool continues = operation && operation->state != api::OperationState::Succeeded;
+  const std::string run_id = continues ? operation->run_id : pki::random_hex(6);
+  round.status = plan::cluster_status(seen, {round.decision, memory_.setbacks.errors(), run_id}, now);
+  round.member_statuses = plan::member_statuses(seen, now);
+  return round;
+}
+
+bool Reconciler::calls_for_writes(const Round& round) {
+  const plan::Observation& seen = round.view.seen;
+  if (std::holds_alternative<plan::Step>(round.decision) || differ(round.status, seen.status)) return true;
+  for (size_t index = 0; index < seen.members.size(); ++index) {
+    if (differ(round.member_statuses[index], seen.members[index].status)) return true;
+  }
+  return false;
+}
+
+Duration Reconciler::delay_after(const Round& round) {
+  const plan::Observation& seen = round.view.seen;
+  const Duration delay = plan::recheck_after(seen, round.decision, round.view.now);
+  const auto has_source = [](const plan::Keyring& keyring) {
+    return keyring.source || !keyring.source_problem.empty();
+  };
+  if (!round.status.last_errors.empty()) return std::min(delay, kAfterError);
+  const bool polls = has_source(seen.client_keyring) || has_source(seen.peer_keyring) ||
+                     seen.status.agent_image != seen.defaults.agent_image;
+  return polls ? std::min(delay, kPoll) : delay;
+}
+
+// A step may be planned again before its effect shows, or while etcd asks for patience.
+bool Reconciler::is_too_soon(const plan::Step& step) {
+  return !step.actions.empty() && signature_of(step) == last_step_ && wall_clock() - last_step_at_ < kBetweenRepeats;
+}
+
+Status Reconciler::write_cluster_status(View& view, const api::ClusterStatus& status) {
+  if (!differ(status, view.seen.status)) return {};
+  json::value object = view.snapshot.cluster;
+  object.as_object()["status"] = api::to_json(status);
+  auto written = surroundings_.client.update(hosts::kClusters, std::move(object), "status");
+  if (!written) return written.error();
+  view.snapshot.cluster = std::move(*written);
+  view.seen.metadata.resource_version = kube::resource_version_of(view.snapshot.cluster);
+  view.seen.status = status;
+  return {};
+}
+
+void Reconciler::tell_of_trouble(const Round& round) {
+  const api::Condition* before = round.view.seen.status.condition("Degraded");
+  const api::Condition* after = round.status.condition("Degraded");
+  if (after->status == api::Truth::True && (before == nullptr || before->reason != after->reason)) {
+    log().warn(after->message);
+    surroundings_.events.record(round.view.snapshot.cluster, kube::EventType::Warning, after->reason, after->message);
+  }
+  const auto& earlier = round.view.seen.status.last_operation;
+  const bool is_news = !earlier || earlier->description != round.status.last_operation->description;
+  if (is_news && !std::holds_alternative<plan::Step>(round.decision))
+    log().info(round.status.last_operation->description);
+}
+
+// The members' come first, so that whoever sees Ready finds them true.
+Status Reconciler::write_status(Round& round) {
+  View& view = round.view;
+  std::vector<size_t> changed;
+  for (size_t index = 0; index < view.seen.members.size() && !view.seen.metadata.deleting; ++index) {
+    if (differ(round.member_statuses[index], view.seen.members[index].status)) changed.push_back(index);
+  }
+  concurrently(changed.size(), [&](size_t position) {
+    const size_t index = changed[position];
+    const Status written =
+        set_status(surroundings_.client, hosts::kMembers, view.parts.at(view.seen.members[index].name).member_object,
+                   api::to_json(round.member_statuses[index]));
+    if (!written && !written.failed_with("NotFound")) log().warn(written.error().message());
+  });
+  tell_of_trouble(round);
+  return write_cluster_status(view, round.status);
+}
+
+Status Reconciler::take(Round& round, const plan::Step& step) {
+  View& view = round.view;
+  const bool repeats = signature_of(step) == last_step_;
+  if (!repeats && !step.description.empty()) log().info(step.description);
+
+  std::vector<Status> outcomes(step.actions.size());
+  concurrently(outcomes.size(), [&](size_t index) {
+    outcomes[index] =
+        execute(step.actions[index], surroundings_.client, view, memory_.agents, surroundings_.options.images);
+  });
+  last_step_ = signature_of(step);
+  last_step_at_ = wall_clock();
+
+  bool succeeded = true;
+  bool had_failed = false;
+  for (size_t index = 0; index < outcomes.size(); ++index) {
+    const plan::Action& action = step.actions[index];
+    const std::string key = plan::key_of(action);
+    succeeded = succeeded && outcomes[index].ok();
+    if (outcomes[index]) {
+      had_failed = memory_.setbacks.clear(key) || had_failed;
+      // What Kubernetes said of the old spec is no verdict on the new one.
+      const auto* update = std::get_if<plan::UpdateMember>(&action);
+      if (update != nullptr) memory_.setbacks.clear(plan::key_of(plan::ProvideHost{update->member}));
+    } else if (outcomes[index].failed_with("CannotGrow")) {
+      const auto& grow = std::get<plan::GrowVolume>(action);
+      memory_.refused_growth[grow.member] = grow.size;
+    } else if (memory_.setbacks.note(key, outcomes[index].error(), last_step_at_)) {
+      log().warn(outcomes[index].error().message());
+    }
+  }
+  if (!succeeded) return {};
+
+  if (step.ledger) {
+    const bool upgrades = view.seen.status.bootstrapped && step.ledger->agent_image != view.seen.status.agent_image &&
+                          step.ledger->agent_image == view.seen.defaults.agent_image;
+    if (upgrades && !surroundings_.gate.take(cluster_.key(), last_step_at_)) return {};
+    api::ClusterStatus status = view.seen.status;
+    static_cast<api::Ledger&>(status) = *step.ledger;
+    QUORATE_TRY(write_cluster_status(view, status));
+  }
+  if ((!repeats || had_failed) && (step.notice == Notice::Event || step.notice == Notice::Warning)) {
+    const auto type = step.notice == Notice::Event ? kube::EventType::Normal : kube::EventType::Warning;
+    surroundings_.events.record(view.snapshot.cluster, type, api::name_of(step.type), step.description);
+  }
+  return {};
+}
+
+std::optional<Duration> Reconciler::run(const std::stop_token& stop) {
+  Snapshot cached = surroundings_.watches.read(cluster_);
+  if (cached.cluster.is_null() && cached.tasks.empty()) return std::nullopt;
+  if (!cached.cluster.is_null()) {
+    const Round guess = think(std::move(cached), Freshness::Cached);
+    if (guess.view.is_dialling) return kBetweenRepeats;
+    if (!calls_for_writes(guess)) return delay_after(guess);
+    const auto* step = std::get_if<plan::Step>(&guess.decision);
+    if (step != nullptr && is_too_soon(*step)) return kBetweenRepeats;
+  }
+
+  const auto fail = [&](const Error& error) {
+    if (error.code == "Conflict" || error.code == "NotFound" || error.code == "Cancelled") return kBetweenRepeats;
+    log().warn(error.message());
+    return kAfterError;
+  };
+  while (!stop.stop_requested()) {
+    auto snapshot = read_live(surroundings_.client, cluster_);
+    if (!snapshot) return fail(snapshot.error());
+    if (snapshot->cluster.is_null()) {
+      memory_.agents.connect({}, wall_clock());
+      const auto next = settle_orphan_tasks(surroundings_.client, snapshot->tasks, wall_clock());
+      return next ? *next : fail(next.error());
+    }
+    Round round = think(std::move(*snapshot), Freshness::Live);
+    if (round.view.is_dialling) return kBetweenRepeats;
+    run_id_ = round.status.last_operation->run_id;
+    // With its precondition, this write also shows that no other operator has moved on meanwhile.
+    if (const Status written = write_status(round); !written) return fail(written.error());
+
+    const auto* step = std::get_if<plan::Step>(&round.decision);
+    if (step == nullptr) return delay_after(round);
+    if (is_too_soon(*step) || stop.stop_requested()) return kBetweenRepeats;
+    if (const Status taken = take(round, *step); !taken) return fail(taken.error());
+  }
+  return kAfterError;
+}
+
+}  // namespace quorate::operate

@@ -1,0 +1,112 @@
+#include "operator/snapshot.h"
+
+#include <algorithm>
+#include <array>
+
+#include "api/names.h"
+#include "hosts/objects.h"
+
+namespace quorate::operate {
+namespace {
+
+struct Part {
+  kube::Resource resource;
+  Objects Snapshot::* objects;
+};
+
+// Members come before their claims: a claim is disposed of first, so none is seen without its member by mistake.
+constexpr std::array<Part, 7> kParts{{{hosts::kMembers, &Snapshot::members},
+                                      {kube::kClaims, &Snapshot::claims},
+                                      {kube::kPods, &Snapshot::pods},
+                                      {kube::kSecrets, &Snapshot::secrets},
+                                      {kube::kServices, &Snapshot::services},
+                                      {kube::kBudgets, &Snapshot::budgets},
+                                      {hosts::kTasks, &Snapshot::tasks}}};
+
+std::string cluster_key_of(const json::value& object) {
+  if (object.is_null()) return {};
+  const bool is_task = json::text(object, "/kind") == hosts::kTasks.kind;
+  const std::string name = is_task ? json::text(object, "/spec/cluster") : kube::label_of(object, api::kInstanceLabel);
+  return name.empty() ? "" : kube::Ref{kube::namespace_of(object), name}.key();
+}
+
+// An object that has lost its labels must not be taken for gone.
+Status add_unlabelled(const kube::Client& client, const kube::Resource& resource, const kube::Ref& cluster,
+                      const std::string& name, Objects& objects) {
+  if (!named(objects, name).is_null()) return {};
+  auto found = client.get(resource, {cluster.ns, name});
+  if (!found) return found.failed_with("NotFound") ? Status() : found.error();
+  if (hosts::belongs_to(*found, cluster.name)) objects.push_back(std::move(*found));
+  return {};
+}
+
+}  // namespace
+
+const json::value& named(const Objects& objects, const std::string& name) {
+  static const json::value none;
+  const auto found = std::ranges::find(objects, name, kube::name_of);
+  return found == objects.end() ? none : *found;
+}
+
+Result<Snapshot> read_live(const kube::Client& client, const kube::Ref& cluster) {
+  Snapshot snapshot;
+  auto object = client.get(hosts::kClusters, cluster);
+  if (!object && !object.failed_with("NotFound")) return object.error();
+  if (object) snapshot.cluster = std::move(*object);
+
+  for (const Part& part : kParts) {
+    const bool tasks = part.resource == hosts::kTasks;
+    if (!object && !tasks) continue;
+    const kube::ListOptions options{.ns = cluster.ns, .labels = tasks ? "" : api::cluster_selector(cluster.name)};
+    QUORATE_TRY(client.for_each(part.resource, options, [&](json::value item) {
+      item.at("metadata").as_object().erase("managedFields");
+      if (cluster_key_of(item) == cluster.key()) (snapshot.*part.objects).push_back(std::move(item));
+    }));
+  }
+  for (const json::value& reference : json::items(snapshot.cluster, "/status/memberRefs")) {
+    QUORATE_TRY(add_unlabelled(client, hosts::kMembers, cluster, json::text(reference, "/name"), snapshot.members));
+  }
+  for (const json::value& member : snapshot.members) {
+    QUORATE_TRY(add_unlabelled(client, kube::kClaims, cluster, json::text(member, "/spec/claim"), snapshot.claims));
+    QUORATE_TRY(add_unlabelled(client, kube::kPods, cluster, kube::name_of(member), snapshot.pods));
+  }
+  return snapshot;
+}
+
+Watches::Watches(const kube::Client& client, const std::vector<std::string>& namespaces, const Listeners& listeners) {
+  clusters_ = std::make_unique<kube::Cache>(
+      client, hosts::kClusters,
+      kube::CacheOptions{.namespaces = namespaces,
+                         .on_change = [listeners](const json::value& before, const json::value& after) {
+                           const std::string key = kube::ref_of(after.is_null() ? before : after).key();
+                           listeners.cluster_changed(key, after);
+                           listeners.touched(key);
+                         }});
+  const auto touch = [touched = listeners.touched](const json::value& before, const json::value& after) {
+    for (const json::value* object : {&before, &after}) {
+      if (const std::string key = cluster_key_of(*object); !key.empty()) touched(key);
+    }
+  };
+  for (const Part& part : kParts) {
+    const std::string labels(part.resource == hosts::kTasks ? "" : api::kManagedSelector);
+    parts_.push_back(std::make_unique<kube::Cache>(
+        client, part.resource,
+        kube::CacheOptions{.labels = labels, .namespaces = namespaces, .index = cluster_key_of, .on_change = touch}));
+  }
+}
+
+Status Watches::wait_until_synced(Duration timeout, const std::stop_token& stop) const {
+  for (const auto& cache : parts_) QUORATE_TRY(cache->wait_until_synced(timeout, stop));
+  return clusters_->wait_until_synced(timeout, stop);
+}
+
+Snapshot Watches::read(const kube::Ref& cluster) const {
+  Snapshot snapshot;
+  snapshot.cluster = clusters_->get(cluster).value_or(nullptr);
+  for (size_t index = 0; index < kParts.size(); ++index) {
+    snapshot.*kParts.at(index).objects = parts_[index]->find(cluster.key());
+  }
+  return snapshot;
+}
+
+}  // namespace quorate::operate

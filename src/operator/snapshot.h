@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kube/cache.h"
+#include "kube/client.h"
+
+namespace quorate::operate {
+
+using Objects = std::vector<json::value>;
+
+// The Kubernetes objects of one cluster.
+struct Snapshot {
+  json::value cluster;  // null if there is none
+  Objects members;
+  Objects pods;
+  Objects claims;
+  Objects secrets;
+  Objects services;
+  Objects budgets;
+  Objects tasks;
+};
+
+// Null if there is none.
+const json::value& named(const Objects& objects, const std::string& name);
+
+// Straight from the API server. Every step rests on this.
+Result<Snapshot> read_live(const kube::Client& client, const kube::Ref& cluster);
+
+// Watches all that belongs to any cluster. It may be stale, so it only says whether there might be work.
+class Watches {
+ public:
+  struct Listeners {
+    std::function<void(const std::string& cluster_key)> touched;
+    std::function<void(const std::string& cluster_key, const json::value& cluster)> cluster_changed;
+  };
+
+  Watches(const kube::Client& client, const std::vector<std::string>& namespaces, const Listeners& listeners);
+
+  Status wait_until_synced(Duration timeout, const std::stop_token& stop) const;
+  [[nodiscard]] Snapshot read(const kube::Ref& cluster) const;
+
+ private:
+  std::unique_ptr<kube::Cache> clusters_;
+  std::vector<std::unique_ptr<kube::Cache>> parts_;
+};
+
+}  // namespace quorate::operate

@@ -1,0 +1,200 @@
+#include "operator/view.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "api/codec.h"
+#include "api/names.h"
+#include "base/format.h"
+#include "hosts/fixtures.h"
+#include "hosts/pods/observe.h"
+#include "operator/certificates.h"
+#include "operator/concurrently.h"
+#include "plan/actions.h"
+
+namespace quorate::operate {
+namespace {
+
+using api::Side;
+
+constexpr Duration kLookupMaxAge = 3s;
+
+int ordinal_in(const std::string& name) {
+  int ordinal = -1;
+  const std::string_view digits = std::string_view(name).substr(name.rfind('-') + 1);
+  std::from_chars(digits.begin(), digits.end(), ordinal);
+  return ordinal;
+}
+
+void observe_cluster(View& view) {
+  std::vector<std::string> invalid;
+  api::EtcdCluster cluster = api::read_cluster(view.snapshot.cluster, invalid);
+  plan::Observation& seen = view.seen;
+  seen.metadata = std::move(cluster.metadata);
+  seen.spec = std::move(cluster.spec);
+  seen.status = std::move(cluster.status);
+  if (!invalid.empty()) seen.obstacle = format("nothing is changed until this can be read: {}", join(invalid));
+  const json::array& finalizers = json::items(view.snapshot.cluster, "/metadata/finalizers");
+  seen.has_finalizer = std::ranges::count(finalizers, json::value(api::kFinalizer)) > 0;
+
+  for (const json::value& task : view.snapshot.tasks) seen.tasks.push_back(api::read_task(task));
+  std::ranges::sort(seen.tasks, {},
+                    [](const api::EtcdTask& task) { return std::tie(task.created, task.metadata.name); });
+}
+
+void observe_keyring(View& view, Side side, hosts::Lookups& lookups) {
+  plan::Observation& seen = view.seen;
+  const api::SideTls& tls = seen.spec.tls.of(side);
+  std::optional<Source> source;
+  std::string problem;
+  const auto& reference = tls.mode == api::TlsMode::Provided ? tls.secret_ref : tls.ca_secret_ref;
+  if (reference && tls.mode != api::TlsMode::Disabled) {
+    const auto secret =
+        lookups.get(kube::kSecrets, {seen.metadata.namespace_name, reference->name}, view.now, kLookupMaxAge);
+    auto read = secret ? read_source(seen.metadata, side, tls, *secret, view.now) : secret.error();
+    if (read) source = std::move(*read);
+    if (!read) problem = read.error().message();
+  }
+  Keyring keyring(named(view.snapshot.secrets, api::keyring_name(seen.metadata.name, side)), std::move(source));
+  plan::Keyring& observed = side == Side::Client ? seen.client_keyring : seen.peer_keyring;
+  observed = keyring.observe();
+  observed.source_problem = std::move(problem);
+  (side == Side::Client ? view.client_keyring : view.peer_keyring) = std::move(keyring);
+}
+
+void observe_fixtures(View& view) {
+  plan::Observation& seen = view.seen;
+  const Snapshot& snapshot = view.snapshot;
+  view.control = ControlCa::read(named(snapshot.secrets, api::control_secret_name(seen.metadata.name)));
+  seen.has_control_ca = view.control.has_value();
+  seen.client_secret =
+      observe_client_secret(seen.metadata, named(snapshot.secrets, api::client_secret_name(seen.metadata.name)));
+  seen.services_current = std::ranges::all_of(hosts::render_services(view.cluster()), [&](const json::value& wanted) {
+    return hosts::is_current(named(snapshot.services, kube::name_of(wanted)), wanted);
+  });
+  seen.budget = hosts::observe_budget(seen.metadata, named(snapshot.budgets, seen.metadata.name));
+}
+
+// Before anything is made: members that cannot find each other would leave a cluster that never starts.
+void check_names(View& view, hosts::Lookups& lookups) {
+  plan::Observation& seen = view.seen;
+  if (seen.status.bootstrapped || seen.services_current) return;
+  const std::string& cluster = seen.metadata.name;
+  for (const std::string& name : {api::client_service_name(cluster), api::peer_service_name(cluster)}) {
+    const auto found = lookups.get(kube::kServices, {seen.metadata.namespace_name, name}, view.now, kLookupMaxAge);
+    if (found && !found->is_null() && !hosts::belongs_to(*found, cluster)) {
+      seen.obstacle = hosts::name_taken(kube::kServices, name).message();
+    }
+  }
+}
+
+void add_setbacks(plan::Member& member, const Memory& memory, api::Quantity wanted_size) {
+  plan::Host& host = member.host;
+  const auto refused = memory.refused_growth.find(member.name);
+  host.volume.cannot_grow = refused != memory.refused_growth.end() && refused->second == wanted_size;
+  const auto error = memory.setbacks.error_of(plan::key_of(plan::ProvideHost{member.name}));
+  if (!error || host.state != plan::HostState::Absent) return;
+  host.problem = error->message();
+  host.problem_is_final = error->code == "Invalid" || error->code == "Forbidden" || error->code == "BadRequest" ||
+                          error->code == "NameTaken";
+  if (host.volume.state == plan::VolumeState::Absent) host.volume.problem = host.problem;
+}
+
+void observe_members(View& view, Memory& memory) {
+  plan::Observation& seen = view.seen;
+  const Snapshot& snapshot = view.snapshot;
+  for (const json::value& object : snapshot.members) {
+    api::EtcdMember member = api::read_member(object);
+    const std::string name = member.metadata.name;
+    seen.highest_ordinal = std::max(seen.highest_ordinal, member.spec.ordinal);
+    const std::string owner = hosts::controller_uid(object);
+    if (member.metadata.deleting || (!owner.empty() && owner != seen.metadata.uid)) {
+      seen.departing.push_back(name);
+      continue;
+    }
+    const json::value& claim = named(snapshot.claims, member.spec.claim);
+    hosts::pods::Parts& parts = view.parts[name];
+    parts = {seen.metadata,
+             std::move(member),
+             object,
+             named(snapshot.pods, name),
+             claim,
+             named(snapshot.secrets, name),
+             view.control ? view.control->credentials_for(name) : hosts::SecretData{}};
+    seen.members.push_back(
+        {name, parts.member.spec, parts.member.status, hosts::pods::observe(parts, memory.lookups, view.now), {}, ""});
+    add_setbacks(seen.members.back(), memory, seen.spec.hosts.pods.storage.size);
+  }
+  std::ranges::sort(seen.members, {}, [](const plan::Member& member) { return member.spec.ordinal; });
+}
+
+void observe_claims(View& view) {
+  plan::Observation& seen = view.seen;
+  for (const json::value& claim : view.snapshot.claims) {
+    const std::string name = kube::name_of(claim);
+    seen.highest_ordinal = std::max(seen.highest_ordinal, ordinal_in(name));
+    if (kube::is_being_deleted(claim)) continue;
+    seen.volumes.push_back(name);
+    if (hosts::pods::is_set_aside(claim) || !named(view.snapshot.members, name).is_null()) continue;
+    if (auto spec = hosts::pods::read_claim(claim)) {
+      seen.retained.push_back({name, std::move(*spec)});
+    } else if (!seen.status.bootstrapped) {
+      seen.obstacle = spec.error().message();
+    }
+  }
+}
+
+void observe_agents(View& view, Agents& agents, Freshness freshness) {
+  std::map<std::string, control::Target> targets;
+  for (const auto& [name, parts] : view.parts) {
+    const std::string address = hosts::pods::agent_address(parts);
+    if (address.empty() || !view.control) continue;
+    const pki::KeyPair& caller = view.control->caller;
+    targets[name] = {address, api::kControlPort, view.control->token_for(name), caller.certificate, caller.key};
+  }
+  // A stale cache must not hang up on an agent.
+  const bool has_all = std::ranges::all_of(targets, [&](const auto& target) { return agents.link(target.first); });
+  if (freshness == Freshness::Live || !has_all) agents.connect(targets, view.now);
+
+  std::vector<plan::Member>& members = view.seen.members;
+  const auto hear = [&](size_t index) {
+    plan::Member& member = members[index];
+    control::Link* link = targets.contains(member.name) ? agents.link(member.name) : nullptr;
+    if (link == nullptr) return;
+    auto report = freshness == Freshness::Live ? link->refresh() : link->latest();
+    if (report) member.report = std::move(*report);
+    // gRPC's own words differ from one attempt to the next, and each would cost a write of status.
+    if (!report) member.silence = report.failed_with("AgentUnreachable") ? "it is out of reach" : report.error().cause;
+  };
+  if (freshness == Freshness::Live) {
+    concurrently(members.size(), hear);
+  } else {
+    for (size_t index = 0; index < members.size(); ++index) hear(index);
+  }
+  view.is_dialling = std::ranges::any_of(members, [&](const plan::Member& member) {
+    return member.host.ready && !member.report && agents.is_dialling(member.name, view.now);
+  });
+}
+
+}  // namespace
+
+View observe(Snapshot snapshot, const plan::Defaults& defaults, Memory& memory, Freshness freshness) {
+  View view;
+  view.now = wall_clock();
+  view.snapshot = std::move(snapshot);
+  view.seen.defaults = defaults;
+  observe_cluster(view);
+  memory.setbacks.update(view.seen.metadata.generation, view.now);
+  observe_keyring(view, Side::Client, memory.lookups);
+  observe_keyring(view, Side::Peer, memory.lookups);
+  observe_fixtures(view);
+  check_names(view, memory.lookups);
+  observe_members(view, memory);
+  observe_claims(view);
+  observe_agents(view, memory.agents, freshness);
+  view.now = wall_clock();
+  view.seen.cooling = memory.setbacks.cooling(view.now);
+  return view;
+}
+
+}  // namespace quorate::operate

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "hosts/lookups.h"
+#include "hosts/pods/parts.h"
+#include "operator/agents.h"
+#include "operator/control_ca.h"
+#include "operator/keyring.h"
+#include "operator/setbacks.h"
+#include "operator/snapshot.h"
+#include "plan/observation.h"
+
+namespace quorate::operate {
+
+// What the operator keeps of a cluster between reconciles. None of it is needed to carry on after a restart.
+struct Memory {
+  Agents agents;
+  hosts::Lookups lookups;
+  Setbacks setbacks = {};
+  std::map<std::string, api::Quantity> refused_growth = {};  // by member
+};
+
+// An observation, and the objects and keys behind it that actions need.
+struct View {
+  plan::Observation seen;
+  Time now;
+  Snapshot snapshot;
+  std::map<std::string, hosts::pods::Parts> parts;
+  std::optional<ControlCa> control;
+  Keyring client_keyring;
+  Keyring peer_keyring;
+  bool is_dialling = false;  // a ready member has had no time to report
+
+  [[nodiscard]] const Keyring& keyring(api::Side side) const {
+    return side == api::Side::Client ? client_keyring : peer_keyring;
+  }
+  [[nodiscard]] api::EtcdCluster cluster() const { return {seen.metadata, seen.spec, seen.status}; }
+};
+
+enum class Freshness { Cached, Live };
+
+// When Live, the agents are asked anew, after the objects were read: etcd's membership is then never the older.
+View observe(Snapshot snapshot, const plan::Defaults& defaults, Memory& memory, Freshness freshness);
+
+}  // namespace quorate::operate
