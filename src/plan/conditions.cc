@@ -37,8 +37,10 @@ Condition quorum_reached(const Situation& cluster) {
   const std::string members = conditions_of_members(cluster, [](const Member&) { return true; });
   // Members that cannot be asked may have quorum among themselves.
   const auto unknown = std::ranges::count_if(cluster.members, is_unknown);
-  const bool contradicted = cluster.first_member([](const Member& it) { return is_in(it, api::EtcdState::WaitingForQuorum); }) != nullptr;
-  if (unknown >= quorum_of(std::max(cluster.seen.status.voters, 1)) && !contradicted) {
+  const bool contradicted =
+      cluster.first_member([](const Member& it) { return is_in(it, api::EtcdState::WaitingForQuorum); }) != nullptr;
+  const auto may_have_left = static_cast<int>(std::ranges::count_if(cluster.members, is_retired));
+  if (unknown >= quorum_of(std::max(cluster.seen.status.voters - may_have_left, 1)) && !contradicted) {
     return condition(type, Unknown, "AgentsUnreachable", members);
   }
   return condition(type, False, "NoQuorum", "no member in reach can serve a linearizable read: " + members);

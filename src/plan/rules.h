@@ -14,6 +14,9 @@ using Rule = Decision (*)(const Situation&);
 using Operation = api::OperationType;
 using Notice = Step::Notice;
 
+// The minor version. etcd can enable a downgrade to it, and 3.4 needs no such call.
+inline constexpr int kOldestDowngradeTarget = 5;
+
 // lifecycle.cc
 Decision finish_deletion(const Situation& cluster);
 Decision hold_if_told_to(const Situation& cluster);

@@ -79,6 +79,7 @@ Moment::Moment(const World& world)
     : faults(world.faults),
       term(world.etcd.term),
       has_quorum(sim::has_quorum(world)),
+      is_unsettled(world.now - world.last_fault <= kLongestLag),
       asked_to_stop(!world.cluster || world.cluster->metadata.deleting || world.cluster->spec.replicas == 0),
       voters(world.etcd.membership.voters()),
       leader(world.etcd.leader) {
@@ -92,6 +93,8 @@ void check_call(const World& world, const Moment& decided, const Moment& before,
   const Moment after(world);
   const bool is_lone = before.voters == 1 && after.voters == 1;
   if (is_lone || !decided.has_quorum || !before.has_quorum) return;
+  // Nothing shows that a partition has healed until its election is over.
+  if (decided.is_unsettled && decided.serving.empty()) return;
   if (!after.has_quorum) throw Violation{1, what + " takes quorum"};
   for (const MemberId id : before.serving) {
     const Site* site = site_of(world, id);
@@ -108,7 +111,7 @@ void check_call(const World& world, const Moment& decided, const Moment& before,
 
 void check_eviction(const World& world, const Moment& before, const std::string& member) {
   // The budget counts ready Pods, and readiness lags a fault.
-  if (before.asked_to_stop || before.voters == 1 || world.now - world.last_fault <= kLongestReadinessLag) return;
+  if (before.asked_to_stop || before.voters == 1 || before.is_unsettled) return;
   if (before.has_quorum && !has_quorum(world)) throw Violation{1, "the budget lets " + member + " take quorum with it"};
 }
 

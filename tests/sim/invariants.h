@@ -17,6 +17,7 @@ struct Moment {
   int faults = 0;
   uint64_t term = 0;
   bool has_quorum = false;
+  bool is_unsettled = false;  // a fault is too recent for elections and readiness to show it
   bool asked_to_stop = false;
   int voters = 0;
   api::MemberId leader = api::MemberId::None;

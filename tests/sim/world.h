@@ -23,7 +23,8 @@ inline constexpr const char* kUnschedulable = "unschedulable";
 // Volumes of this class cannot grow.
 inline constexpr const char* kFixedClass = "fixed";
 inline constexpr Duration kDefragmentationTime = 3s;
-inline constexpr Duration kLongestReadinessLag = 2s;
+// Of an election, or of a Pod's readiness.
+inline constexpr Duration kLongestLag = 2s;
 
 struct Violation {
   int invariant = 0;  // its number in docs/architecture.md

@@ -11,7 +11,7 @@ const Member* successor_to(const Situation& cluster, const Member& leader) {
   const Member* best = nullptr;
   int best_merit = -1;
   for (const Member& member : cluster.members) {
-    if (&member == &leader || !cluster.is_voter(member) || !cluster.is_steady(member)) continue;
+    if (&member == &leader || !cluster.is_voter(member) || !is_serving(member)) continue;
     const int merit = (is_retired(member) ? 0 : 2) + (cluster.needs_change(member) ? 0 : 1);
     if (merit > best_merit) std::tie(best, best_merit) = std::pair(&member, merit);
   }
@@ -34,7 +34,9 @@ std::optional<Decision> prepare_to_disrupt(const Situation& cluster, const Membe
       return Wait{type, "ForeignMember",
                   format("not disrupting {}, since nothing is known of the voter at {}", member.name, peer.peer_url)};
     }
-    if (!cluster.is_steady(*other) || !other->host.ready) {
+    // An agent restarts etcd at once when told to, or else as soon as it has its certificates.
+    const bool will_restart = !cluster.is_steady(*other) && !cluster.has_leaves(*other);
+    if (!is_serving(*other) || will_restart || !other->host.ready) {
       return wait_for(cluster, *other, type, "to serve before " + member.name + " is disrupted");
     }
   }

@@ -53,6 +53,10 @@ Decision open_ledger(const Situation& cluster) {
         ledger.version = member.settings.version;
         ledger.image = member.settings.image;
       }
+      // etcd does not tell whether a downgrade was enabled, so one is assumed, to be finished or cancelled.
+      if (member.settings.version.minor > kOldestDowngradeTarget) {
+        ledger.downgrade_to.minor = std::max(ledger.downgrade_to.minor, member.settings.version.minor - 1);
+      }
       ledger.bootstrapped = true;
     };
     for (const RetainedVolume& volume : seen.retained) learn_from(volume.spec);

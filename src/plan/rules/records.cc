@@ -38,6 +38,15 @@ void note_authorities(const Situation& cluster, api::Ledger& ledger) {
   }
 }
 
+// A member that goes without having recovered does not show that the change was at fault.
+void doubt(const Situation& cluster, std::optional<api::Rejection>& rejection) {
+  if (!rejection || rejection->retry_at) return;
+  const Member* member = cluster.named(rejection->member);
+  if (member != nullptr && is_retired(*member) && cluster.peer_of(*member) != nullptr && !is_alive(*member)) {
+    rejection.reset();
+  }
+}
+
 }  // namespace
 
 Decision record_facts(const Situation& cluster) {
@@ -53,6 +62,8 @@ Decision record_facts(const Situation& cluster) {
   if (cluster.witness() != nullptr) {
     ledger.cluster_id = api::hex_id(cluster.witness()->report->cluster_id);
     note_version(cluster, ledger);
+    doubt(cluster, ledger.rejected_change);
+    doubt(cluster, ledger.rejected_agent);
     if (cluster.alarms().empty()) ledger.reclaim.reset();
     const auto is_joining = [&](const Member& member) { return !cluster.is_voter(member); };
     const bool replacing = cluster.first_member([&](const Member& member) {

@@ -8,6 +8,7 @@ using api::EtcdState;
 
 // An election, or a host's start, is over well before this.
 constexpr Duration kStuck = 30s;
+constexpr Duration kElection = 5s;
 
 // Restarting it costs no vote.
 bool is_down(const Situation& cluster, const Member& member) {
@@ -27,7 +28,11 @@ bool is_down(const Situation& cluster, const Member& member) {
   const bool is_spare =
       cluster.witness() != nullptr && cluster.serving_voters_besides(&member) >= quorum_of(cluster.voters());
   if (state == EtcdState::Unresponsive && !is_spare && cluster.members.size() > 1) return false;
-  return cluster.now - member.report->state_since >= kStuck;
+  // Another that has only just begun to ask for votes may be about to win with this one's.
+  const bool may_elect = cluster.witness() == nullptr && cluster.first_member([&](const Member& other) {
+    return is_in(other, EtcdState::WaitingForQuorum) && cluster.now - other.report->state_since < kElection;
+  }) != nullptr;
+  return !may_elect && cluster.now - member.report->state_since >= kStuck;
 }
 
 // The next thing to do for a member whose spec is already what it should be.
@@ -134,8 +139,7 @@ Decision finish_peer_url_change(const Situation& cluster) {
 Decision steer_downgrade(const Situation& cluster) {
   const api::Ledger& ledger = cluster.ledger;
   const api::Version wanted{cluster.target.settings.version.minor, 0};
-  // etcd has the call from 3.5 on, and 3.4 needs none.
-  const bool needed = wanted.minor < ledger.version.minor && wanted.minor > 4;
+  const bool needed = wanted.minor < ledger.version.minor && wanted.minor >= kOldestDowngradeTarget;
   const std::string& caller = cluster.witness()->name;
   api::Ledger next = ledger;
   if (needed && ledger.downgrade_to != wanted) {
@@ -159,7 +163,7 @@ Decision steer_downgrade(const Situation& cluster) {
   if (!ledger.downgrade_to.known()) return Pass{};
   next.downgrade_to = {};
   return Step{
-      Operation::Update, "cancelling the downgrade", {Run{caller, api::CancelDowngrade{}}}, next, Notice::Event};
+      Operation::Update, "cancelling any downgrade", {Run{caller, api::CancelDowngrade{}}}, next, Notice::Event};
 }
 
 Decision roll(const Situation& cluster) {
