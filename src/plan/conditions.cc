@@ -16,7 +16,7 @@ Condition condition(const char* type, api::Truth status, std::string reason, std
 
 // Its agent is out of reach, and nothing shows that its etcd has stopped.
 bool is_unknown(const Member& member) {
-  return !member.report && !has_lost_its_data(member) && !member.spec.volume_id.empty() &&
+  return !member.report && !member.spec.volume_id.empty() &&
          (member.host.state == HostState::Running || member.host.node_lost);
 }
 

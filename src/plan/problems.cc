@@ -19,8 +19,11 @@ void add_quorum_problems(const Situation& cluster, Problems& problems) {
   for (const Member& member : cluster.members) {
     if (member.spec.volume_id.empty() && !member.spec.founder) continue;
     ++voters;
-    if (has_lost_its_data(member)) lost.push_back(member.name);
-    since = std::max({since, member.spec.changed_at, down_since(member, cluster.now)});
+    if (has_lost_its_data(member)) {
+      lost.push_back(member.name);
+    } else {
+      since = std::max({since, member.spec.changed_at, down_since(member, cluster.now)});
+    }
   }
   if (voters - std::ssize(lost) < quorum_of(voters)) {
     problems.push_back({"QuorumLost", format("too few members have their data to form a quorum{}{}. Quorate never "
@@ -41,6 +44,13 @@ void add_change_problems(const Situation& cluster, Problems& problems) {
   };
   if (cluster.target.refusal) {
     problems.push_back({"VersionRefused", "spec.version is not applied: " + *cluster.target.refusal});
+  }
+  const auto cannot_start = [](const Member& member) { return member.host.problem_is_final; };
+  if (cluster.witness() == nullptr && cluster.target.settings.version.minor != ledger.version.minor &&
+      cluster.first_member(cannot_start) != nullptr) {
+    problems.push_back({"VersionRefused", format("spec.version and spec.etcd.image are not applied, since another "
+                                                 "minor version needs quorum: go back to {} until the cluster runs",
+                                                 ledger.version.text())});
   }
   if (cluster.target.rejected) {
     const api::Rejection& rejection = *ledger.rejected_change;

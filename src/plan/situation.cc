@@ -38,6 +38,9 @@ api::Settings Situation::settings_for(const Member* member) const {
   if (!ledger.bootstrapped || (member != nullptr && member->spec.settings.version.minor == minor)) return settings;
 
   const bool votes = member != nullptr && is_voter(*member);
+  // It may have run the newer version unseen before a change was taken back, and then it runs no other.
+  const bool is_stranded = member != nullptr && witness() == nullptr && is_in(*member, api::EtcdState::Crashing);
+  if (is_stranded && minor > ledger.version.minor) return settings;
   if (minor == ledger.version.minor) {
     // Without quorum, nobody can say whether the cluster has already moved on.
     if (member == nullptr || witness() != nullptr || target.rejected) return settings;
@@ -56,8 +59,10 @@ api::Settings Situation::settings_for(const Member* member) const {
 bool Situation::can_use_peer_tls(const Member* member) const {
   if (!peer_tls.usable()) return false;
   return first_member([&](const Member& other) {
-           if (&other == member || peer_of(other) == nullptr || other.spec.peer_tls) return false;
+           if (&other == member || peer_of(other) == nullptr) return false;
            const api::EtcdConfig* config = config_in_effect(other);
+           // Its move to TLS may be recorded and not yet made.
+           if (other.spec.peer_tls) return config != nullptr && config->peer_trust.empty();
            return config == nullptr || config->peer_trust != peer_tls.ids();
          }) == nullptr;
 }

@@ -286,6 +286,11 @@ std::vector<Call> calls_for(const plan::Action& action, const plan::Observation&
 std::string describe(const World& world, const plan::Action& action) {
   const std::string key = plan::key_of(action);
   if (const auto* run = std::get_if<plan::Run>(&action)) return key.substr(0, key.find(' ')) + object_of(world, *run);
+  if (const auto* order = std::get_if<plan::Assign>(&action); order != nullptr && !order->assignment.permit) {
+    const auto site = world.sites.find(ordinal_in(order->member));
+    const bool is_first = site != world.sites.end() && site->second.claim && !site->second.claim->disk.assignment;
+    if (is_first) return "assign " + order->member;
+  }
   if (const auto* budget = std::get_if<plan::SyncBudget>(&action)) return format("{} {}", key, budget->min_available);
   return key;
 }

@@ -180,7 +180,10 @@ class History {
     if (spec.replicas < 3 && is_degraded_for("CorruptAlarm")) make("disarm");
     if (!says("Degraded") && spec.replicas != 0) return;
     const api::Version running = world.cluster->status.version;
-    if (is_degraded_for("VersionRefused") && api::refuse_change(running, spec.version)) make("version", running.text());
+    const bool is_refused =
+        world.cluster->status.condition("Degraded") != nullptr &&
+        world.cluster->status.condition("Degraded")->message.find("spec.version") != std::string::npos;
+    if (is_refused && spec.version != running) make("version", running.text());
     if (spec.etcd.flags.contains(kUnknownFlag)) make("flag", "corrected");
     if (spec.etcd.image == kMissingImage) make("image");
     if (spec.hosts.pods.pod_template.text == kUnschedulable) make("template");

@@ -15,6 +15,13 @@ std::string name_of(const World& world, MemberId id) {
   return site != nullptr ? site->name : "a member";
 }
 
+bool is_doubtful(const Site& site) {
+  using enum api::RetirementReason;
+  if (!site.member || !site.member->spec.retirement) return false;
+  const api::RetirementReason reason = site.member->spec.retirement->reason;
+  return reason == DataLost || reason == Corrupt || reason == Failed;
+}
+
 void require(bool holds, int invariant, const char* otherwise) {
   if (!holds) throw Violation{invariant, otherwise};
 }
@@ -99,9 +106,8 @@ void check_call(const World& world, const Moment& decided, const Moment& before,
   for (const MemberId id : before.serving) {
     const Site* site = site_of(world, id);
     if (!is_among(decided.serving, id) || (site != nullptr && is_linked(world, *site, *site))) continue;
-    // Replacing a member whose agent never answers is a repair, though its etcd may serve.
-    const auto& retirement = site != nullptr && site->member ? site->member->spec.retirement : std::nullopt;
-    if (retirement && retirement->reason == api::RetirementReason::Failed && !site->answers()) continue;
+    // A broken member whose agent does not answer can only be removed, though its etcd may serve.
+    if (site != nullptr && is_doubtful(*site) && !site->answers()) continue;
     if (std::ssize(before.serving) < before.voters) {
       throw Violation{2, format("{} disrupts {} while another voter is down", what, name_of(world, id))};
     }
@@ -140,11 +146,7 @@ void check_volume_may_go(const World& world, const Site& site) {
   const Disk& disk = site.claim->disk;
   if (disk.data == api::DataState::Blank || site.claim->deleting) return;
   require(peer_of(world, site) == nullptr, 5, "the volume of a member of etcd is deleted");
-  const std::optional<api::Retirement>& retirement = site.member->spec.retirement;
-  using enum api::RetirementReason;
-  for (const api::RetirementReason doubtful : {DataLost, Corrupt, Failed}) {
-    require(!retirement || retirement->reason != doubtful, 5, "a doubtful volume is deleted, not set aside");
-  }
+  require(!is_doubtful(site), 5, "a doubtful volume is deleted, not set aside");
 }
 
 void check_status(const World& world, const api::ClusterStatus& status, const plan::Decision& decision) {

@@ -7,7 +7,11 @@
 #include "plan/decision.h"
 #include "sim/world.h"
 
-// The design's invariants, judged by the truth and never by the planner's own reasoning. Each throws a Violation.
+// The design's invariants, judged by the truth and never by the planner's own reasoning. Each check throws a Violation.
+//   1 No step takes quorum.                  5 No last copy, and no doubtful one, is deleted.
+//   2 One disruption at a time, no leader.   7 The cluster reaches its spec, and then writes stop.
+//   3 Members join as learners, one by one.  8 Status is true, and says why Quorate waits.
+//   4 There is never a second cluster.       (6 is about restores.)
 namespace quorate::sim {
 
 // How the cluster stood at one moment.

@@ -27,7 +27,7 @@ inline constexpr Duration kDefragmentationTime = 3s;
 inline constexpr Duration kLongestLag = 2s;
 
 struct Violation {
-  int invariant = 0;  // its number in docs/architecture.md
+  int invariant = 0;  // as invariants.h numbers them
   std::string what;
 };
 

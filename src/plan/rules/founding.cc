@@ -33,8 +33,10 @@ Decision choose_founders(const Situation& cluster) {
   int kept = 0;
   for (const Member& member : cluster.members) {
     const bool holds_anything = member.report && !is_blank(member);
-    const bool is_fit = member.spec.founder && !is_retired(member) && !holds_anything &&
-                        member.host.volume.state != VolumeState::Doomed && !cluster.needs_new_volume(member);
+    // An adopted volume may carry the list of a founding that never took place.
+    const bool is_fit = member.spec.founder && member.spec.initial_cluster.empty() && !is_retired(member) &&
+                        !holds_anything && member.host.volume.state != VolumeState::Doomed &&
+                        !cluster.needs_new_volume(member);
     if (is_fit && kept < cluster.spec.replicas) {
       ++kept;
     } else {

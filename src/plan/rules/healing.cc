@@ -38,7 +38,7 @@ std::optional<std::string> why_joiner_failed(const Situation& cluster, const Mem
   const Time began = std::max({joiner.spec.changed_at, cluster.quorum_since(),
                                joiner.host.state == HostState::Absent ? Time{} : joiner.host.since});
   if (cluster.now - began < limit) return std::nullopt;
-  return format("after {} {}", format_duration(limit), condition_of(joiner));
+  return format("has had {} and still {}", format_duration(limit), condition_of(joiner));
 }
 
 }  // namespace

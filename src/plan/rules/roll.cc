@@ -112,10 +112,14 @@ Decision change(const Situation& cluster, const Member& member) {
 }  // namespace
 
 Decision reconfigure_down_members(const Situation& cluster) {
-  if (!cluster.can_assign() || cluster.hibernating()) return Pass{};
+  if (cluster.hibernating()) return Pass{};
   Batch batch;
   for (const Member& member : cluster.members) {
-    const bool is_learner = cluster.peer_of(member) != nullptr && !cluster.is_voter(member) && is_blank(member);
+    // The CAs may be waiting for word from a member whose host must first be mended.
+    if (member.report && !cluster.can_assign()) continue;
+    // A learner that runs is left to be promoted, unless it is halfway through a change.
+    const bool is_learner = cluster.peer_of(member) != nullptr && !cluster.is_voter(member) && member.report &&
+                            (is_blank(member) || member.report->assigned != member.report->running);
     if (!(is_learner || is_down(cluster, member))) continue;
     if (api::MemberSpec intent = cluster.intent_for(member); intent != member.spec) {
       batch.add(member.name, record_intent(cluster, member, std::move(intent)));

@@ -1,0 +1,151 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "sim/history.h"
+
+// A simulator that passes every planner proves nothing. Each planner here has one flaw, which must be caught.
+namespace quorate::sim {
+namespace {
+
+using plan::Decision;
+using plan::Observation;
+using plan::Step;
+
+constexpr uint64_t kMostHistories = 2000;
+
+void expect_caught(int invariant, const std::string& words, const Planner& planner) {
+  for (uint64_t seed = 1; seed <= kMostHistories; ++seed) {
+    const std::optional<Violation> violation = run_history(seed, planner, false).violation;
+    if (violation && violation->invariant == invariant && violation->what.find(words) != std::string::npos) return;
+  }
+  ADD_FAILURE() << "no history breaks invariant " << invariant << " with: " << words;
+}
+
+// The real planner, misled about what is there.
+template <typename Mislead>
+Planner misled(Mislead mislead) {
+  return [mislead](Observation seen, Time now) {
+    mislead(seen);
+    return plan::plan(seen, now);
+  };
+}
+
+// The real planner, with each action of one kind changed.
+template <typename Action, typename Alter>
+Planner altered(Alter alter) {
+  return [alter](const Observation& seen, Time now) {
+    Decision decision = plan::plan(seen, now);
+    if (Step* step = std::get_if<Step>(&decision)) {
+      for (plan::Action& action : step->actions) {
+        if (auto* it = std::get_if<Action>(&action)) alter(*it);
+      }
+    }
+    return decision;
+  };
+}
+
+template <typename Alter>
+Planner misled_by_reports(Alter alter) {
+  return misled([alter](Observation& seen) {
+    for (plan::Member& member : seen.members) {
+      if (member.report) alter(*member.report, member);
+    }
+  });
+}
+
+void pretend_that_all_serve(api::Report& report, plan::Member& member) {
+  if (report.state == api::EtcdState::Starting && report.cluster_id != 0) report.state = api::EtcdState::Serving;
+  member.host.ready = true;
+}
+
+TEST(Checker, CatchesARollThatDoesNotWaitForTheLastMember) {
+  expect_caught(1, "takes quorum", misled_by_reports(pretend_that_all_serve));
+}
+
+TEST(Checker, CatchesTwoDisruptionsThatQuorumSurvives) {
+  expect_caught(2, "while another voter is down", misled_by_reports(pretend_that_all_serve));
+}
+
+TEST(Checker, CatchesABudgetThatProtectsNothing) {
+  expect_caught(1, "the budget lets", [](const Observation& seen, Time now) -> Decision {
+    Decision decision = plan::plan(seen, now);
+    if (Step* step = std::get_if<Step>(&decision)) step->actions.emplace_back(plan::SyncBudget{0});
+    return decision;
+  });
+}
+
+TEST(Checker, CatchesARestartOfTheLeader) {
+  expect_caught(2, "disrupts the leader",
+                misled_by_reports([](api::Report& report, plan::Member&) { report.leader = api::MemberId::None; }));
+}
+
+TEST(Checker, CatchesThePromotionOfALearnerThatDoesNotRun) {
+  expect_caught(3, "is promoted", misled_by_reports([](api::Report& report, plan::Member& member) {
+                  const bool starts = report.state == api::EtcdState::Starting && report.permit;
+                  if (starts && !member.spec.founder) report.state = api::EtcdState::Learning;
+                  if (starts) report.data = api::DataState::Present;
+                }));
+}
+
+TEST(Checker, CatchesAJoinerThatFoundsAClusterOfItsOwn) {
+  expect_caught(4, "founds a second cluster", altered<plan::Assign>([](plan::Assign& it) {
+                  if (it.assignment.permit) it.assignment.permit->kind = api::StartPermit::Kind::Found;
+                }));
+}
+
+TEST(Checker, CatchesABootstrapBesideRetainedVolumes) {
+  expect_caught(4, "founds a second cluster", misled([](Observation& seen) { seen.retained.clear(); }));
+}
+
+TEST(Checker, CatchesAMemberThatIsStartedAgainOnAnEmptyDisk) {
+  expect_caught(4, "under its old ID", misled_by_reports([](api::Report& report, plan::Member& member) {
+                  if (!member.spec.volume_id.empty()) member.spec.volume_id = report.volume_id;
+                }));
+}
+
+TEST(Checker, CatchesTheDeletionOfADoubtfulVolume) {
+  expect_caught(5, "not set aside", altered<plan::ReleaseMember>([](auto& it) { it.set_aside = false; }));
+}
+
+TEST(Checker, CatchesAPurgeAgainstThePolicy) {
+  expect_caught(5, "purged",
+                misled([](Observation& seen) { seen.spec.deletion_policy = api::DeletionPolicy::Delete; }));
+}
+
+TEST(Checker, CatchesAnAlarmThatIsNeverCleared) {
+  expect_caught(7, "an alarm is raised",
+                misled_by_reports([](api::Report& report, plan::Member&) { report.alarms.clear(); }));
+}
+
+TEST(Checker, CatchesDataThatIsNeverCompared) {
+  expect_caught(7, "holds other data", misled_by_reports([](api::Report& report, plan::Member&) {
+                  if (report.hash) report.hash->value = 0;
+                }));
+}
+
+TEST(Checker, CatchesWritesThatNeverStop) {
+  expect_caught(7, "rest is never reached", [](const Observation& seen, Time now) -> Decision {
+    Decision decision = plan::plan(seen, now);
+    const bool is_idle = std::holds_alternative<plan::Pass>(decision);
+    if (is_idle && now.time_since_epoch() % 3s == 0s) return Step{.actions = {plan::SyncServices{}}};
+    return decision;
+  });
+}
+
+TEST(Checker, CatchesAWaitWithNoReason) {
+  expect_caught(8, "why Quorate waits", [](const Observation& seen, Time now) {
+    Decision decision = plan::plan(seen, now);
+    if (auto* wait = std::get_if<plan::Wait>(&decision)) wait->message.clear();
+    return decision;
+  });
+}
+
+TEST(Simulator, TellsTheSameStoryForTheSameSeed) {
+  const std::vector<std::string> story = run_history(7, plan::plan, true).transcript;
+  EXPECT_EQ(story, run_history(7, plan::plan, true).transcript);
+  EXPECT_NE(story, run_history(8, plan::plan, true).transcript);
+}
+
+}  // namespace
+}  // namespace quorate::sim
