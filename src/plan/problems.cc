@@ -45,7 +45,9 @@ void add_change_problems(const Situation& cluster, Problems& problems) {
   if (cluster.target.refusal) {
     problems.push_back({"VersionRefused", "spec.version is not applied: " + *cluster.target.refusal});
   }
-  const auto cannot_start = [](const Member& member) { return member.host.problem_is_final; };
+  const auto cannot_start = [&](const Member& member) {
+    return member.host.problem_is_final && member.spec.settings.version.minor != cluster.target.settings.version.minor;
+  };
   if (cluster.witness() == nullptr && cluster.target.settings.version.minor != ledger.version.minor &&
       cluster.first_member(cannot_start) != nullptr) {
     problems.push_back({"VersionRefused", format("spec.version and spec.etcd.image are not applied, since another "

@@ -43,7 +43,11 @@ api::Settings Situation::settings_for(const Member* member) const {
   if (is_stranded && minor > ledger.version.minor) return settings;
   if (minor == ledger.version.minor) {
     // Without quorum, nobody can say whether the cluster has already moved on.
-    if (member == nullptr || witness() != nullptr || target.rejected) return settings;
+    // One that cannot run as it is has nothing to lose.
+    if (member == nullptr || witness() != nullptr || target.rejected || is_stranded ||
+        (!member->report && !member->host.problem.empty())) {
+      return settings;
+    }
   } else if (votes ? minor > ledger.version.minor || ready_for_downgrade()
                    : witness() != nullptr && minor == minor_version()) {
     return settings;
