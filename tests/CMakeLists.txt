@@ -30,3 +30,6 @@ foreach(kind unit integration)
     set_tests_properties(${kind}_${module} PROPERTIES LABELS ${kind})
   endforeach()
 endforeach()
+
+target_link_libraries(unit_plan PRIVATE simulator)
+target_link_libraries(integration_plan PRIVATE simulator quorate_agent)
