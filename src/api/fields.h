@@ -37,10 +37,12 @@ struct Rules {
 namespace plain {
 
 // `read` leaves the target alone and returns false when the value is not of its kind.
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses
 #define QUORATE_PLAIN(Type)                         \
   bool read(const json::value& from, Type& target); \
   json::value write(const Type& source);            \
   json::object schema(Of<Type>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 using Strings = std::map<std::string, std::string>;
 QUORATE_PLAIN(bool);
@@ -81,6 +83,7 @@ void read_into(const json::value& from, T& target, const std::string& path, std:
   } else if constexpr (kIsOptional<T>) {
     read_into(from, target.emplace(), path, invalid);
   } else if constexpr (kIsVector<T>) {
+    if (!from.is_array()) invalid.push_back(path);
     for (const json::value& item : json::items(from, "")) read_into(item, target.emplace_back(), path, invalid);
   } else if constexpr (std::is_enum_v<T>) {
     int index = 0;
