@@ -6,7 +6,7 @@ function(quorate_module name)
   file(GLOB protos CONFIGURE_DEPENDS ${folder}/*.proto)
   quorate_check_includes(${name} "${arg_USES}" "${files}")
 
-  add_library(quorate_${name} STATIC ${files} ${PROJECT_SOURCE_DIR}/cmake/empty.cc)
+  add_library(quorate_${name} STATIC ${files})
   list(TRANSFORM arg_USES PREPEND quorate_)
   target_include_directories(quorate_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(quorate_${name} PUBLIC ${arg_USES} ${arg_LINKS})

@@ -13,6 +13,7 @@ namespace {
 
 using Notice = plan::Step::Notice;
 
+constexpr const char* kObserve = "observe";
 constexpr Duration kAfterError = 1s;
 constexpr Duration kBetweenRepeats = 200ms;
 // For what no watch tells of: users' Secrets, and a place in the agents' rollout.
@@ -171,12 +172,25 @@ Status Reconciler::take(Round& round, const plan::Step& step) {
   return {};
 }
 
+// One kind of object may be unreadable while status can still be written. No step is taken on what the watches hold.
+void Reconciler::report_blindness(const Error& error) {
+  Snapshot cached = surroundings_.watches.read(cluster_);
+  if (cached.cluster.is_null() || error.code == "ApiUnreachable") return;
+  if (!memory_.setbacks.note(kObserve, error, wall_clock())) return;
+  Round round = think(std::move(cached), Freshness::Cached);
+  run_id_ = round.status.last_operation->run_id;
+  if (const Status written = write_cluster_status(round.view, round.status); !written) {
+    log().warn(written.error().message());
+  }
+}
+
 std::optional<Duration> Reconciler::run(const std::stop_token& stop) {
   Snapshot cached = surroundings_.watches.read(cluster_);
   if (cached.cluster.is_null() && cached.tasks.empty()) return std::nullopt;
   if (!cached.cluster.is_null()) {
     const Round guess = think(std::move(cached), Freshness::Cached);
     if (guess.view.is_dialling) return kBetweenRepeats;
+    if (const auto& shown = guess.view.seen.status.last_operation) run_id_ = shown->run_id;
     if (!calls_for_writes(guess)) return delay_after(guess);
     const auto* step = std::get_if<plan::Step>(&guess.decision);
     if (step != nullptr && is_too_soon(*step)) return kBetweenRepeats;
@@ -189,7 +203,11 @@ std::optional<Duration> Reconciler::run(const std::stop_token& stop) {
   };
   while (!stop.stop_requested()) {
     auto snapshot = read_live(surroundings_.client, cluster_);
-    if (!snapshot) return fail(snapshot.error());
+    if (!snapshot) {
+      report_blindness(snapshot.error());
+      return fail(snapshot.error());
+    }
+    memory_.setbacks.clear(kObserve);
     if (snapshot->cluster.is_null()) {
       memory_.agents.connect({}, wall_clock());
       const auto next = settle_orphan_tasks(surroundings_.client, snapshot->tasks, wall_clock());

@@ -45,6 +45,7 @@ class Reconciler {
   Status write_status(Round& round);
   Status write_cluster_status(View& view, const api::ClusterStatus& status);
   Status take(Round& round, const plan::Step& step);
+  void report_blindness(const Error& error);
   void tell_of_trouble(const Round& round);
   [[nodiscard]] Log log() const { return Log().with("cluster", cluster_.key()).with("runID", run_id_); }
 
