@@ -33,3 +33,6 @@ endforeach()
 
 target_link_libraries(unit_plan PRIVATE simulator)
 target_link_libraries(integration_plan PRIVATE simulator quorate_agent)
+
+# It mostly waits, and is the longest: begun first, it runs beside all the others.
+set_tests_properties(integration_agent PROPERTIES COST 1000)

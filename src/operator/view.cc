@@ -162,9 +162,12 @@ void observe_agents(View& view, Agents& agents, Freshness freshness) {
     control::Link* link = targets.contains(member.name) ? agents.link(member.name) : nullptr;
     if (link == nullptr) return;
     auto report = freshness == Freshness::Live ? link->refresh() : link->latest();
-    if (report) member.report = std::move(*report);
+    if (report) {
+      member.report = std::move(*report);
+      return;
+    }
     // gRPC's own words differ from one attempt to the next, and each would cost a write of status.
-    if (!report) member.silence = report.failed_with("AgentUnreachable") ? "it is out of reach" : report.error().cause;
+    if (!report.failed_with("AgentUnreachable")) member.silence = report.error().cause;
   };
   if (freshness == Freshness::Live) {
     concurrently(members.size(), hear);

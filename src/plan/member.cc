@@ -65,7 +65,8 @@ Time down_since(const Member& member, Time now) {
 
 std::string condition_of(const Member& member) {
   if (has_lost_its_data(member)) {
-    return with_cause("has lost its data", member.report ? member.report->complaint : "its volume is gone");
+    if (!member.report) return "has lost its data: its volume is gone";
+    return with_cause("has lost its data", is_blank(member) ? "its volume is empty" : member.report->complaint);
   }
   if (!member.report) return condition_without_report(member);
   if (member.host.state == HostState::Stopping) return "is stopping";

@@ -53,7 +53,7 @@ struct Member {
   api::MemberStatus status;
   Host host;
   std::optional<api::Report> report;
-  std::string silence;  // why there is no report
+  std::string silence;  // why there is no report, if more is known than that the agent is out of reach
 };
 
 // A volume of this cluster that no EtcdMember names, with the spec that it carries.

@@ -39,9 +39,11 @@ Decision hibernate(const Situation& cluster) {
 Decision provide_hosts(const Situation& cluster) {
   if (!cluster.seen.has_control_ca) return Pass{};
   Batch batch;
+  bool starts_any = false;
   for (const Member& member : cluster.members) {
     const Host& host = member.host;
     if (host.state == HostState::Ended) {
+      starts_any = true;
       batch.add(member.name, StopHost{member.name});
       continue;
     }
@@ -49,17 +51,11 @@ Decision provide_hosts(const Situation& cluster) {
     if (host.volume.state == VolumeState::Absent && !may_make_volume) continue;
     const bool start =
         host.state == HostState::Absent && host.volume.state != VolumeState::Doomed && !cluster.hibernating();
+    starts_any = starts_any || start;
     if (start || !host.complete) batch.add(member.name, ProvideHost{member.name, start});
   }
-  Decision decision = batch.step(Operation::Repair, "providing a host for");
-  if (Step* step = std::get_if<Step>(&decision)) {
-    const bool starts = std::ranges::any_of(step->actions, [](const Action& action) {
-      const auto* provide = std::get_if<ProvideHost>(&action);
-      return provide == nullptr || provide->start;
-    });
-    if (!starts) step->notice = Notice::Quiet;
-  }
-  return decision;
+  if (starts_any) return batch.step(Operation::Repair, "providing a host for");
+  return batch.step(Operation::Repair, "updating the claim and Secret of", Notice::Quiet);
 }
 
 Decision grow_volumes(const Situation& cluster) {
