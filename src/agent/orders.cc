@@ -20,16 +20,20 @@ void Orders::refresh() {
   prober_.probe();
 }
 
-Status Orders::assign(const api::Assignment& assignment, bool restart) {
-  QUORATE_TRY(store(assignment, restart));
+Status Orders::assign(const api::Assignment& assignment, bool restart, const std::optional<api::EtcdConfig>& replaces) {
+  QUORATE_TRY(store(assignment, restart, replaces));
   await_supervisor();
   return {};
 }
 
-Status Orders::store(const api::Assignment& assignment, bool restart) {
+Status Orders::store(const api::Assignment& assignment, bool restart, const std::optional<api::EtcdConfig>& replaces) {
   const auto facts = shared_.lock();
   QUORATE_TRY(check_ownership(*facts));
   const Record before = facts->volume.record();
+  const auto& held = before.assignment;
+  if (replaces && held && held->config != *replaces && held->config != assignment.config) {
+    return Error{"AgentRefused", "assign", "a newer assignment has overtaken it"};
+  }
   const auto after = with_assignment(before, assignment);
   QUORATE_TRY(after);
   QUORATE_TRY(facts->volume.save(*after));

@@ -16,13 +16,14 @@ class Orders final : public control::Handler {
       : shared_(shared), prober_(prober), workspace_(workspace), events_(events), commands_(shared, prober) {}
 
   void refresh() override;
-  Status assign(const api::Assignment& assignment, bool restart) override;
+  Status assign(const api::Assignment& assignment, bool restart,
+                const std::optional<api::EtcdConfig>& replaces) override;
   Result<std::string> signing_request(api::Side side) override;
   Status install(const api::Certificates& certificates) override;
   Status run(const api::Command& command) override { return commands_.run(command); }
 
  private:
-  Status store(const api::Assignment& assignment, bool restart);
+  Status store(const api::Assignment& assignment, bool restart, const std::optional<api::EtcdConfig>& replaces);
   Status store(const api::Certificates& certificates);
   void await_supervisor();
 

@@ -40,7 +40,8 @@ Result<Quantity> parse_quantity(std::string_view text) {
   double number = 0;
   const auto [rest, failure] = std::from_chars(text.begin(), text.end(), number);
   const double bytes = number * static_cast<double>(factor_of({rest, text.end()}));
-  if (failure != std::errc() || !(bytes >= 1 && bytes < kLargest)) {
+  const bool in_range = bytes >= 1 && bytes < kLargest;  // false for NaN too
+  if (failure != std::errc() || !in_range) {
     return Error{"InvalidQuantity", "", format("\"{}\" is not a size such as 8Gi", shorten(text, 40))};
   }
   return Quantity{std::llround(bytes)};

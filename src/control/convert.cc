@@ -168,6 +168,9 @@ struct CommandEncoder {
 
 }  // namespace
 
+wire::EtcdConfig to_wire(const api::EtcdConfig& config) { return encode(config); }
+api::EtcdConfig from_wire(const wire::EtcdConfig& message) { return decode(message); }
+
 wire::Assignment to_wire(const api::Assignment& assignment) {
   wire::Assignment message;
   message.set_epoch(assignment.epoch);

@@ -7,6 +7,9 @@
 // Between the api types and their form on the wire.
 namespace quorate::control {
 
+wire::EtcdConfig to_wire(const api::EtcdConfig& config);
+api::EtcdConfig from_wire(const wire::EtcdConfig& message);
+
 wire::Assignment to_wire(const api::Assignment& assignment);
 api::Assignment from_wire(const wire::Assignment& message);
 

@@ -249,8 +249,9 @@ Result<api::Report> Link::refresh() {
   return std::move(answer->report);
 }
 
-Status Link::assign(const api::Assignment& assignment, bool restart) {
+Status Link::assign(const api::Assignment& assignment, bool restart, const std::optional<api::EtcdConfig>& replaces) {
   wire::AssignRequest request;
+  if (replaces) *request.mutable_replaces() = to_wire(*replaces);
   *request.mutable_assignment() = to_wire(assignment);
   request.set_restart(restart);
   return state_->call(&Stub::Assign, request);

@@ -40,7 +40,9 @@ class Link {
 
   // With `restart`, an etcd that runs another config hands over leadership and is restarted. Without, the config
   // waits for its next start. A stopped or crashing etcd is started at once either way.
-  Status assign(const api::Assignment& assignment, bool restart);
+  // With `replaces`, it is refused if the agent has since been given a third config: a call that timed out may yet
+  // arrive, and must not restart etcd while another member is down.
+  Status assign(const api::Assignment& assignment, bool restart, const std::optional<api::EtcdConfig>& replaces = {});
   // Has the agent make a key, and returns a PKCS#10 request for it.
   Result<std::string> signing_request(api::Side side);
   Status install(const api::Certificates& certificates);

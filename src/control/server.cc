@@ -80,7 +80,9 @@ class Service final : public wire::Agent::Service {
   }
 
   grpc::Status Assign(grpc::ServerContext*, const wire::AssignRequest* request, wire::Reply* reply) override {
-    return answer(handler_.assign(from_wire(request->assignment()), request->restart()), *reply);
+    std::optional<api::EtcdConfig> replaces;
+    if (request->has_replaces()) replaces = from_wire(request->replaces());
+    return answer(handler_.assign(from_wire(request->assignment()), request->restart(), replaces), *reply);
   }
 
   grpc::Status RequestSigning(grpc::ServerContext*, const wire::SigningRequest* request, wire::Reply* reply) override {

@@ -16,7 +16,8 @@ class Handler {
   virtual ~Handler() = default;
 
   virtual void refresh() = 0;
-  virtual Status assign(const api::Assignment& assignment, bool restart) = 0;
+  virtual Status assign(const api::Assignment& assignment, bool restart,
+                        const std::optional<api::EtcdConfig>& replaces) = 0;
   virtual Result<std::string> signing_request(api::Side side) = 0;
   virtual Status install(const api::Certificates& certificates) = 0;
   virtual Status run(const api::Command& command) = 0;

@@ -1,5 +1,7 @@
 #include "operator/execute.h"
 
+#include <algorithm>
+
 #include "api/codec.h"
 #include "api/names.h"
 #include "hosts/fixtures.h"
@@ -107,7 +109,10 @@ struct Executor {
     if (assignment.config.client_tls) assignment.client_trust_pem = view.client_keyring.bundle();
     if (!assignment.config.peer_trust.empty()) assignment.peer_trust_pem = view.peer_keyring.bundle();
     if (view.control) assignment.jwt_key_pem = view.control->jwt_key;
-    return with_agent(action.member, [&](control::Link& agent) { return agent.assign(assignment, action.restart); });
+    const auto& report = std::ranges::find(view.seen.members, action.member, &plan::Member::name)->report;
+    return with_agent(action.member, [&](control::Link& agent) {
+      return agent.assign(assignment, action.restart, report ? report->assigned : std::nullopt);
+    });
   }
   Status operator()(const plan::Run& action) const {
     return with_agent(action.member, [&](control::Link& agent) { return agent.run(action.command); });

@@ -217,8 +217,15 @@ struct Executor {
   }
 
   Calls operator()(const plan::Assign& it) const {
-    return {on_agent(it.member, read,
-                     [it](World& world, Site& site) { return assign(world, site, it.assignment, it.restart); })};
+    const auto& report = std::ranges::find(seen.members, it.member, &plan::Member::name)->report;
+    const auto replaces = report ? report->assigned : std::nullopt;
+    return {on_agent(it.member, read, [it, replaces](World& world, Site& site) -> Status {
+      const auto& held = site.claim->disk.assignment;
+      if (replaces && held && held->config != *replaces && held->config != it.assignment.config) {
+        return Error{"AgentRefused", "assign", "a newer assignment has overtaken it"};
+      }
+      return assign(world, site, it.assignment, it.restart);
+    })};
   }
 
   Calls operator()(const plan::Run& it) const {

@@ -31,7 +31,11 @@ void run_kubelet(World& world, Site& site) {
 
 void follow_readiness(World& world, Site& site) {
   Pod& pod = *site.pod;
-  if (pod.ready == should_be_ready(site) || world.now - pod.agent.state_since < world.delay(2)) return;
+  if (pod.ready == should_be_ready(site)) return pod.wrong_since.reset();
+  // The kubelet counts probes, so a crash loop's changes of state do not put it off.
+  pod.wrong_since = pod.wrong_since.value_or(pod.agent.state_since);
+  if (world.now - *pod.wrong_since < world.delay(2)) return;
+  pod.wrong_since.reset();
   pod.ready = !pod.ready;
   pod.since = world.now;
 }

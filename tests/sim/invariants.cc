@@ -137,6 +137,8 @@ void check_step(const World& world, const plan::Step& step) {
     const api::StartPermit& permit = *order->assignment.permit;
     for (const auto& [ordinal, site] : world.sites) {
       if (permit.kind != api::StartPermit::Kind::Found || !site.member || !site.member->spec.founder) continue;
+      // One that was made after the list was closed is never given it.
+      if (site.member->spec.initial_cluster.empty() && site.name != order->member) continue;
       require(permit.initial_cluster.find(site.name + "=") != std::string::npos, 3, "a founder is left out");
     }
   }

@@ -86,6 +86,7 @@ struct Pod {
   plan::HostState state = plan::HostState::Pending;
   Time moves_at;  // when it may leave Pending or Stopping
   bool ready = false;
+  std::optional<Time> wrong_since;  // `ready` lags etcd
   Time since;
   Agent agent;
 };

@@ -13,6 +13,10 @@ std::string initial_cluster(const Situation& cluster) {
   return join(entries, ",");
 }
 
+bool is_listed(const Member& member, const std::string& list) {
+  return ("," + list).find("," + member.spec.etcd_name + "=") != std::string::npos;
+}
+
 // Until then the founders hold no data, and may still be exchanged.
 Decision close_the_list(const Situation& cluster) {
   if (cluster.hibernating() || std::ssize(cluster.members) != cluster.spec.replicas) return Pass{};
@@ -65,6 +69,8 @@ Decision start_founders(const Situation& cluster) {
   Batch permits;
   for (const Member& member : cluster.members) {
     if (!member.spec.founder || is_retired(member)) continue;
+    // A creation that timed out may land after the list is closed. That member is retired once there is quorum.
+    if (listed != nullptr && !is_listed(member, listed->spec.initial_cluster)) continue;
     if (member.spec.volume_id.empty()) {
       api::MemberSpec spec = member.spec;
       spec.initial_cluster = listed != nullptr ? listed->spec.initial_cluster : initial_cluster(cluster);

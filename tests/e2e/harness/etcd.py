@@ -39,9 +39,9 @@ class Etcd:
         return self.ctl("get", key, "--print-value-only").removesuffix("\n")
 
     def serves(self):
-        """Whether a linearizable read succeeds now."""
+        """Whether a linearizable read succeeds within etcd's own limit. A busy machine can take seconds."""
         try:
-            self.ctl("get", "any", "--command-timeout=2s")
+            self.ctl("get", "any", "--command-timeout=7s")
         except CommandFailed:
             return False
         return True

@@ -106,6 +106,20 @@ TEST_P(EveryEtcd, AMemberReturnsByItselfAfterEtcdOrItsAgentEnds) {
   EXPECT_EQ(member.get("key"), "value");
 }
 
+TEST_P(EveryEtcd, AnAssignmentThatWasOvertakenRestartsNothing) {
+  Member& member = found(1);
+  const api::EtcdConfig first = member.assignment.config;
+  api::Assignment late = member.assignment;
+  late.config.restart_request = "late";
+  member.assignment.config.restart_request = "newer";
+  must(member.link().assign(member.assignment, true, first));
+  const int starts = AWAIT(member, r.state == EtcdState::Serving && r.running == r.assigned).starts;
+
+  EXPECT_EQ(code_of(member.link().assign(late, true, first)), "AgentRefused");
+  must(member.link().assign(member.assignment, true, first));
+  EXPECT_EQ(member.link().refresh()->starts, starts);
+}
+
 TEST_P(EveryEtcd, ABadFlagIsQuotedAndACorrectionStartsAtOnce) {
   Member& member = found(1);
   const std::vector<std::pair<std::map<std::string, std::string>, const char*>> mistakes{

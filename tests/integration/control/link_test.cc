@@ -25,7 +25,8 @@ const api::StartPermit kPermit{api::StartPermit::Kind::Found, "volume", "a=http:
 // Keeps what arrives.
 struct Inbox : Handler {
   void refresh() override {}
-  Status assign(const api::Assignment& given, bool with_restart) override {
+  Status assign(const api::Assignment& given, bool with_restart,
+                const std::optional<api::EtcdConfig>& /*replaces*/) override {
     assignment = given;
     restart = with_restart;
     return {};
