@@ -68,10 +68,12 @@ Decision apply(Rule rule, const Situation& cluster) {
   Step* step = std::get_if<Step>(&decision);
   if (step == nullptr || cluster.seen.cooling.empty()) return decision;
   const auto is_cooling = [&](const Action& action) { return cluster.seen.cooling.contains(key_of(action)); };
+  // A restart that went unanswered may still happen.
+  const bool may_yet_disrupt = !step->actions.empty() && std::holds_alternative<Assign>(step->actions.front());
   if (std::erase_if(step->actions, is_cooling) == 0) return decision;
   step->ledger.reset();
   if (!step->actions.empty()) return decision;
-  return Wait{step->type, "Retrying", step->description + " failed, and will be tried again"};
+  return Wait{step->type, "Retrying", step->description + " failed, and will be tried again", may_yet_disrupt};
 }
 
 bool passes(const Decision& decision) { return std::holds_alternative<Pass>(decision); }

@@ -101,6 +101,7 @@ bool has_room_to_defragment(const Member& member);
 
 // disruption.cc. What must happen before a serving voter may be taken away, if anything.
 std::optional<Decision> prepare_to_disrupt(const Situation& cluster, const Member& member, Operation type);
+std::optional<Decision> tighten_budget(const Situation& cluster, Operation type);
 Wait wait_for(const Situation& cluster, const Member& member, Operation type, const std::string& purpose);
 
 inline Step record(const api::Ledger& ledger) { return {.description = "", .ledger = ledger, .notice = Notice::Quiet}; }

@@ -182,18 +182,16 @@ bool Situation::needs_new_volume(const Member& member) const {
 int Situation::wanted_budget() const {
   if (hibernating()) return 0;
   if (ledger.bootstrapped && witness() == nullptr && seen.budget.value_or(0) > 0) return *seen.budget;
-  int count = spec.replicas;
-  if (witness() != nullptr) {
-    // A learner may be promoted at any moment, and a removed member may still look ready.
-    count = static_cast<int>(std::ssize(membership()) + std::ranges::count_if(members, [&](const Member& member) {
-                               return peer_of(member) == nullptr && member.host.ready;
-                             }));
-  } else if (ledger.bootstrapped) {
-    count = static_cast<int>(members.size());
-  }
+  // A learner may be promoted at any moment, so it counts.
+  int count = ledger.bootstrapped ? static_cast<int>(members.size()) : spec.replicas;
+  if (witness() != nullptr) count = static_cast<int>(membership().size());
   // A lone member does not block a drain.
   if (count <= 1) return 0;
-  return ledger.disrupting ? count : std::max(count - 1, quorum_of(count));
+  // A member that has been removed may still look ready, and must not stand in for a voter.
+  const auto removed = std::ranges::count_if(members, [&](const Member& member) {
+    return witness() != nullptr && peer_of(member) == nullptr && member.host.ready;
+  });
+  return static_cast<int>(removed) + (ledger.disrupting ? count : std::max(count - 1, quorum_of(count)));
 }
 
 bool Situation::converged() const {

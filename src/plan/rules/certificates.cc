@@ -18,7 +18,7 @@ std::string reason_for_authority(const Situation& cluster, api::Side side) {
   if (!tls.usable()) {
     // Only the members can say whether they depend on a CA, and which.
     const bool heard = cluster.first_member([](const Member& it) { return it.report && !is_blank(it); }) != nullptr;
-    if (cluster.ledger.bootstrapped && !heard) return {};
+    if (cluster.ledger.bootstrapped && !heard && !std::ranges::all_of(cluster.members, is_blank)) return {};
     if (source) return format("taking the {} CA from its Secret", name);
     return tls.lost() && cluster.ledger.bootstrapped ? "" : format("making the {} CA", name);
   }

@@ -26,6 +26,19 @@ Wait wait_for(const Situation& cluster, const Member& member, Operation type, co
               (member.report || !member.host.ready)};
 }
 
+// An eviction must not take a second member meanwhile.
+std::optional<Decision> tighten_budget(const Situation& cluster, Operation type) {
+  if (!cluster.ledger.disrupting) {
+    api::Ledger ledger = cluster.ledger;
+    ledger.disrupting = true;
+    return record(ledger);
+  }
+  if (cluster.seen.budget != cluster.wanted_budget()) {
+    return Wait{type, "BudgetNotTight", "waiting for the disruption budget to allow no eviction", true};
+  }
+  return std::nullopt;
+}
+
 std::optional<Decision> prepare_to_disrupt(const Situation& cluster, const Member& member, Operation type) {
   for (const api::Peer& peer : cluster.membership()) {
     const Member* other = cluster.member_of(peer);
@@ -42,15 +55,7 @@ std::optional<Decision> prepare_to_disrupt(const Situation& cluster, const Membe
   }
   if (cluster.voters() == 1) return std::nullopt;
 
-  // An eviction must not take a second member meanwhile.
-  if (!cluster.ledger.disrupting) {
-    api::Ledger ledger = cluster.ledger;
-    ledger.disrupting = true;
-    return record(ledger);
-  }
-  if (cluster.seen.budget != cluster.wanted_budget()) {
-    return Wait{type, "BudgetNotTight", "waiting for the disruption budget to allow no eviction", true};
-  }
+  if (auto first = tighten_budget(cluster, type)) return first;
   if (&member != cluster.leader()) return std::nullopt;
   const Member& successor = *successor_to(cluster, member);
   return Step{type,

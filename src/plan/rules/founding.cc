@@ -68,7 +68,8 @@ Decision start_founders(const Situation& cluster) {
   Batch records;
   Batch permits;
   for (const Member& member : cluster.members) {
-    if (!member.spec.founder || is_retired(member)) continue;
+    // Without quorum a retired founder cannot leave, and its vote may be the one that is missing.
+    if (!member.spec.founder || (is_retired(member) && cluster.witness() != nullptr)) continue;
     // A creation that timed out may land after the list is closed. That member is retired once there is quorum.
     if (listed != nullptr && !is_listed(member, listed->spec.initial_cluster)) continue;
     if (member.spec.volume_id.empty()) {

@@ -27,6 +27,10 @@ Decision remove_peer(const Situation& cluster, const api::Peer& peer, const std:
     return Wait{type, "QuorumAtRisk",
                 format("not removing {}: {} other voters would have to serve, and {} do", name, needed, left)};
   }
+  // The budget would go on counting it for a moment.
+  if (member != nullptr && member->host.ready && !peer.learner) {
+    if (auto first = tighten_budget(cluster, type)) return *first;
+  }
   return Step{type,
               format("removing {} from etcd's membership", name),
               {Run{caller(cluster, member)->name, api::RemoveMember{peer.id}}},

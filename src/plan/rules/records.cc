@@ -62,6 +62,14 @@ Decision record_facts(const Situation& cluster) {
   if (cluster.witness() != nullptr) {
     ledger.cluster_id = api::hex_id(cluster.witness()->report->cluster_id);
     note_version(cluster, ledger);
+    // At adoption the scheme is taken from the spec, and the members may never have served it.
+    const auto serves_plain_only = [](const Member& it) {
+      return is_blank(it) || (it.report && !it.report->client_leaf);
+    };
+    if (!ledger.last_known_good && !cluster.client_tls.usable() &&
+        std::ranges::all_of(cluster.members, serves_plain_only)) {
+      ledger.clients_use_tls = false;
+    }
     doubt(cluster, ledger.rejected_change);
     doubt(cluster, ledger.rejected_agent);
     if (cluster.alarms().empty()) ledger.reclaim.reset();
