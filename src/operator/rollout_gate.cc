@@ -20,7 +20,7 @@ void set_membership(std::set<std::string>& keys, const std::string& key, bool be
 
 void RolloutGate::note(const std::string& key, const json::value& cluster) {
   std::vector<std::string> invalid;
-  const api::Ledger ledger = api::read_cluster(cluster, invalid).status;
+  const api::ClusterStatus ledger = api::read_cluster(cluster, invalid).status;
   const bool has_new = ledger.agent_image == agent_image_;
   const std::scoped_lock lock(mutex_);
   set_membership(rolling_, key,

@@ -62,14 +62,22 @@ constexpr auto kDisruptions = std::to_array<Rule>({
     defragment_waste,
 });
 
+bool is_disruptive(const Action& action) {
+  if (const Run* run = std::get_if<Run>(&action)) {
+    return std::holds_alternative<api::Defragment>(run->command) ||
+           std::holds_alternative<api::RemoveMember>(run->command);
+  }
+  return std::holds_alternative<Assign>(action) || std::holds_alternative<StopHost>(action);
+}
+
 // Leaves out the actions that have just failed. With none left, the step becomes a Wait.
 Decision apply(Rule rule, const Situation& cluster) {
   Decision decision = rule(cluster);
   Step* step = std::get_if<Step>(&decision);
   if (step == nullptr || cluster.seen.cooling.empty()) return decision;
   const auto is_cooling = [&](const Action& action) { return cluster.seen.cooling.contains(key_of(action)); };
-  // A restart that went unanswered may still happen.
-  const bool may_yet_disrupt = !step->actions.empty() && std::holds_alternative<Assign>(step->actions.front());
+  // A disruption that went unanswered may still happen.
+  const bool may_yet_disrupt = std::ranges::any_of(step->actions, is_disruptive);
   if (std::erase_if(step->actions, is_cooling) == 0) return decision;
   step->ledger.reset();
   if (!step->actions.empty()) return decision;
