@@ -26,7 +26,7 @@ Status outcome_of(const Work& work, Args&... args) {
 }
 
 template <typename Work>
-Call on_site(const std::string& name, Work work) {
+Call on_site(const std::string& name, const Work& work) {
   return [name, work](World& world) -> Status {
     Site* site = site_named(world, name);
     if (site == nullptr || !site->member || site->orphaned) return Error{"NotFound", "", "the member is gone"};
@@ -35,7 +35,7 @@ Call on_site(const std::string& name, Work work) {
 }
 
 template <typename Work>
-Call on_agent(const std::string& name, const Preconditions& read, Work work) {
+Call on_agent(const std::string& name, const Preconditions& read, const Work& work) {
   const auto pod = read.pod_uids.find(ordinal_in(name));
   return on_site(name, [uid = pod == read.pod_uids.end() ? 0 : pod->second, work](World& world, Site& site) -> Status {
     if (!site.answers() || site.pod->uid != uid) return Error{"Unreachable", "", "the agent does not answer"};
@@ -48,7 +48,7 @@ struct Executor {
   const Preconditions& read;
 
   template <typename Work>
-  Call on_cluster(Work work) const {
+  Call on_cluster(const Work& work) const {
     return [uid = read.cluster_uid, work](World& world) -> Status {
       if (!world.cluster || world.cluster->metadata.uid != uid) return conflict();
       return outcome_of(work, world, *world.cluster);
@@ -56,7 +56,7 @@ struct Executor {
   }
 
   template <typename Work>
-  Call on_keyring(api::Side side, Work work) const {
+  Call on_keyring(api::Side side, const Work& work) const {
     return [side, before = read.authorities.at(static_cast<size_t>(side)), work](World& world) -> Status {
       plan::Keyring& keyring = world.keyring(side);
       if (!std::ranges::equal(before, keyring.authorities, {}, &plan::Authority::id, &plan::Authority::id)) {
@@ -120,7 +120,7 @@ struct Executor {
       (it.set_aside ? site.claim->set_aside : site.claim->deleting) = true;
       return {};
     };
-    return {on_site(it.member, dispose), on_site(it.member, delete_pod),
+    return {on_site(it.member, dispose), on_site(it.member, &delete_pod),
             on_site(it.member, [](World&, Site& site) { site.member.reset(); })};
   }
 
@@ -132,7 +132,8 @@ struct Executor {
       }
       if (site.claim) site.claim->mirror = spec;
     };
-    const auto provide_pod = [settings = api::HostSettings(spec.settings)](World& world, Site& site) {
+    const auto provide_pod = [settings = static_cast<const api::HostSettings&>(spec.settings)](World& world,
+                                                                                               Site& site) {
       if (site.pod) return;
       site.pod =
           Pod{.uid = ++world.serial, .settings = settings, .moves_at = world.now + world.delay(3), .since = world.now};
@@ -291,7 +292,7 @@ std::vector<Call> calls_for(const plan::Action& action, const plan::Observation&
 }
 
 std::string describe(const World& world, const plan::Action& action) {
-  const std::string key = plan::key_of(action);
+  std::string key = plan::key_of(action);
   if (const auto* run = std::get_if<plan::Run>(&action)) return key.substr(0, key.find(' ')) + object_of(world, *run);
   if (const auto* order = std::get_if<plan::Assign>(&action); order != nullptr && !order->assignment.permit) {
     const auto site = world.sites.find(ordinal_in(order->member));

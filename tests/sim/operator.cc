@@ -150,6 +150,7 @@ bool Operator::execute(const plan::Step& step, const plan::Observation& seen, co
     world_.note("step: disrupting is {}", step.ledger->disrupting);
   }
   std::vector<Running> running;
+  running.reserve(step.actions.size());
   for (const plan::Action& action : step.actions) {
     running.push_back({&action, describe(world_, action), calls_for(action, seen, read)});
   }

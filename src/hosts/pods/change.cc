@@ -85,11 +85,15 @@ Status grow(const kube::Client& client, const Parts& parts, api::Quantity size) 
 }
 
 Status release(const kube::Client& client, const Parts& parts, bool set_aside) {
-  if (!set_aside) {
-    QUORATE_TRY(remove_seen(client, kube::kClaims, parts.claim));
+  // A claim is annotated before it gets any data, so with its version a call that arrives late takes none.
+  const std::string version = kube::resource_version_of(parts.claim);
+  if (!parts.claim.is_null() && set_aside) {
+    const object metadata{{"resourceVersion", version}, {"labels", object{{api::kSetAsideLabel, "true"}}}};
+    QUORATE_TRY(patch_seen(client, kube::kClaims, parts.claim, {{"metadata", metadata}}));
   } else if (!parts.claim.is_null()) {
-    const object labels{{api::kSetAsideLabel, "true"}};
-    QUORATE_TRY(patch_seen(client, kube::kClaims, parts.claim, {{"metadata", object{{"labels", labels}}}}));
+    const Status removed = client.remove(kube::kClaims, kube::ref_of(parts.claim),
+                                         {.uid = kube::uid_of(parts.claim), .resource_version = version});
+    if (!removed && !removed.failed_with("NotFound")) return removed.error();
   }
   QUORATE_TRY(stop(client, parts));
   return remove_seen(client, kMembers, parts.member_object);
