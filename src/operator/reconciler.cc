@@ -158,8 +158,10 @@ Status Reconciler::take(Round& round, const plan::Step& step) {
   if (!succeeded) return {};
 
   if (step.ledger) {
-    const bool upgrades = view.seen.status.bootstrapped && step.ledger->agent_image != view.seen.status.agent_image &&
-                          step.ledger->agent_image == view.seen.defaults.agent_image;
+    // Only leaving a proven agent takes a place. The planner asks for room before no other change of it.
+    const auto& good = view.seen.status.last_known_good;
+    const std::string& agent = step.ledger->agent_image;
+    const bool upgrades = good && agent != good->agent_image && agent != view.seen.status.agent_image;
     if (upgrades && !surroundings_.gate.take(cluster_.key(), last_step_at_)) return {};
     api::ClusterStatus status = view.seen.status;
     static_cast<api::Ledger&>(status) = *step.ledger;
