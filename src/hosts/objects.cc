@@ -104,6 +104,14 @@ void merge(json::value& base, const json::value& over) {
   }
 }
 
+Status create_own(const kube::Client& client, const kube::Resource& resource, const json::value& wanted,
+                  const std::string& cluster) {
+  Status created = client.create(resource, wanted);
+  if (!created.failed_with("AlreadyExists")) return created;
+  const auto existing = client.get(resource, kube::ref_of(wanted));
+  return existing && !belongs_to(*existing, cluster) ? name_taken(resource, kube::name_of(wanted)) : created;
+}
+
 Status apply_own(const kube::Client& client, const kube::Resource& resource, const json::value& object) {
   const kube::Ref ref = kube::ref_of(object);
   const auto existing = client.get(resource, ref);

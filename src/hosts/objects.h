@@ -32,6 +32,9 @@ bool contains(const json::value& actual, const json::value& wanted);
 // Objects merge, and null removes. Lists of named things merge by name, and other lists replace.
 void merge(json::value& base, const json::value& over);
 
+// Fails with "NameTaken" if an object of another's has the name.
+Status create_own(const kube::Client& client, const kube::Resource& resource, const json::value& wanted,
+                  const std::string& cluster);
 // Applies server-side, but never to an object of another's.
 Status apply_own(const kube::Client& client, const kube::Resource& resource, const json::value& object);
 // An object that is gone already is no error.

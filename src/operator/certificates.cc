@@ -21,11 +21,8 @@ Status store(const kube::Client& client, const View& view, const std::string& na
     updated.as_object()["data"] = hosts::render_secret({}, data).at("data");
     return client.update(kube::kSecrets, std::move(updated));
   }
-  Status created = client.create(kube::kSecrets, hosts::render_secret(std::move(metadata), data));
-  if (!created.failed_with("AlreadyExists")) return created;
-  const auto existing = client.get(kube::kSecrets, {view.seen.metadata.namespace_name, name});
-  return existing && !hosts::belongs_to(*existing, view.seen.metadata.name) ? hosts::name_taken(kube::kSecrets, name)
-                                                                            : created;
+  return hosts::create_own(client, kube::kSecrets, hosts::render_secret(std::move(metadata), data),
+                           view.seen.metadata.name);
 }
 
 Result<StoredAuthority> issuer(const View& view, api::Side side, const std::string& id) {

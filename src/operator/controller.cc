@@ -2,11 +2,11 @@
 
 #include <malloc.h>
 
-#include <condition_variable>
 #include <latch>
 #include <mutex>
 
 #include "kube/work_queue.h"
+#include "net/deadline.h"
 #include "operator/reconciler.h"
 
 namespace quorate::operate {
@@ -37,11 +37,8 @@ class Controller {
     synced_.count_down();
     Log().info("leading");
 
-    std::condition_variable_any never;
-    std::mutex idle;
-    std::unique_lock lock(idle);
     // A burst of work would otherwise stay resident.
-    while (!never.wait_for(lock, stop, kTrimInterval, [&] { return stop.stop_requested(); })) malloc_trim(0);
+    while (net::sleep_for(kTrimInterval, stop)) malloc_trim(0);
     queue_.shut_down();
   }
 

@@ -1,10 +1,9 @@
 #include "operator/webhook.h"
 
-#include <condition_variable>
-
 #include "base/base64.h"
 #include "base/format.h"
 #include "base/log.h"
+#include "net/deadline.h"
 #include "operator/protection.h"
 #include "pki/pki.h"
 
@@ -40,15 +39,12 @@ net::Response Webhook::answer(const net::Request& request) const {
 }
 
 void Webhook::keep_certificate(const std::stop_token& stop) {
-  std::condition_variable_any never;
-  std::mutex idle;
-  std::unique_lock lock(idle);
   while (!stop.stop_requested()) {
     const Status refreshed = refresh(client_.with_stop(stop));
     const bool lost_a_race = refreshed.failed_with("Conflict") || refreshed.failed_with("AlreadyExists");
     if (!refreshed && !lost_a_race && !stop.stop_requested()) Log().warn(refreshed.error().message());
     const bool hurries = lost_a_race || !ready_;
-    never.wait_for(lock, stop, hurries ? kAfterError : kCheckInterval, [] { return false; });
+    net::sleep_for(hurries ? kAfterError : kCheckInterval, stop);
   }
 }
 

@@ -20,14 +20,6 @@ Status restore_metadata(const kube::Client& client, const kube::Resource& resour
   return patch_seen(client, resource, seen, {{"metadata", metadata}});
 }
 
-Status create_own(const kube::Client& client, const kube::Resource& resource, const json::value& wanted,
-                  const std::string& cluster) {
-  Status created = client.create(resource, wanted);
-  if (!created.failed_with("AlreadyExists")) return created;
-  const auto existing = client.get(resource, kube::ref_of(wanted));
-  return existing && !belongs_to(*existing, cluster) ? name_taken(resource, kube::name_of(wanted)) : created;
-}
-
 }  // namespace
 
 Status provide(const kube::Client& client, const Parts& parts, const Images& images, bool start) {
