@@ -97,7 +97,7 @@ bench-nodes: test-packages image
 	tools/with-bare-lab 3 /usr/bin/python3 bench/nodes.py
 
 soak: test-packages build-tests image
-	build/tests/simulate --histories 1000000
+	build/tests/simulate --histories 1000000 --jobs $(JOBS) --keep-going
 	tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m 'soak and not storm and not ipv6'
 	KUBELAB_FOR_STORMS=1 tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m storm --capture no
 	KUBELAB_IPV6=1 tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m ipv6

@@ -9,6 +9,11 @@ target_link_libraries(simulator PUBLIC quorate_plan)
 target_compile_options(simulator PRIVATE $<$<CONFIG:MinSizeRel>:-O1>)
 add_executable(simulate sim/main.cc)
 target_link_libraries(simulate PRIVATE simulator)
+# A history is mostly small allocations, and takes a third less time with this.
+find_library(MIMALLOC mimalloc)
+if(MIMALLOC AND NOT QUORATE_SANITIZERS)
+  target_link_libraries(simulate PRIVATE ${MIMALLOC})
+endif()
 add_test(NAME simulate COMMAND simulate --histories 10000)
 set_tests_properties(simulate PROPERTIES LABELS sim)
 

@@ -58,13 +58,14 @@ std::optional<unsigned> parse_number(std::string_view text, unsigned lowest, uns
 }
 
 std::optional<unsigned> parse_value(std::string_view text, const Field& field) {
+  if (const auto number = parse_number(text, field.lowest, field.highest)) return number;
   const auto same_letter = [](unsigned char given, char known) { return std::tolower(given) == known; };
   unsigned value = field.lowest;
   for (const std::string_view word : split(field.words, " ")) {
     if (!word.empty() && std::ranges::equal(text, word, same_letter)) return value;
     ++value;
   }
-  return parse_number(text, field.lowest, field.highest);
+  return std::nullopt;
 }
 
 // One item of a list, such as "5", "mon-fri" or "*/10".
