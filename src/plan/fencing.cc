@@ -110,7 +110,9 @@ bool may_hold_data(const Cluster& cluster, const Member& member) {
       (retirement->reason == api::RetirementReason::GivenUp || retirement->reason == api::RetirementReason::Corrupt)) {
     return false;
   }
-  if (member.spec.volume_id.empty() || has_lost_its_data(member) || is_gone(member, cluster.now)) return false;
+  if (member.spec.volume_id.empty()) return false;
+  // One that has lost what was prepared for it still has what it held before.
+  if (!awaits_its_seed(member) && (has_lost_its_data(member) || is_gone(member, cluster.now))) return false;
   if (!member.report) return true;
   const std::string& history = history_of(cluster.ledger);
   if (member.report->data != api::DataState::Present) return false;

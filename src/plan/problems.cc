@@ -113,11 +113,13 @@ void add_member_problems(const Situation& cluster, Problems& problems) {
         !member.report && !member.host.ready && !is_booting &&
         cluster.now - std::max(member.spec.changed_at, member.host.since) >= cluster.spec.recovery.start_timeout;
     const std::string refusal = cluster.ledger.last_known_good ? "" : cluster.refusal_of(member);
-    if (!refusal.empty()) {
+    const auto diagnosis = manual ? diagnose(cluster, member) : std::nullopt;
+    // One that stays broken after going back needs more than a correction.
+    if (!refusal.empty() && !diagnosis) {
       problems.push_back(
           {"ChangeRejected", format("{} has gone back to what it ran before; correct the spec. The complaint: {}",
                                     member.name, refusal)});
-    } else if (const auto diagnosis = manual ? diagnose(cluster, member) : std::nullopt) {
+    } else if (diagnosis) {
       problems.push_back({"MemberBroken", format("{} {}. spec.recovery.policy is Manual: make an EtcdTask "
                                                  "replaceMember for it",
                                                  member.name, diagnosis->message)});

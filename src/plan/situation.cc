@@ -8,6 +8,14 @@ namespace {
 
 constexpr api::Version kFirstToReadNewerData{4, 32};
 
+// The quota and the compaction suit any release, and stay.
+void take_last_good_flags(const Cluster& cluster, api::Settings& settings) {
+  const auto& good = cluster.ledger.last_known_good;
+  if (!good) return;
+  for (const auto& [name, value] : cluster.spec.etcd.flags) settings.flags.erase(name);
+  settings.flags.insert(good->spec.etcd.flags.begin(), good->spec.etcd.flags.end());
+}
+
 }  // namespace
 
 bool Situation::can_assign() const {
@@ -39,6 +47,8 @@ api::Settings Situation::settings_for(const Member* member) const {
   const auto is_newer = [&](const Member& it) { return it.spec.settings.version.minor > ledger.version.minor; };
   const bool is_halfway = settings.version.minor < ledger.version.minor && first_member(is_newer) != nullptr;
   if (is_halfway || upgrade_awaits_snapshot()) {
+    // The flags may be meant for the release that it waits for.
+    if (settings.version.minor != ledger.version.minor) take_last_good_flags(*this, settings);
     std::tie(settings.version, settings.image) = std::pair(ledger.version, ledger.image);
   }
   const int minor = settings.version.minor;
@@ -117,7 +127,11 @@ api::MemberSpec Situation::intent_for(const Member& member) const {
   intent.settings = settings_for(member.spec.machine ? nullptr : &member);
   // The flags may be meant for the release of its successor.
   if (member.spec.machine && member.spec.settings.version.minor < intent.settings.version.minor) {
-    intent.settings.flags = member.spec.settings.flags;
+    if (ledger.last_known_good && is_in(member, api::EtcdState::Crashing)) {
+      take_last_good_flags(*this, intent.settings);
+    } else {
+      intent.settings.flags = member.spec.settings.flags;
+    }
   }
   // No installer reaches its manifest.
   if (is_temporary(member) || member.spec.machine) {
@@ -192,7 +206,10 @@ bool Situation::has_stale_peer_url(const Member& member) const {
 std::string Situation::refusal_of(const Member& member) const {
   const bool fell_back =
       member.report && !member.report->fallback.empty() && member.report->assigned == config_for(member);
-  return fell_back ? member.report->fallback : member.host.refusal;
+  // Flags that were meant for another release say nothing until that has been tried.
+  const bool is_untried = fell_back && member.host.fit == Fit::Stale && member.host.refusal.empty() &&
+                          api::parse_version(member.report->version).minor != member.spec.settings.version.minor;
+  return fell_back && !is_untried ? member.report->fallback : member.host.refusal;
 }
 
 bool Situation::is_mid_change(const Member& member) const {
@@ -227,7 +244,12 @@ bool Situation::needs_new_volume(const Member& member) const {
 }
 
 int Situation::wanted_budget() const {
-  if (hibernating() || on_machines()) return 0;
+  if (on_machines()) return 0;
+  if (hibernating()) {
+    // The last snapshot needs quorum, and the wish to hibernate may yet be taken back.
+    const auto runs = [](const Member& member) { return member.host.state == HostState::Running; };
+    return first_member(runs) != nullptr ? seen.budget.value_or(0) : 0;
+  }
   if (ledger.bootstrapped && witness() == nullptr && seen.budget.value_or(0) > 0) return *seen.budget;
   // A learner may be promoted at any moment, so it counts.
   int count = ledger.bootstrapped ? static_cast<int>(members.size()) : spec.replicas;

@@ -70,6 +70,10 @@ bool Tls::refuses(const Member& member, const Authority& authority) const {
 }
 
 bool Tls::all_trust(const Authority& authority) const {
+  // A node may hold a voter that no survey has found yet.
+  const auto is_stranger = [&](const api::Peer& it) { return !it.learner && cluster_.member_of(it) == nullptr; };
+  const bool is_unseen = cluster_.ledger.bootstrapped && cluster_.ledger.cluster_id.empty() && !cluster_.was_seeded();
+  if (cluster_.on_nodes() && (is_unseen || std::ranges::any_of(cluster_.membership(), is_stranger))) return false;
   return cluster_.first_member([&](const Member& member) {
     return member.report ? refuses(member, authority) : !member.spec.volume_id.empty();
   }) == nullptr;

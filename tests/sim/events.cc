@@ -127,10 +127,11 @@ void heal(World& world) {
     if (!place.node.destroyed) std::tie(place.node, place.island, place.cordoned) = std::tuple(Node{}, 0, false);
   }
   for (auto& [ordinal, site] : world.sites) {
+    // Its name may come to another node.
+    site.muted = false;
     if (site.node.destroyed) continue;
     if (site.island != 0) site.reconnected = world.now;
     site.island = 0;
-    site.muted = false;
     site.node = {};
     if (site.process() != nullptr) site.pod->agent.etcd->frozen = false;
     if (site.pod && site.pod->state == plan::HostState::Stopping) stop_etcd(world, site, true);

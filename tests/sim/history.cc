@@ -287,10 +287,11 @@ class History {
              (task.spec.recover_quorum || (task.spec.restore && task.spec.restore->prefix.empty()));
     };
     if (is_degraded_for("MemberBroken") && has_quorum(world)) {
-      for (const auto& [ordinal, site] : world.sites) {
-        const std::string& said = world.cluster->status.condition("Degraded")->message;
-        if (said.find(site.name + " ") >= said.rfind("spec.recovery.policy is Manual")) continue;
-        return make("task-replace", site.name);
+      // Present errors stand before past ones, and this one begins with its member's name.
+      const std::vector<api::LastError>& errors = world.cluster->status.last_errors;
+      const std::string& said = std::ranges::find(errors, "MemberBroken", &api::LastError::code)->description;
+      if (world.cluster->status.condition("Degraded")->message.find("policy is Manual") != std::string::npos) {
+        return make("task-replace", said.substr(0, said.find(' ')));
       }
     }
     const auto& backup = world.cluster->status.backup;

@@ -44,7 +44,7 @@ void add_installers_word(const World& world, const Installer& installer, plan::M
   }
   if (!installer.installed) return;
   const std::optional<Refusal>& refusal = installer.installed->refusal;
-  if (refusal && refusal->settings == host_settings(member.spec) &&
+  if (refusal && world.cluster && refusal->settings == host_settings(member.spec) &&
       refusal->generation == world.cluster->metadata.generation && world.now - refusal->at < kRefusalLasts) {
     host.refusal = "the revision did not come up";
   }

@@ -76,8 +76,9 @@ void check_restore(const World& world, const api::Restoration& before, const api
 void check_ledger(const World& world, const api::Ledger& after) {
   const api::Ledger& before = world.cluster->status;
   const api::ClusterSpec& spec = world.cluster->spec;
-  const auto has_volume = [](const auto& it) {
+  const auto has_volume = [&](const auto& it) {
     const Site& site = it.second;
+    if (world.on_nodes() && site.claim && site.claim->disk.data == api::DataState::Present) return true;
     return (site.member && !site.member->spec.volume_id.empty()) ||
            (site.claim && !site.claim->set_aside && !site.claim->mirror->volume_id.empty());
   };

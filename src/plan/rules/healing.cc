@@ -30,8 +30,15 @@ bool runs_unproven_settings(const Situation& cluster, const Member& member) {
   }) == nullptr;
 }
 
+// An adopted volume that was emptied has no record to differ from. Only a peer that has run has a name.
+bool has_started_before(const Situation& cluster, const Member& joiner) {
+  const api::Peer* peer = cluster.peer_of(joiner);
+  return joiner.spec.volume_id.empty() && is_blank(joiner) && peer != nullptr && !peer->name.empty();
+}
+
 std::optional<std::string> why_joiner_failed(const Situation& cluster, const Member& joiner) {
   if (has_lost_its_data(joiner)) return condition_of(joiner);
+  if (has_started_before(cluster, joiner)) return "has lost its data: it has run before, and its volume is empty";
   if (joiner.spec.machine && !joiner.report && joiner.spec.volume_id.empty())
     return why_it_never_booted(cluster, joiner);
   if (is_being_mended(cluster, joiner)) return std::nullopt;

@@ -7,6 +7,7 @@ namespace quorate::plan {
 namespace {
 
 constexpr Duration kSilenceOfADeletedMachine = 30s;
+constexpr Duration kLagOfReadiness = 10s;
 
 // API servers may well reach a member that the operator does not.
 bool may_be_all_that_serves_someone(const Situation& cluster, const Member& member) {
@@ -28,8 +29,12 @@ bool must_leave_at_once(const Situation& cluster, const Member& member) {
     const Duration limit = is_deleted ? kSilenceOfADeletedMachine : cluster.spec.recovery.replace_after;
     return !is_serving(member) && cluster.now - down_since(member, cluster.now) >= limit;
   }
-  // An agent's silence does not show that its etcd has stopped.
-  return !is_serving(member) && (member.report || (!member.host.ready && &member != cluster.leader()));
+  // An installer may never get to stop it.
+  if (member.host.busy && is_in(member, api::EtcdState::Serving)) return false;
+  if (member.report) return !is_serving(member);
+  // An agent's silence does not show that its etcd has stopped, and its host's readiness lags an election.
+  const bool may_lag = cluster.now - cluster.quorum_since() < kLagOfReadiness;
+  return !member.host.ready && !may_lag && &member != cluster.leader();
 }
 
 // The leader applies a change first, and with authentication on only it can promote.
@@ -199,7 +204,8 @@ Decision admit_joiner(const Situation& cluster) {
     return add_learner(cluster, *next);
   }
   if (has_lost_its_data(*learner)) return wait_for(cluster, *learner, Operation::Scale, "to be given up");
-  if (is_prepared(*learner)) return start_learner(cluster, *learner);
+  // A peer that has a name has run, and must never start from nothing again.
+  if (is_prepared(*learner) && cluster.peer_of(*learner)->name.empty()) return start_learner(cluster, *learner);
   if (!is_in(*learner, api::EtcdState::Learning) || learner->host.state != HostState::Running ||
       learner->report->assigned != learner->report->running) {
     return wait_for(cluster, *learner, Operation::Scale, "to start as a learner");

@@ -21,7 +21,11 @@ bool needs_survey(const Situation& cluster, const Place& place) {
   if (!place.is_eligible() || !place.ready || place.surveying) return false;
   if (!place.survey) return true;
   const bool is_clear = objection_to(cluster, place).empty();
-  if (!wants_a_place(cluster) && !(is_clear && place.survey->resident)) return false;
+  // What made a survey fail may have been mended with the members, and the node may hold one that has left.
+  const auto has_changed_since = [&](const Member& it) { return it.spec.changed_at > place.surveyed_at; };
+  const bool deserves_another =
+      !is_clear && !place.survey->resident && cluster.first_member(has_changed_since) != nullptr;
+  if (!wants_a_place(cluster) && !(is_clear && place.survey->resident) && !deserves_another) return false;
   // No member is added without quorum, which may be long in coming.
   if (is_clear && !place.survey->resident && cluster.ledger.bootstrapped && cluster.witness() == nullptr) return false;
   return is_clear ? !has_fresh_survey(cluster, place) : cluster.now - place.surveyed_at >= kBetweenLooksAtAProblem;

@@ -19,6 +19,10 @@ void note_version(const Situation& cluster, api::Ledger& ledger) {
   if (example == nullptr && cluster.minor_version() > ledger.version.minor) {
     example = cluster.first_voter(
         [&](const Member& voter) { return voter.spec.settings.version.minor == cluster.minor_version(); });
+    // Every member's spec may have been taken back too late.
+    const api::Version running = api::parse_version(cluster.witness()->report->version);
+    if (example == nullptr && ledger.image.empty() && running.minor == cluster.minor_version())
+      ledger.version = running;
   }
   if (example == nullptr) return;
   const api::Settings& settings = example->spec.settings;

@@ -121,7 +121,9 @@ Decision restore(const Situation& cluster, const api::RestoreTask& task) {
 std::string losses(const Situation& cluster, const api::ErrandReport& errand, const std::vector<const Member*>& asked) {
   std::vector<std::string> missing;
   for (const Member& member : cluster.members) {
-    const bool had_data = !member.spec.volume_id.empty() && !cluster.is_superseded(member);
+    // Until an epoch is seen to serve, the last one's members may hold the newest writes.
+    const bool had_data =
+        !member.spec.volume_id.empty() && (!cluster.is_superseded(member) || cluster.ledger.cluster_id.empty());
     const api::ErrandReport* own = errand_of(member, errand.request);
     const bool was_read = std::ranges::count(asked, &member) > 0 && own->state == ErrandState::Succeeded;
     if (had_data && !was_read) missing.push_back(member.name);
@@ -228,7 +230,8 @@ bool recovers_by_itself(const Situation& cluster) {
   const auto& last = ledger.restoration;
   if (last && last->state == State::Failed && cluster.now - last->since < pause_after(cluster, *last)) return false;
   // The store's newest history is this cluster's only if it is known to have come from there.
-  const bool has_backup = cluster.spec.backup && (!history_of(ledger).empty() || ledger.first_revision > 0);
+  const bool came_from_there = ledger.first_revision > 0 && ledger.epoch == 1 && !cluster.spec.bootstrap.from_backup;
+  const bool has_backup = cluster.spec.backup && (!history_of(ledger).empty() || came_from_there);
   return has_backup ||
          cluster.first_member([&](const Member& it) { return it.report && may_hold_data(cluster, it); }) != nullptr;
 }

@@ -1,3 +1,4 @@
+#include "plan/places.h"
 #include "plan/rules.h"
 
 // Changing members by the least disruptive means: in place, by a restart of etcd, or by a new host.
@@ -18,8 +19,12 @@ bool is_down(const Situation& cluster, const Member& member) {
       cluster.witness() != nullptr && cluster.serving_voters_besides(&member) >= quorum_of(cluster.voters());
   // A static pod runs on without its agent's word, and kubeadm's has not even had one yet.
   if (member.spec.node && !member.report && !member.spec.volume_id.empty()) {
+    // A drain has taken the guard that would tell.
+    const Place* place = place_of(cluster, member);
+    const bool must_wait =
+        place != nullptr && place->cordoned && cluster.serving_voters_besides(&member) < cluster.voters() - 1;
     const bool serves_unheard = host.ready || &member == cluster.leader() ||
-                                (cluster.witness() != nullptr && cluster.is_voter(member) && !is_spare);
+                                (cluster.witness() != nullptr && cluster.is_voter(member) && (must_wait || !is_spare));
     if (serves_unheard || host.state == HostState::Absent) return false;
     if (cluster.now - std::max(host.since, member.spec.changed_at) < kStuck) return false;
   }
@@ -45,7 +50,11 @@ bool is_down(const Situation& cluster, const Member& member) {
 // The next thing to do for a member whose spec is already what it should be.
 std::optional<Action> apply_spec(const Situation& cluster, const Member& member) {
   const bool new_host = member.host.fit == Fit::Stale;
-  if (member.report) {
+  // Mended where it is, it would run the newer release, and the cluster could move on to that for good.
+  const bool would_upgrade = new_host && is_in(member, EtcdState::Crashing) && !member.host.busy &&
+                             member.host.refusal.empty() &&
+                             api::parse_version(member.report->version).minor > member.spec.settings.version.minor;
+  if (member.report && !would_upgrade) {
     const api::Assignment assignment = cluster.assignment_for(member);
     // A new host starts etcd from the assignment on its volume.
     if (member.report->assigned != assignment.config) return Assign{member.name, assignment, !new_host};

@@ -30,6 +30,12 @@ int64_t highest_revision(const Situation& cluster) {
   return highest;
 }
 
+// A restore that kept its revision has begun this epoch, and no member has been seen to serve it.
+bool has_gone_back_unseen(const api::Ledger& ledger) {
+  return ledger.cluster_id.empty() && ledger.first_revision > 0 && ledger.restoration &&
+         ledger.restoration->revision == ledger.first_revision;
+}
+
 std::optional<DataSource> source_at_bootstrap(const api::ClusterSpec& spec) {
   if (const auto& from = spec.bootstrap.from_backup)
     return DataSource{*from, static_cast<const api::RestorePoint&>(*from)};
@@ -52,11 +58,13 @@ const api::ErrandReport* errand_of(const Member& member, const std::string& requ
 }
 
 Restoration new_restoration(const Situation& cluster, Kind kind, State state) {
-  return {.kind = kind,
-          .state = state,
-          .request = format("{}-{}", cluster.seen.metadata.uid, cluster.now.time_since_epoch().count()),
-          .generation = cluster.seen.metadata.generation,
-          .since = cluster.now};
+  Restoration next{.kind = kind,
+                   .state = state,
+                   .request = format("{}-{}", cluster.seen.metadata.uid, cluster.now.time_since_epoch().count()),
+                   .generation = cluster.seen.metadata.generation,
+                   .since = cluster.now};
+  if (kind == Kind::Recovery && has_gone_back_unseen(cluster.ledger)) next.revision = cluster.ledger.first_revision;
+  return next;
 }
 
 Step record_restoration(const Situation& cluster, Restoration restoration, std::string description, Notice notice) {
@@ -93,7 +101,10 @@ Instruct seed_errand(const Situation& cluster, const Member& member, const DataS
   errand.etcd_name = member.spec.etcd_name;
   errand.peer_url = member.spec.peer_url();
   errand.cluster_token = restoration.request;
-  return {member.name, api::StartErrand{errand}, source.store};
+  // The only backup that can be named is the last history's, which would pass for newer.
+  const bool would_mislead = salvages && member.report->cluster_id == 0 &&
+                             member.report->epoch == cluster.ledger.epoch && has_gone_back_unseen(cluster.ledger);
+  return {member.name, api::StartErrand{errand}, would_mislead ? std::nullopt : source.store};
 }
 
 // Nothing is healed during a restore, so one must not wait for ever beside a cluster that serves.
@@ -156,6 +167,15 @@ Decision prepare_from_backup(const Situation& cluster, const DataSource& source,
     return Wait{type, "Restoring", format("restoring on {}: {}", best->name, errand->message)};
   }
   if (errand->state == ErrandState::Failed) return fail_restoration(cluster, errand->code, errand->message);
+  // A member that has returned meanwhile may know of a history that was not heard of.
+  if (errand->state == ErrandState::Succeeded && !source.point.keep_revision &&
+      errand->served_revision < highest_revision(cluster)) {
+    return Step{type,
+                format("reading the backup again on {}, since clients have seen a higher revision", best->name),
+                {Instruct{best->name, api::DropErrand{restoration.request}}},
+                {},
+                Notice::Event};
+  }
   prepared = &*best;
   return Pass{};
 }

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "sim/history.h"
 
@@ -180,18 +181,15 @@ TEST(Simulator, TellsTheSameStoryForTheSameSeed) {
   EXPECT_NE(story, run_history(8, plan::plan, true).transcript);
 }
 
-// Each needs a coincidence that the first 10,000 histories lack.
+// Each needs a coincidence that the first 10,000 histories lack. A change to the planner may shift what a seed tells.
 TEST(Simulator, PassesRareHistories) {
-  for (const uint64_t seed : {
-           132253,  // a learner that was cut off crashes after a change
-           134606,  // the installer of a removed member fails
-           135684,  // an API server outlives a purged cluster
-           136257,  // a leader with an outdated Pod hibernates
-           136932,  // a call to defragment arrives while another member restarts
-       }) {
-    const std::optional<Violation> violation = run_history(seed, plan::plan, false).violation;
-    EXPECT_EQ(violation ? violation->what : "", "") << "seed " << seed;
+  std::ifstream seeds("tests/sim/rare_seeds.txt");
+  int count = 0;
+  for (std::string line; std::getline(seeds, line); ++count) {
+    const std::optional<Violation> violation = run_history(std::stoull(line), plan::plan, false).violation;
+    EXPECT_EQ(violation ? violation->what : "", "") << "seed " << line;
   }
+  EXPECT_GT(count, 0);
 }
 
 }  // namespace
