@@ -4,6 +4,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "agent/probe_key.h"
 #include "base/json.h"
 #include "etcd/version.h"
 
@@ -17,7 +18,6 @@ constexpr Duration kFirstAnswerLimit = 250ms;
 // Longer than a member that has quorum takes to win or join an election.
 constexpr Duration kElectionPatience = 2s;
 constexpr Duration kHandoverLimit = 2s;
-constexpr const char* kProbeKey = "quorate-probe";
 
 Result<std::string> fetch(const Result<net::HttpClient>& http, const char* path, Duration limit) {
   QUORATE_TRY(http);

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "agent/commands.h"
+#include "agent/probe_key.h"
 #include "api/version.h"
 #include "base/format.h"
 #include "etcd/users.h"
@@ -72,14 +73,14 @@ Result<Source::Visit> Source::visit(const api::SourceAccess& access, const std::
   lock.unlock();
 
   auto client = std::make_unique<etcd::Client>(*endpoint);
-  Status read = client->get("quorate-probe", kLookLimit);
+  Status read = client->get(kProbeKey, kLookLimit);
   if (read.failed_with("Unauthorized")) {
     if (access.password.empty()) return Error{"Unauthorized", "", "it has auth on, and no password was given"};
     const auto token = etcd::Users(*client, kCommandLimit).authenticate(access.user, access.password);
     QUORATE_TRY(token);
     endpoint->token = *token;
     client = std::make_unique<etcd::Client>(*endpoint);
-    read = client->get("quorate-probe", kLookLimit);
+    read = client->get(kProbeKey, kLookLimit);
   }
   QUORATE_TRY(read);
   auto status = client->status(kLookLimit);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -9,6 +10,16 @@ namespace quorate::api {
 struct OwnedFlags {
   std::string_view names;  // separated by spaces
   std::string_view advice;
+  bool are_etcd_options = false;  // a field of spec.etcd stands for them
+
+  [[nodiscard]] constexpr bool has(std::string_view flag) const {
+    for (size_t start = 0; start < names.size();) {
+      const size_t end = std::min(names.find(' ', start), names.size());
+      if (names.substr(start, end - start) == flag) return true;
+      start = end + 1;
+    }
+    return false;
+  }
 };
 
 inline constexpr std::array<OwnedFlags, 7> kOwnedFlags{{
@@ -22,10 +33,16 @@ inline constexpr std::array<OwnedFlags, 7> kOwnedFlags{{
      "peer-key-file peer-client-cert-file peer-client-key-file peer-client-cert-auth peer-trusted-ca-file "
      "peer-auto-tls peer-skip-client-san-verification experimental-peer-skip-client-san-verification",
      "use spec.tls"},
-    {"quota-backend-bytes", "use spec.etcd.quota"},
-    {"auto-compaction-mode auto-compaction-retention", "use spec.etcd.autoCompaction"},
+    {"quota-backend-bytes", "use spec.etcd.quota", true},
+    {"auto-compaction-mode auto-compaction-retention", "use spec.etcd.autoCompaction", true},
     {"auth-token", "Quorate manages the signing key"},
     {"config-file log-outputs help version", "the agent could not supervise etcd"},
 }};
+
+// Whether spec.etcd.quota or spec.etcd.autoCompaction stands for the flag.
+constexpr bool is_etcd_option(std::string_view flag) {
+  return std::ranges::any_of(kOwnedFlags,
+                             [&](const OwnedFlags& owned) { return owned.are_etcd_options && owned.has(flag); });
+}
 
 }  // namespace quorate::api

@@ -9,9 +9,9 @@
 #include "api/names.h"
 #include "base/files.h"
 #include "base/format.h"
+#include "base/trimmed.h"
 #include "cli/cluster.h"
 #include "cli/tunnel.h"
-#include "operator/accounts.h"
 
 namespace quorate::cli {
 namespace {
@@ -110,9 +110,8 @@ Status run_etcdctl(const Arguments& arguments) {
   };
   if (!login->contains("password") || std::ranges::any_of(arguments.words, is_login))
     return run_to_end(std::move(command), {});
-  const std::string user = login->contains("username") ? operate::as_typed(login->at("username")) : "root";
-  return run_to_end(std::move(command),
-                    {"ETCDCTL_USER=" + user, "ETCDCTL_PASSWORD=" + operate::as_typed(login->at("password"))});
+  const std::string user = login->contains("username") ? trimmed(login->at("username")) : "root";
+  return run_to_end(std::move(command), {"ETCDCTL_USER=" + user, "ETCDCTL_PASSWORD=" + trimmed(login->at("password"))});
 }
 
 }  // namespace

@@ -91,10 +91,8 @@ bool is_anothers(const std::string& path) {
 }
 
 bool is_replaced_by_quorates(const std::string& flag) {
-  if (flag == "quota-backend-bytes" || flag.starts_with("auto-compaction-")) return false;
-  return std::ranges::any_of(api::kOwnedFlags, [&](const api::OwnedFlags& owned) {
-    return format(" {} ", owned.names).find(" " + flag + " ") != std::string::npos;
-  });
+  if (api::is_etcd_option(flag)) return false;
+  return std::ranges::any_of(api::kOwnedFlags, [&](const api::OwnedFlags& owned) { return owned.has(flag); });
 }
 
 // kubeadm's tags are such as 3.5.21-0.

@@ -5,6 +5,7 @@
 #include "api/codec.h"
 #include "api/names.h"
 #include "base/format.h"
+#include "base/trimmed.h"
 #include "hosts/fixtures.h"
 #include "operator/certificates.h"
 #include "operator/execute.h"
@@ -81,20 +82,13 @@ Result<std::string> root_password(const View& view, hosts::Lookups& lookups) {
   if (!secret) return flaw("cannot be read: " + secret.error().cause);
   if (secret->is_null()) return flaw("does not exist: create it");
   hosts::SecretData data = hosts::read_secret(*secret);
-  std::string password = as_typed(data[data.contains("password") ? "password" : "etcd-root-password"]);
+  std::string password = trimmed(data[data.contains("password") ? "password" : "etcd-root-password"]);
   if (password.empty()) return flaw("has no password");
   if (password.size() > kLongestPassword) return flaw(format("has a password of more than {} bytes", kLongestPassword));
   return password;
 }
 
 }  // namespace
-
-std::string as_typed(std::string entry) {
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  if (entry.starts_with(kMark)) entry.erase(0, kMark.size());
-  entry.erase(entry.find_last_not_of("\r\n") + 1);
-  return entry;
-}
 
 void observe_accounts(View& view, hosts::Lookups& lookups) {
   plan::Accounts& seen = view.seen.accounts;

@@ -12,7 +12,4 @@ Status publish_user_secret(const kube::Client& client, const View& view, const p
 // Says on each that its cluster does not exist.
 Status tell_orphan_users(const kube::Client& client, const Objects& users);
 
-// A Secret's entry without the byte order mark and the line ends that an editor or `echo` has added.
-std::string as_typed(std::string entry);
-
 }  // namespace quorate::operate

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "operator/accounts.h"
+#include "base/trimmed.h"
 
 namespace quorate::operate {
 namespace {
@@ -33,9 +33,9 @@ Result<api::SourceAccess> access_of(const View& view, hosts::Lookups& lookups, c
 Result<api::SourceAccess> read_source_access(std::vector<std::string> endpoints, hosts::SecretData tls,
                                              hosts::SecretData auth) {
   api::SourceAccess access{.endpoints = std::move(endpoints),
-                           .user = auth.contains("username") ? as_typed(auth["username"]) : "root",
-                           .password = as_typed(auth["password"])};
-  if (access.password.empty()) access.password = as_typed(auth["etcd-root-password"]);
+                           .user = auth.contains("username") ? trimmed(auth["username"]) : "root",
+                           .password = trimmed(auth["password"])};
+  if (access.password.empty()) access.password = trimmed(auth["etcd-root-password"]);
   for (const auto& [key, target] :
        {std::pair("ca.crt", &access.trusted_pem), {"tls.crt", &access.certificate_pem}, {"tls.key", &access.key_pem}}) {
     if (tls[key].empty()) continue;

@@ -1,5 +1,6 @@
 #include "base/format.h"
 #include "base/json.h"
+#include "base/trimmed.h"
 #include "net/url.h"
 #include "stores/aws.h"
 #include "stores/credentials.h"

@@ -4,15 +4,10 @@
 #include <cstdlib>
 
 #include "base/format.h"
+#include "base/trimmed.h"
 #include "net/url.h"
 
 namespace quorate::stores {
-
-std::string trimmed(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  while (text.ends_with('\n') || text.ends_with('\r')) text.remove_suffix(1);
-  return std::string(text);
-}
 
 Error invalid_store(std::string cause) { return {"InvalidStore", "open the store", std::move(cause)}; }
 

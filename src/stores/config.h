@@ -8,9 +8,6 @@
 
 namespace quorate::stores {
 
-// Without a byte order mark before it or line ends after it, which editors and `echo` add.
-std::string trimmed(std::string_view text);
-
 Error invalid_store(std::string cause);
 
 // The Secret's entries, and behind them the environment.

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/json.h"
+#include "base/trimmed.h"
 #include "stores/xml.h"
 
 namespace quorate::stores {

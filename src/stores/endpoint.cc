@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/format.h"
+#include "base/trimmed.h"
 #include "net/deadline.h"
 #include "net/proxy.h"
 #include "net/url.h"

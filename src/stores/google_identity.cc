@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/format.h"
 #include "base/json.h"
+#include "base/trimmed.h"
 #include "stores/credentials.h"
 #include "stores/crypto.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "base/format.h"
+#include "base/trimmed.h"
 #include "net/address.h"
 #include "net/url.h"
 #include "pki/digest.h"
