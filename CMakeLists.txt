@@ -28,6 +28,12 @@ quorate_module(operator USES base api control druid hosts kube net pki plan)
 quorate_module(local USES base api agent hosts kube net node operator pki plan)
 quorate_module(cli USES base api agent backup capture druid hosts kube local merge net node operator plan restore stores upkeep)
 
+# gRPC calls src/control/thrift.cc in place of these two. The second is MemoryAllocator::MakeSlice.
+set(make_slice _ZN17grpc_event_engine12experimental15MemoryAllocator9MakeSliceENS0_13MemoryRequestE)
+set_source_files_properties(src/control/thrift.cc PROPERTIES COMPILE_DEFINITIONS QUORATE_MAKE_SLICE="${make_slice}")
+target_link_options(quorate_control INTERFACE
+                    LINKER:--wrap=BIO_new_bio_pair,--wrap=${make_slice},--undefined=__wrap_BIO_new_bio_pair)
+
 add_executable(quorate src/main.cc)
 target_link_libraries(quorate PRIVATE quorate_cli)
 target_compile_definitions(quorate_cli PRIVATE QUORATE_VERSION="${PROJECT_VERSION}")

@@ -16,6 +16,7 @@
 #include "control/board.h"
 #include "control/convert.h"
 #include "control/protocol.h"
+#include "control/thrift.h"
 #include "pki/digest.h"
 
 namespace quorate::control {
@@ -27,6 +28,7 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr Duration kEnrolmentLimit = 3s;
 constexpr Duration kCallLimit = 15s;
 constexpr Duration kClockTolerance = 2s;
+constexpr int kLargestRecord = 1024;
 
 // With many lines, each is pinged more rarely, and its counters are told more rarely. A call finds a dead one at once.
 constexpr Duration kPaceForEachLine = 100ms;
@@ -62,6 +64,8 @@ std::shared_ptr<grpc::Channel> dial(const Target& target,
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  // gRPC holds a buffer of this size for as long as the line is open.
+  arguments.SetInt(GRPC_ARG_TSI_MAX_FRAME_SIZE, kLargestRecord);
   return grpc::CreateCustomChannel(grpc_target(target.ip, target.port), credentials, arguments);
 }
 
@@ -107,6 +111,7 @@ struct Link::State {
     void OnReadDone(bool ok) override {
       if (!ok) return;
       state.accept(*this, incoming);
+      incoming = wire::Report();  // Clear() would keep its memory
       if (has_news.exchange(false) || SteadyClock::now() - told_at >= pace()) {
         told_at = SteadyClock::now();
         state.on_change();
@@ -259,6 +264,7 @@ Link::Link(Target target, std::function<void()> on_change)
     : state_(std::make_shared<State>(std::move(target), std::move(on_change))) {
   // Debian builds Abseil with this aid for debugging, which takes a tenth of gRPC's time.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  spare_buffers();
   ++lines_open();
   state_->enrol();
 }
@@ -267,6 +273,8 @@ Link::~Link() {
   state_->close();
   --lines_open();
 }
+
+const Target& Link::target() const { return state_->target; }
 
 Result<api::Report> Link::latest() const {
   const std::lock_guard lock(state_->mutex);

@@ -37,6 +37,7 @@ class Link {
   Link(Target target, std::function<void()> on_change);
   ~Link();
 
+  [[nodiscard]] const Target& target() const;
   // The newest report, or why there is none now. Never blocks.
   [[nodiscard]] Result<api::Report> latest() const;
   // A report for which the agent asks etcd anew; latest() is then at least as new. Fails at once on a broken line.

@@ -46,7 +46,7 @@ Turnstile& dialling() {
 void Agents::connect(const std::map<std::string, control::Target>& targets) {
   std::erase_if(lines_, [&](const auto& line) {
     const auto wanted = targets.find(line.first);
-    return wanted == targets.end() || wanted->second != line.second.target;
+    return wanted == targets.end() || wanted->second != line.second.link->target();
   });
   for (const auto& [member, target] : targets) {
     if (lines_.contains(member)) continue;
@@ -54,7 +54,7 @@ void Agents::connect(const std::map<std::string, control::Target>& targets) {
       dialling().leave(ticket);
       tell();
     };
-    lines_[member] = {target, wall_clock(), std::make_unique<control::Link>(target, on_change)};
+    lines_[member] = {wall_clock(), std::make_unique<control::Link>(target, on_change)};
   }
 }
 

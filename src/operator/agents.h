@@ -23,7 +23,6 @@ class Agents {
 
  private:
   struct Line {
-    control::Target target;
     Time opened;
     std::unique_ptr<control::Link> link;
   };

@@ -1,9 +1,11 @@
 #include "control/link.h"
 
 #include <gtest/gtest.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <atomic>
+#include <list>
 #include <mutex>
 #include <random>
 
@@ -11,6 +13,7 @@
 #include "control/server.h"
 #include "net/http_client.h"
 #include "net/socket.h"
+#include "pki/digest.h"
 #include "support/control.h"
 
 namespace quorate::control {
@@ -378,6 +381,30 @@ TEST_F(Line, AnOversizedOrderIsRefusedWithTheLimit) {
   const Status refused = link.assign({.client_trust_pem = std::string(16 << 20, 'x')}, false);
   EXPECT_NE(refused.error().cause.find("16777216"), std::string::npos) << refused.error().cause;
   must(link.refresh());
+}
+
+TEST_F(Line, MessagesOfAnySizeArriveWholeBothWays) {
+  Link link(target, [] {});
+  await_volume(link, "first");
+  for (const size_t size : {900, 1024, 8192, 16384, 17408, 100000, 2000000}) {
+    const std::string text = pki::random_hex(size / 2);
+    must(link.assign({.client_trust_pem = text}, false));
+    EXPECT_TRUE(inbox.read().assignment.client_trust_pem == text) << size;
+    post({.volume_id = std::to_string(size), .client_trust_pem = text});
+    EXPECT_TRUE(await_volume(link, std::to_string(size)).client_trust_pem == text) << size;
+  }
+}
+
+TEST_F(Line, ALineAtRestHoldsLittleMemory) {
+  if (mallinfo2().uordblks == 0) GTEST_SKIP() << "a sanitizer has replaced malloc";
+  constexpr size_t kLines = 20;
+  // Both ends come to 230 KB. Each measure of spare_buffers() saves them 40 KB or more.
+  constexpr size_t kMostForEach = 255000;
+  std::list<Link> links;
+  await_volume(links.emplace_back(target, [] {}), "first");
+  const size_t before = mallinfo2().uordblks;
+  while (links.size() <= kLines) await_volume(links.emplace_back(target, [] {}), "first");
+  EXPECT_LT((mallinfo2().uordblks - before) / kLines, kMostForEach);
 }
 
 TEST_F(Line, APortThatIsTakenIsNamed) {
