@@ -7,7 +7,9 @@
 #include <thread>
 
 #include "base/format.h"
+#include "kube/arena.h"
 #include "kube/backoff.h"
+#include "kube/packer.h"
 #include "kube/store.h"
 #include "net/deadline.h"
 
@@ -24,11 +26,6 @@ constexpr Duration kHealthyWatch = 10s;
 bool can_resume_after(const Status& ended) {
   return ended.ok() || ended.failed_with("ApiUnreachable") || ended.failed_with("TooManyRequests") ||
          ended.failed_with("ServiceUnavailable");
-}
-
-json::value read_stored(const std::string& text) {
-  auto object = json::parse(text);
-  return object ? std::move(*object) : json::value();
 }
 
 }  // namespace
@@ -77,14 +74,15 @@ class Cache::State {
     if (scope != scopes_.end()) use(scope->second.store);
   }
 
+  [[nodiscard]] const Packer& packer() const { return packer_; }
+
   // Trims the object, too.
-  Store::Entry compact(json::value& object) const {
+  Store::Entry compact(json::value& object) {
     Store::Entry entry{.uid = uid_of(object), .version = resource_version_of(object)};
     if (json::at(object, "/metadata").is_object()) object.at("metadata").get_object().erase("managedFields");
     if (options_.trim) options_.trim(object);
     if (options_.index) entry.index_key = options_.index(object);
-    entry.text = json::dump(object);
-    entry.text.shrink_to_fit();
+    entry.text = packer_.pack(object);
     return entry;
   }
 
@@ -182,11 +180,12 @@ class Cache::State {
   }
 
   void report(const std::optional<Store::Entry>& before, const json::value& after) const {
-    if (options_.on_change) options_.on_change(before ? read_stored(before->text) : json::value(), after);
+    if (options_.on_change) options_.on_change(before ? packer_.unpack(before->text) : json::value(), after);
   }
 
   const Resource resource_;
   const CacheOptions options_;
+  Packer packer_;
 
   std::mutex mutex_;
   std::condition_variable_any listed_;
@@ -214,7 +213,7 @@ std::optional<json::value> Cache::get(const Ref& ref) const {
     if (const Store::Entry* entry = store.get(ref)) text = entry->text;
   });
   if (text.empty()) return std::nullopt;
-  return read_stored(text);
+  return state_->packer().unpack(text, make_arena());
 }
 
 std::vector<json::value> Cache::find(std::string_view index_key) const {
@@ -222,8 +221,10 @@ std::vector<json::value> Cache::find(std::string_view index_key) const {
   state_->visit([&](const Store& store) {
     for (const Store::Entry* entry : store.find(index_key)) texts.push_back(entry->text);
   });
-  std::vector<json::value> objects(texts.size());
-  std::ranges::transform(texts, objects.begin(), read_stored);
+  const boost::json::storage_ptr arena = make_arena();
+  std::vector<json::value> objects;
+  objects.reserve(texts.size());
+  for (const std::string& text : texts) objects.push_back(state_->packer().unpack(text, arena));
   return objects;
 }
 

@@ -20,7 +20,7 @@ class Store {
     std::string uid;
     std::string version;
     std::string index_key;
-    std::string text;
+    std::string text;      // packed
     uint64_t listing = 0;  // the store's own: the latest list that had begun when this was stored
   };
 

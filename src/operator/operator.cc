@@ -42,6 +42,8 @@ Status run(Options options) {
   const sigset_t signals = take_over_signals();
   // Each arena keeps its own free memory, and threads here mostly wait.
   mallopt(M_ARENA_MAX, 1);
+  // Small chunks that are not merged when freed are merged at the next large request, which costs far more.
+  mallopt(M_MXFAST, 0);
 
   auto config = kube::load_config(options.kubeconfig, options.context);
   if (!config) return config.error();

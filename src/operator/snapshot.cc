@@ -5,6 +5,7 @@
 
 #include "api/names.h"
 #include "hosts/objects.h"
+#include "kube/arena.h"
 
 namespace quorate::operate {
 namespace {
@@ -54,9 +55,10 @@ const json::value& named(const Objects& objects, const std::string& name) {
 }
 
 Result<Snapshot> read_live(const kube::Client& client, const kube::Ref& cluster, const Snapshot& cached) {
-  Snapshot snapshot;
   auto object = client.get(hosts::kClusters, cluster);
   if (!object && !object.failed_with("NotFound")) return object.error();
+  const boost::json::storage_ptr arena = kube::make_arena();
+  Snapshot snapshot{.cluster = json::value(arena)};
   if (object) snapshot.cluster = std::move(*object);
 
   for (const Part& part : kParts) {
@@ -67,7 +69,7 @@ Result<Snapshot> read_live(const kube::Client& client, const kube::Ref& cluster,
                                     .labels = part.by_user ? "" : api::cluster_selector(cluster.name)};
     QUORATE_TRY(client.for_each(part.resource, options, [&](json::value item) {
       item.at("metadata").as_object().erase("managedFields");
-      if (cluster_key_of(item) == cluster.key()) (snapshot.*part.objects).push_back(std::move(item));
+      if (cluster_key_of(item) == cluster.key()) (snapshot.*part.objects).emplace_back(item, arena);
     }));
   }
   for (const json::value& reference : json::items(snapshot.cluster, "/status/memberRefs")) {
@@ -108,8 +110,7 @@ Status Watches::wait_until_synced(Duration timeout, const std::stop_token& stop)
 }
 
 Snapshot Watches::read(const kube::Ref& cluster) const {
-  Snapshot snapshot;
-  snapshot.cluster = clusters_->get(cluster).value_or(nullptr);
+  Snapshot snapshot{.cluster = clusters_->get(cluster).value_or(nullptr)};
   for (size_t index = 0; index < kParts.size(); ++index) {
     snapshot.*kParts.at(index).objects = parts_[index]->find(cluster.key());
   }

@@ -118,14 +118,15 @@ void observe_members(View& view, Memory& memory) {
       continue;
     }
     const json::value& claim = named(snapshot.claims, member.spec.claim);
-    hosts::pods::Parts& parts = view.parts[name];
-    parts = {seen.metadata,
-             std::move(member),
-             object,
-             named(snapshot.pods, name),
-             claim,
-             named(snapshot.secrets, name),
-             view.control ? view.control->credentials_for(name) : hosts::SecretData{}};
+    // Assigning would copy the objects out of the snapshot's arena.
+    hosts::pods::Parts made{seen.metadata,
+                            std::move(member),
+                            object,
+                            named(snapshot.pods, name),
+                            claim,
+                            named(snapshot.secrets, name),
+                            view.control ? view.control->credentials_for(name) : hosts::SecretData{}};
+    const hosts::pods::Parts& parts = view.parts.insert_or_assign(name, std::move(made)).first->second;
     seen.members.push_back({name, parts.member.spec, parts.member.status, {}, {}, ""});
     if (parts.member.spec.node || parts.member.spec.machine) continue;
     seen.members.back().host = hosts::pods::observe(parts, memory.lookups, view.now);
@@ -213,9 +214,7 @@ void observe_volume(View& view, const json::value& holder, bool is_going) {
 }
 
 View observe(Snapshot snapshot, const plan::Defaults& defaults, Memory& memory, Freshness freshness) {
-  View view;
-  view.now = wall_clock();
-  view.snapshot = std::move(snapshot);
+  View view{.now = wall_clock(), .snapshot = std::move(snapshot)};
   view.seen.defaults = defaults;
   observe_cluster(view);
   memory.setbacks.update(view.seen.metadata.generation, view.now);
