@@ -51,7 +51,7 @@ webhook:
   # Refuses others' changes to what Quorate owns.
   enabled: true
 
-# Allow 1 MB for each cluster of three.
+# Allow 64 MB, and 0.5 MB for each cluster of three.
 resources:
   requests: {cpu: 20m, memory: 64Mi}
   limits: {memory: 512Mi}

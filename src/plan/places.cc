@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "api/owned_flags.h"
 #include "base/format.h"
 
 namespace quorate::plan {
@@ -24,7 +25,7 @@ std::string flaw_in_flags(const Situation& cluster, const api::Resident& residen
   std::vector<std::string> missing;
   for (const auto& flag : resident.flags) {
     const auto is_same = [&](const auto& given) { return plain_name(given.first) == plain_name(flag.first); };
-    if (flag.first == "quota-backend-bytes" || flag.first.starts_with("auto-compaction-")) continue;
+    if (api::is_etcd_option(flag.first)) continue;
     if (std::ranges::none_of(options.flags, is_same)) missing.push_back(format("{}: \"{}\"", flag.first, flag.second));
   }
   return missing.empty() ? "" : format("has flags that the spec lacks: add {{{}}} to spec.etcd.flags", join(missing));

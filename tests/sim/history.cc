@@ -296,7 +296,8 @@ class History {
     }
     const auto& backup = world.cluster->status.backup;
     if (backup && !backup->verification_failure.empty() && has_quorum(world)) make("task-verify");
-    if (!is_degraded_for("QuorumLost") || has_quorum(world) || must_recover_unaided()) return;
+    const bool is_given_up = world.cluster->status.epoch > world.etcd.epoch;
+    if (!is_degraded_for("QuorumLost") || (has_quorum(world) && !is_given_up) || must_recover_unaided()) return;
     if (std::ranges::any_of(world.tasks, [&](const auto& it) {
           return is_pending(it) && it.spec.epoch == world.cluster->status.epoch;
         }))

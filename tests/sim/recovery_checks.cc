@@ -51,7 +51,11 @@ void check_recovery(const World& world, const api::Restoration& recovery, const 
             "a recovery does not say that it leaves out newer data");
     const bool has_failed = site.pod && site.pod->agent.errand_report &&
                             site.pod->agent.errand_report->state == api::ErrandReport::State::Failed;
-    require(!site.answers() || has_failed || site.declared_dead, 9, "a recovery passes over a fresher survivor");
+    const auto names_it = [&recovery, &name = site.name](const api::EtcdTask& task) {
+      return task.metadata.name == recovery.task && std::ranges::count(task.spec.recover_quorum->assume_dead, name) > 0;
+    };
+    require(!site.answers() || has_failed || site.declared_dead || std::ranges::any_of(world.tasks, names_it), 9,
+            "a recovery passes over a fresher survivor");
   }
   require(seed.stored_revision == 0 || freshness(world, world.etcd.cluster_id, seed.stored_revision) <= taken, 9,
           "a recovery passes over a fresher backup");
@@ -207,8 +211,8 @@ void check_backup_status(World& world, const api::ClusterStatus& status) {
   const bool was_requested = full && full != before.backup->last_full && world.store.last_requested_full;
   const bool is_news = !before.backup->last_full || was_requested || changes("FullSnapshotBackupReady") ||
                        changes("DeltaSnapshotBackupReady");
-  // Time may have been skipped between the planning and the write.
-  require(is_news || world.now - world.progress_written_at >= kBetweenProgress ||
+  // A moment may have passed between the planning and the write, or much time been skipped.
+  require(is_news || world.now - world.progress_written_at >= kBetweenProgress - kLongestLag ||
               world.now - world.last_fault < kBetweenProgress,
           7, "backup's progress is written more often than every five minutes");
   world.progress_written_at = world.now;

@@ -21,8 +21,11 @@ const Member* successor_to(const Situation& cluster, const Member& leader) {
 }  // namespace
 
 Wait wait_for(const Situation& cluster, const Member& member, Operation type, const std::string& purpose) {
+  Time since = down_since(member, cluster.now);
+  // Its host may have yet to show that it served until a moment ago, and would then count for the budget.
+  if (member.report && !is_in(member, api::EtcdState::Crashing)) since = std::max(since, member.report->state_since);
   return {type, "WaitingForMember", format("waiting for {} {}; it {}", member.name, purpose, condition_of(member)),
-          cluster.now - down_since(member, cluster.now) < kBrief && member.host.state != HostState::Absent &&
+          cluster.now - since < kBrief && member.host.state != HostState::Absent &&
               (member.report || !member.host.ready || member.host.state == HostState::Stopping)};
 }
 

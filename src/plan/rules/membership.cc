@@ -34,7 +34,11 @@ bool must_leave_at_once(const Situation& cluster, const Member& member) {
   if (member.report) return !is_serving(member);
   // An agent's silence does not show that its etcd has stopped, and its host's readiness lags an election.
   const bool may_lag = cluster.now - cluster.quorum_since() < kLagOfReadiness;
-  return !member.host.ready && !may_lag && &member != cluster.leader();
+  // A drain takes the guard, which is all that tells of readiness on a node.
+  const Place* place = place_of(cluster, member);
+  const bool is_untold = place != nullptr && place->cordoned && !member.host.node_lost &&
+                         cluster.now - down_since(member, cluster.now) < cluster.spec.recovery.replace_after;
+  return !member.host.ready && !may_lag && !is_untold && &member != cluster.leader();
 }
 
 // The leader applies a change first, and with authentication on only it can promote.

@@ -196,8 +196,12 @@ Decision steer_downgrade(const Situation& cluster) {
                 Notice::Event};
   }
   if (needed) {
-    const Member* late = cluster.first_voter(
-        [&](const Member& voter) { return cluster.intent_for(voter).settings.version.minor != wanted.minor; });
+    const Member* late = cluster.first_voter([&](const Member& voter) {
+      // Its spec may have been changed in an epoch that has ended, with other data.
+      const bool has_newer_storage =
+          is_serving(voter) && api::parse_version(voter.report->storage_version).minor > wanted.minor;
+      return has_newer_storage || cluster.intent_for(voter).settings.version.minor != wanted.minor;
+    });
     if (late == nullptr) return Pass{};
     return Wait{Operation::Update, "WaitingForStorageVersion",
                 format("waiting for every member to rewrite its storage for etcd {}", wanted.series())};
