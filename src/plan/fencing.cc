@@ -117,7 +117,8 @@ bool may_hold_data(const Cluster& cluster, const Member& member) {
   const std::string& history = history_of(cluster.ledger);
   if (member.report->data != api::DataState::Present) return false;
   // A new epoch may have served, and taken writes, before the operator saw it.
-  const bool is_current = member.spec.epoch == cluster.ledger.epoch && member.report->epoch == member.spec.epoch;
+  const int64_t newest_begun = member.spec.epoch - (awaits_its_seed(member) ? 1 : 0);
+  const bool is_current = member.spec.epoch == cluster.ledger.epoch && member.report->epoch == newest_begun;
   return is_current || history.empty() || api::hex_id(member.report->cluster_id) == history;
 }
 
