@@ -182,7 +182,8 @@ Decision remove_broken(const Situation& cluster) {
     if (chosen == nullptr || (is_serving(*chosen) && !is_serving(member))) chosen = &member;
   }
   if (chosen == nullptr) return Pass{};
-  if (cluster.is_voter(*chosen) && is_serving(*chosen)) {
+  // Its etcd may serve, and lead, while its host is being stopped.
+  if (cluster.is_voter(*chosen) && is_in(*chosen, api::EtcdState::Serving)) {
     if (auto first = prepare_to_disrupt(cluster, *chosen, Operation::Repair)) return *first;
   }
   return remove_peer(cluster, *cluster.peer_of(*chosen), chosen->name, Operation::Repair);
