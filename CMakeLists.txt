@@ -17,7 +17,7 @@ quorate_module(stores USES base net pki LINKS -l:libpugixml.a)
 quorate_module(backup USES base api net pki stores LINKS OpenSSL::Crypto -l:libzstd.a)
 quorate_module(capture USES base api backup etcd net pki stores)
 quorate_module(merge USES base pki LINKS OpenSSL::Crypto)
-quorate_module(druid USES base merge stores LINKS Boost::json OpenSSL::Crypto -l:libz.a)
+quorate_module(druid USES base api merge stores LINKS Boost::json OpenSSL::Crypto -l:libz.a)
 quorate_module(restore USES base api backup druid merge pki stores)
 quorate_module(upkeep USES base api backup druid etcd merge net pki restore stores)
 quorate_module(control USES base api etcd net pki LINKS grpc_static)
@@ -28,9 +28,10 @@ quorate_module(operator USES base api control druid hosts kube net pki plan)
 quorate_module(local USES base api agent hosts kube net node operator pki plan)
 quorate_module(cli USES base api agent backup capture druid hosts kube local merge net node operator plan restore stores upkeep)
 
-# gRPC calls src/control/thrift.cc in place of these two. The second is MemoryAllocator::MakeSlice.
+# gRPC calls src/control/small_buffers.cc in place of these two. The second is MemoryAllocator::MakeSlice.
 set(make_slice _ZN17grpc_event_engine12experimental15MemoryAllocator9MakeSliceENS0_13MemoryRequestE)
-set_source_files_properties(src/control/thrift.cc PROPERTIES COMPILE_DEFINITIONS QUORATE_MAKE_SLICE="${make_slice}")
+set_source_files_properties(src/control/small_buffers.cc
+                            PROPERTIES COMPILE_DEFINITIONS QUORATE_MAKE_SLICE="${make_slice}")
 target_link_options(quorate_control INTERFACE
                     LINKER:--wrap=BIO_new_bio_pair,--wrap=${make_slice},--undefined=__wrap_BIO_new_bio_pair)
 

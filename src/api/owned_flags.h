@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 #include <string_view>
 
 namespace quorate::api {
@@ -43,6 +44,13 @@ inline constexpr std::array<OwnedFlags, 7> kOwnedFlags{{
 constexpr bool is_etcd_option(std::string_view flag) {
   return std::ranges::any_of(kOwnedFlags,
                              [&](const OwnedFlags& owned) { return owned.are_etcd_options && owned.has(flag); });
+}
+
+// The spec.etcd.autoCompaction for etcd's two flags. To etcd a bare number is hours, unless the mode is revision.
+inline std::string auto_compaction_of(std::string_view mode, const std::string& retention) {
+  if (retention.empty() || retention == "0" || retention == "0h") return "off";
+  const bool is_number = retention.find_first_not_of("0123456789") == std::string::npos;
+  return is_number && mode != "revision" ? retention + 'h' : retention;
 }
 
 }  // namespace quorate::api

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "api/names.h"
+#include "api/owned_flags.h"
 #include "base/format.h"
 #include "hosts/objects.h"
 #include "net/url.h"
@@ -97,10 +98,8 @@ json::object StatefulSource::spec() const {
   json::object options;
   if (is_number(given["quota-backend-bytes"]) && given["quota-backend-bytes"] != "0")
     options["quota"] = given["quota-backend-bytes"];
-  std::string history = given["auto-compaction-retention"];
-  if (history.empty() || history == "0") history = "off";
-  if (is_number(history) && given["auto-compaction-mode"] != "revision") history += 'h';
-  options["autoCompaction"] = history;
+  options["autoCompaction"] =
+      api::auto_compaction_of(given["auto-compaction-mode"], given["auto-compaction-retention"]);
   json::object tuning;
   for (const char* flag : kTuning) {
     if (is_number(given[flag])) tuning[flag] = given[flag];

@@ -16,7 +16,7 @@
 #include "control/board.h"
 #include "control/convert.h"
 #include "control/protocol.h"
-#include "control/thrift.h"
+#include "control/small_buffers.h"
 #include "pki/digest.h"
 
 namespace quorate::control {

@@ -2,6 +2,7 @@
 #include <array>
 #include <set>
 
+#include "api/owned_flags.h"
 #include "base/format.h"
 #include "druid/resources.h"
 
@@ -90,10 +91,8 @@ class Translator {
                  {"enable-grpc-gateway", text("/etcd/enableGRPCGateway", "false")},
                  {"metrics", text("/etcd/metrics", "basic")}};
     copy("/etcd/backendBboltFreelistType", flags, "backend-bbolt-freelist-type");
-    std::string history = text("/sharedConfig/autoCompactionRetention", "30m");
-    const bool is_number = history.find_first_not_of("0123456789") == std::string::npos;
-    if (text("/sharedConfig/autoCompactionMode", "periodic") == "periodic" && is_number) history += 'h';
-    if (history == "0" || history == "0h") history = "off";
+    const std::string history = api::auto_compaction_of(text("/sharedConfig/autoCompactionMode", "periodic"),
+                                                        text("/sharedConfig/autoCompactionRetention", "30m"));
     result_.spec["etcd"] = object{{"quota", text("/etcd/quota", "8Gi")}, {"autoCompaction", history}, {"flags", flags}};
     if (has("/etcd/clientService/annotations")) {
       result_.spec["clientService"] = object{{"annotations", take("/etcd/clientService/annotations")}};

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "api/codec.h"
+#include "api/owned_flags.h"
 
 namespace quorate::api {
 namespace {
@@ -87,6 +88,13 @@ TEST(Codec, ReadsWhatYamlMakesOfUnquotedValues) {
   EXPECT_EQ(read_spec(R"({"etcd":{"autoCompaction":1000}})", invalid).etcd.auto_compaction.text, "1000");
   EXPECT_EQ(read_spec(R"({"etcd":{"quota":1048576}})", invalid).etcd.quota.bytes, kMebibyte);
   EXPECT_EQ(invalid, Paths());
+}
+
+TEST(OwnedFlags, CompactionIsReadAsEtcdReadsIt) {
+  EXPECT_EQ(auto_compaction_of("", "5"), "5h");
+  EXPECT_EQ(auto_compaction_of("periodic", "30m"), "30m");
+  EXPECT_EQ(auto_compaction_of("revision", "1000"), "1000");
+  for (const char* none : {"", "0", "0h"}) EXPECT_EQ(auto_compaction_of("periodic", none), "off");
 }
 
 TEST(Codec, AnUnreadableFieldKeepsItsDefaultAndIsNamed) {

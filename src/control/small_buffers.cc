@@ -1,4 +1,4 @@
-#include "control/thrift.h"
+#include "control/small_buffers.h"
 
 #include <grpc/event_engine/memory_allocator.h>
 #include <openssl/bio.h>
