@@ -9,6 +9,7 @@
 #include "kube/work_queue.h"
 #include "net/deadline.h"
 #include "operator/druid/adapter.h"
+#include "operator/intake.h"
 #include "operator/reconciler.h"
 
 namespace quorate::operate {
@@ -16,6 +17,7 @@ namespace {
 
 constexpr Duration kSyncPatience = 30s;
 constexpr Duration kTrimInterval = 10s;
+constexpr size_t kNewClustersAtOnce = 8;
 
 class Controller {
  public:
@@ -29,7 +31,7 @@ class Controller {
                {.max_workers = 256}),
         watches_(client_, options.watched_namespaces,
                  {.touched = [this](const std::string& key) { queue_.add(key); },
-                  .cluster_changed = [this](const std::string& key, const json::value& it) { gate_.note(key, it); }}) {}
+                  .cluster_changed = [this](const std::string& key, const json::value& it) { note(key, it); }}) {}
 
   void run(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
@@ -46,9 +48,25 @@ class Controller {
   }
 
  private:
+  void note(const std::string& key, const json::value& cluster) {
+    gate_.note(key, cluster);
+    intake_.note(key, cluster);
+  }
+
   void work(const std::string& key, const std::stop_token& stop) {
     synced_.wait();
-    const std::optional<Duration> delay = reconciler_for(key).run(stop);
+    if (intake_.enter(key, wall_clock())) {
+      reconcile(key, stop);
+      intake_.leave(key, wall_clock());
+    } else {
+      // If every turn is stuck, no end of one will move the line.
+      queue_.add_after(key, Intake::kLongestStep);
+    }
+    for (const std::string& next : intake_.call_next(wall_clock())) queue_.add(next);
+  }
+
+  void reconcile(const std::string& key, const std::stop_token& stop) {
+    const std::optional<Duration> delay = reconciler_for(key).run(stop, [&] { intake_.end_step(key, wall_clock()); });
     if (delay) return queue_.add_after(key, *delay);
     metrics_.forget(key);
     std::unique_lock lock(mutex_);
@@ -69,6 +87,7 @@ class Controller {
   const Options& options_;
   Metrics& metrics_;
   RolloutGate gate_;
+  Intake intake_{kNewClustersAtOnce};
   kube::EventRecorder events_;
   std::latch synced_{1};
   std::atomic<int> clusters_ = 0;

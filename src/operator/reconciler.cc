@@ -195,7 +195,7 @@ void Reconciler::report_blindness(const Error& error) {
   }
 }
 
-std::optional<Duration> Reconciler::run(const std::stop_token& stop) {
+std::optional<Duration> Reconciler::run(const std::stop_token& stop, const std::function<void()>& after_step) {
   Snapshot cached = surroundings_.watches.read(cluster_);
   if (cached.cluster.is_null() && cached.tasks.empty() && cached.users.empty()) return std::nullopt;
   const Snapshot rare{.users = cached.users, .policies = cached.policies};
@@ -238,6 +238,7 @@ std::optional<Duration> Reconciler::run(const std::stop_token& stop) {
     if (step == nullptr) return delay_after(round);
     if (is_too_soon(*step) || stop.stop_requested()) return kBetweenRepeats;
     if (const Status taken = take(round, *step); !taken) return fail(taken.error());
+    after_step();
   }
   return kAfterError;
 }

@@ -31,7 +31,7 @@ class Reconciler {
   Reconciler(Surroundings surroundings, kube::Ref cluster, std::function<void()> on_report);
 
   // Takes steps until there is none to take now. Returns when to run again, or nothing once the cluster is gone.
-  std::optional<Duration> run(const std::stop_token& stop);
+  std::optional<Duration> run(const std::stop_token& stop, const std::function<void()>& after_step);
 
  private:
   // A view and all that follows from it.
