@@ -72,6 +72,13 @@ def test_a_support_bundle_tells_the_story_and_holds_no_secret(cluster, namespace
     assert [line for line in lines | {TYPED} if len(line) > 8 and line not in public and line in text] == []
 
 
+def by_order_of_joining(steps):
+    """Members that are made together join as their Pods become ready, which no plan can know."""
+    joiners = re.findall(r"^adding (\S+) as a learner$", "\n".join(steps), re.M)
+    joins = re.compile(r"^(adding|promoting) (demo-\d+)")
+    return sorted(joiners), [joins.sub(lambda it: f"{it[1]} joiner {joiners.index(it[2])}", step) for step in steps]
+
+
 def test_a_plan_is_what_then_happens(cluster, namespace, tmp_path):
     def plan(text, *flags):
         (tmp_path / "file").write_bytes(text.encode())
@@ -83,7 +90,8 @@ def test_a_plan_is_what_then_happens(cluster, namespace, tmp_path):
         wait_whole(cluster.apply(**spec))
         events = sorted(namespace.list("events"), key=lambda each: each["metadata"]["name"])
         own = [each for each in events if each["involvedObject"]["kind"] == "EtcdCluster"]
-        assert foreseen["steps"] == [each["message"] for each in own if each["metadata"]["name"] not in earlier]
+        happened = [each["message"] for each in own if each["metadata"]["name"] not in earlier]
+        assert by_order_of_joining(foreseen["steps"]) == by_order_of_joining(happened)
         return foreseen
 
     assert hold_to_plan(replicas=1, tls={"peer": DISABLED})["restarts"] == []
