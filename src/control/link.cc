@@ -10,6 +10,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <utility>
 
 #include "api/names.h"
 #include "control/agent.grpc.pb.h"
@@ -110,15 +111,24 @@ struct Link::State {
 
     void OnReadDone(bool ok) override {
       if (!ok) return;
-      state.accept(*this, incoming);
-      incoming = wire::Report();  // Clear() would keep its memory
-      if (has_news.exchange(false) || SteadyClock::now() - told_at >= pace()) {
-        told_at = SteadyClock::now();
-        state.on_change();
-      }
+      state.accept(*this, take_incoming());
+      if (is_time_to_tell()) state.on_change();
       StartRead(&incoming);
     }
     void OnDone(const grpc::Status& status) override { state.fail(state.describe("follow", status)); }
+
+    // gRPC orders one read after another, but TSan can see that only through the lock.
+    wire::Report take_incoming() {
+      const std::lock_guard lock(state.mutex);
+      return std::exchange(incoming, wire::Report());  // Clear() would keep its memory
+    }
+
+    bool is_time_to_tell() {
+      const std::lock_guard lock(state.mutex);
+      if (!std::exchange(has_news, false) && SteadyClock::now() - told_at < pace()) return false;
+      told_at = SteadyClock::now();
+      return true;
+    }
 
     State& state;
     Stub stub;
@@ -127,7 +137,7 @@ struct Link::State {
     wire::Report incoming;
     uint64_t sequence = 0;
     SteadyClock::time_point told_at;
-    std::atomic<bool> has_news = false;
+    bool has_news = false;
     bool broken = false;
   };
 
