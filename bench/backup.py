@@ -146,7 +146,7 @@ def main() -> int:
     parser.add_argument("--scale", type=float, default=1, help="of the numbers of keys and overwrites")
     parser.add_argument("--rounds", type=int, default=3, help="of each restore")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--etcd", type=Path, default=Path("/var/cache/kubelab/etcd-3.5/usr/bin"), help="its folder")
+    parser.add_argument("--etcd", type=Path, default=Path("/var/cache/kubelab/etcd/3.6"), help="its folder")
     parser.add_argument("--scratch", type=Path, default=Path("/var/tmp"), help="on the disk that is to be measured")
     arguments = parser.parse_args()
     keys, overwrites = int(KEYS * arguments.scale), int(OVERWRITES * arguments.scale) // SLICES * SLICES

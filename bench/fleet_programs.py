@@ -134,7 +134,7 @@ class Site:
         subprocess.run(["openssl", *request.split(), *files], check=True, capture_output=True)
         self._trust = ssl.create_default_context(cafile=certificate)
         Path(tokens).write_text(f"admin,admin,0,system:masters\noperator,{ACCOUNT},1,system:serviceaccounts\n")
-        etcd = [str(TOOLS / "etcd-3.5/usr/bin/etcd"), "--data-dir", str(self._folder / "etcd"), "--unsafe-no-fsync"]
+        etcd = [str(TOOLS / "etcd/3.6/etcd"), "--data-dir", str(self._folder / "etcd"), "--unsafe-no-fsync"]
         self._start("etcd", etcd)
         flags = {
             "etcd-servers": "http://127.0.0.1:2379",

@@ -36,7 +36,7 @@ class ApiServer {
     write("tokens.csv", "admin,admin,0,system:masters\nalice,alice,1\nbob,bob,2\n");
     const std::string peer_url = format("http://{}:12380", ip_);
     etcd_.emplace(
-        std::vector<std::string>{etcd_path("3.5"), "--data-dir=" + path("etcd"), "--unsafe-no-fsync",
+        std::vector<std::string>{etcd_path(), "--data-dir=" + path("etcd"), "--unsafe-no-fsync",
                                  "--listen-client-urls=" + etcd_url(), "--advertise-client-urls=" + etcd_url(),
                                  "--listen-peer-urls=" + peer_url, "--initial-advertise-peer-urls=" + peer_url,
                                  "--initial-cluster=default=" + peer_url},
@@ -77,7 +77,7 @@ class ApiServer {
 
   // Changes the stored objects without the API server's knowing.
   [[nodiscard]] bool etcdctl(std::vector<std::string> words) const {
-    words.insert(words.begin(), {lab_path("etcd-3.5/usr/bin/etcdctl"), "--endpoints=" + etcd_url()});
+    words.insert(words.begin(), {etcd_folder() / "etcdctl", "--endpoints=" + etcd_url()});
     return Child(words, path("etcdctl.log")).succeeds();
   }
 

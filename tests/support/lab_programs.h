@@ -19,19 +19,23 @@ inline std::filesystem::path lab_path(const std::string& name) {
   return path;
 }
 
-// Takes the name of one of the lab's builds, such as "3.4".
-inline std::string etcd_path(const std::string& build) { return lab_path("etcd-" + build + "/usr/bin/etcd"); }
+// The series of Quorate's default release.
+inline constexpr const char* kDefaultEtcd = "3.6";
+
+// Takes the name of one of the lab's builds: a series for its newest release, or an old release such as "3.4.23".
+inline std::filesystem::path etcd_folder(const std::string& build = kDefaultEtcd) { return lab_path("etcd/" + build); }
+inline std::string etcd_path(const std::string& build = kDefaultEtcd) { return etcd_folder(build) / "etcd"; }
 
 // The folder of each of the lab's builds, and of those under $KUBELAB_ETCD_BUILDS.
 inline std::vector<std::string> etcd_folders() {
   std::vector<std::string> folders;
-  const auto look_in = [&](const std::filesystem::path& parent, const std::string& etcd) {
+  const auto look_in = [&](const std::filesystem::path& parent) {
     for (const auto& entry : std::filesystem::directory_iterator(std::filesystem::absolute(parent))) {
-      if (std::filesystem::exists(entry.path() / etcd)) folders.push_back((entry.path() / etcd).parent_path());
+      if (std::filesystem::exists(entry.path() / "etcd")) folders.push_back(entry.path());
     }
   };
-  look_in(lab_path("etcd-3.5").parent_path(), "usr/bin/etcd");
-  if (const char* more = std::getenv("KUBELAB_ETCD_BUILDS")) look_in(more, "etcd");
+  look_in(lab_path("etcd"));
+  if (const char* more = std::getenv("KUBELAB_ETCD_BUILDS")) look_in(more);
   std::ranges::sort(folders);
   return folders;
 }

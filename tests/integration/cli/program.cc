@@ -34,7 +34,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 
 std::vector<std::string> environment_of(const Launch& launch) {
   std::map<std::string, std::string> variables = launch.environment;
-  variables.insert({{"PATH", test::lab_path("etcd-3.5/usr/bin").string() + ":/usr/bin"},
+  variables.insert({{"PATH", test::etcd_folder().string() + ":/usr/bin"},
                     {"HOME", "/nonexistent"},
                     {"KUBECONFIG", "/nonexistent"},
                     {"LANG", "C.UTF-8"},

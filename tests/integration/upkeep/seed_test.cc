@@ -114,7 +114,7 @@ TEST_F(SeedFromStore, ReplacesAnUnusedSeedButNeverDataThatEtcdHasRunOn) {
 }
 
 TEST_F(SeedFromStore, RefusesABackupThatIsNewerThanTheEtcd) {
-  program = test::etcd_path("3.4");
+  program = test::etcd_path("3.4.23");
   eventually([&] {
     backup->full();
     fs::remove_all(member.folder / "next");

@@ -39,7 +39,7 @@ class Upkeep : public testing::Test {
   }
 
   [[nodiscard]] Result<api::ErrandReport> run_verify(const api::StoreAccess& store) const {
-    return verify(store, must(EtcdProgram::find(etcd ? etcd->program : test::etcd_path("3.5"), {})), work);
+    return verify(store, must(EtcdProgram::find(etcd ? etcd->program : test::etcd_path(), {})), work);
   }
   [[nodiscard]] backup::History history() const { return must(backup::read_catalog(*backup->store)).histories.at(0); }
   static Result<restore::Outcome> build(const api::StoreAccess& store, const api::Moment& moment = {}) {

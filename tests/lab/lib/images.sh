@@ -49,7 +49,7 @@ load_base_images() {
   install -D "$tools/runtime/bin/busybox" "$tree/bin/busybox"
   cmd_image kubelab.local/pause:1 "$tree" '["/bin/busybox", "sleep", "2147483647"]'
   rm -rf "$tree"
-  for build in "$tools"/etcd-*/usr/bin ${KUBELAB_ETCD_BUILDS:+"$KUBELAB_ETCD_BUILDS"/*}; do
+  for build in "$tools"/etcd/* ${KUBELAB_ETCD_BUILDS:+"$KUBELAB_ETCD_BUILDS"/*}; do
     [[ ! -x $build/etcd ]] || load_etcd_image "$build"
   done
 }

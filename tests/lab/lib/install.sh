@@ -2,13 +2,14 @@
 # Fetching the lab's programs from Debian, and those that it lacks from elsewhere.
 
 # Raise it when the programs change.
-tools_version=4
-
-# Debian suite that carries each etcd release.
-declare -A etcd_suite=([3.4]=bookworm [3.5-old]=trixie [3.5]=forky)
+tools_version=5
 
 cmd_install() {
-  [[ $(cat "$tools/done" 2>/dev/null) != "$tools_version" ]] || return 0
+  [[ $(cat "$tools/done" 2>/dev/null) == "$tools_version" ]] || install_programs
+  "$here/../../tools/install-etcd" "$tools/etcd"
+}
+
+install_programs() {
   local unpack=$here/../../tools/unpack-debs
   apt-get -qq update
   DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends \
@@ -19,10 +20,6 @@ cmd_install() {
   "$unpack" bookworm "$tools/provisioning" cloud-init ignition
   /usr/bin/python3 -m compileall -q "$tools/provisioning/usr/lib/python3"
   "$unpack" bookworm "$tools/runtime" prometheus
-  local release
-  for release in "${!etcd_suite[@]}"; do
-    "$unpack" "${etcd_suite[$release]}" "$tools/etcd-$release" etcd-server etcd-client
-  done
   "$here/../../tools/install-programs" "$tools/programs" kubernetes helm coredns minio
   echo "$tools_version" >"$tools/done"
 }
