@@ -6,7 +6,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=KUBELAB_TOOLS)
 CTEST = ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
 
 .PHONY: build build-tests configure test-packages image arm64 package demo down crds check-crds format lint style tidy \
-	unit e2e test sanitize fuzz bench bench-backup bench-cluster bench-fleet bench-nodes soak
+	check unit e2e test sanitize fuzz bench bench-backup bench-cluster bench-fleet bench-nodes soak
 # They share one build directory and one lab.
 .NOTPARALLEL:
 
@@ -60,6 +60,14 @@ style: test-packages
 
 tidy: test-packages configure
 	/usr/bin/python3 tools/tidy.py --jobs $(JOBS)
+
+# Needs neither the lab nor, once the packages are there, root.
+check: configure
+	tools/install-packages test
+	tools/style format
+	cmake --build build -j $(JOBS) --target unit_tests simulate
+	$(CTEST) -L unit
+	build/tests/simulate --histories 500 --jobs $(JOBS)
 
 unit: test-packages build-tests
 	$(CTEST)

@@ -7,12 +7,27 @@ function(quorate_module name)
   quorate_check_includes(${name} "${arg_USES}" "${files}")
 
   add_library(quorate_${name} STATIC ${files})
-  set_target_properties(quorate_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  quorate_compile_by_folder(quorate_${name})
   list(TRANSFORM arg_USES PREPEND quorate_)
   target_include_directories(quorate_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(quorate_${name} PUBLIC ${arg_USES} ${arg_LINKS})
   foreach(proto ${protos})
     quorate_compile_proto(${name} ${proto})
+  endforeach()
+endfunction()
+
+# Compiles the files of each folder as one. Most of a file's time goes into the same headers and templates as its
+# neighbours', so this takes a third as long. In return, a name in an unnamed namespace must be unique in its folder.
+function(quorate_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
+                        UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  # GCC takes an included file for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  get_target_property(files ${target} SOURCES)
+  foreach(file ${files})
+    cmake_path(GET file PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
 

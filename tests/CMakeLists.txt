@@ -4,6 +4,7 @@ find_package(GTest REQUIRED)
 file(GLOB model CONFIGURE_DEPENDS sim/*.cc)
 list(FILTER model EXCLUDE REGEX "/main\\.cc$")
 add_library(simulator STATIC ${model})
+quorate_compile_by_folder(simulator)
 target_include_directories(simulator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(simulator PUBLIC quorate_plan)
 target_compile_options(simulator PRIVATE $<$<CONFIG:MinSizeRel>:-O1>)
@@ -18,11 +19,11 @@ add_test(NAME simulate COMMAND simulate --histories 10000)
 set_tests_properties(simulate PROPERTIES LABELS sim)
 
 # The helper of bench/backup.py, which must not be what limits the load.
-add_executable(backup_workload bench/backup_workload.cc)
+add_executable(backup_workload EXCLUDE_FROM_ALL bench/backup_workload.cc)
 target_include_directories(backup_workload PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(backup_workload PRIVATE quorate_etcd quorate_restore)
 
-# The helper of bench/fleet.py. Only that target builds it.
+# The helper of bench/fleet.py.
 file(GLOB stand_in CONFIGURE_DEPENDS fleet/*.cc)
 add_executable(fleet_stand_in EXCLUDE_FROM_ALL ${stand_in})
 target_link_libraries(fleet_stand_in PRIVATE simulator quorate_control quorate_hosts)
@@ -34,6 +35,7 @@ add_compile_options(-O0)
 
 # One executable for each folder, such as unit_plan from unit/plan, linked with the module of that name.
 foreach(kind unit integration)
+  add_custom_target(${kind}_tests)
   file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${kind} ${kind}/*)
   foreach(module ${folders})
     file(GLOB sources CONFIGURE_DEPENDS ${kind}/${module}/*.cc)
@@ -41,6 +43,8 @@ foreach(kind unit integration)
       continue()
     endif()
     add_executable(${kind}_${module} ${sources})
+    quorate_compile_by_folder(${kind}_${module})
+    add_dependencies(${kind}_tests ${kind}_${module})
     target_include_directories(${kind}_${module} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(${kind}_${module} PRIVATE quorate_${module} quorate_pki GTest::gmock GTest::gtest_main)
     add_test(NAME ${kind}_${module} COMMAND ${kind}_${module} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -15,6 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "quorate"
 PASSED = CACHE / "tidy"
+CONFIG = ROOT / ".clang-tidy"
 # From conda-forge if it can be. Debian's release also searches the system's headers, which doubles the time.
 FROM_CONDA = shutil.which("micromamba") is not None
 VERSION = "22.1.0" if FROM_CONDA else "19"
@@ -33,15 +34,22 @@ def direct_includes(file: Path, build: Path) -> list[Path]:
     return [(folder / name).resolve() for name in names for folder in folders if (folder / name).is_file()]
 
 
+def sources_in(file: Path, build: Path) -> list[Path]:
+    """The build compiles a folder's files as one, through a file that includes them."""
+    if file.suffix == ".cxx":
+        return direct_includes(file, build)
+    return [] if file.is_relative_to(build) else [file]
+
+
 def inputs(source: Path, build: Path) -> list[Path]:
-    found = {folder / ".clang-tidy" for folder in source.parents if (folder / ".clang-tidy").is_file()}
+    found: set[Path] = set()
     pending = [source]
     while pending:
         file = pending.pop()
         if file not in found:
             found.add(file)
             pending += direct_includes(file, build)
-    return sorted(found)
+    return [CONFIG, *sorted(found)]
 
 
 def stamp(source: Path, settings: str, build: Path) -> Path:
@@ -64,7 +72,11 @@ def compile_commands(build: Path, wanted: list[Path]) -> dict[Path, str]:
     commands = {
         Path(each["file"]): each["command"] for each in json.loads((build / "compile_commands.json").read_text())
     }
-    return {file: command for file, command in commands.items() if any(map(file.is_relative_to, wanted))}
+    return {
+        file: command
+        for file, command in commands.items()
+        if any(source.is_relative_to(path) for source in sources_in(file, build) for path in wanted)
+    }
 
 
 def install_clang() -> None:
@@ -118,9 +130,17 @@ def main() -> int:
         for_tests = precompile(f"{HEADERS} gmock/gmock.h", commands[stale[0]], build / "tidy-tests.pch")
 
     def passes(source: Path) -> bool:
-        headers = for_tests if source.name.endswith("_test.cc") else for_source
+        headers = for_tests if any(it.name.endswith("_test.cc") for it in sources_in(source, build)) else for_source
         flags = [f"--extra-arg={flag}" for flag in (*FLAGS, "-include-pch", headers)]
-        command = [str(CLANG / "bin/clang-tidy"), "--quiet", *flags, "-p", str(build), str(source)]
+        command = [
+            str(CLANG / "bin/clang-tidy"),
+            "--quiet",
+            f"--config-file={CONFIG}",
+            *flags,
+            "-p",
+            str(build),
+            str(source),
+        ]
         result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout + result.stderr, flush=True)

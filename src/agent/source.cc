@@ -14,7 +14,7 @@
 namespace quorate::agent {
 namespace {
 
-constexpr Duration kLookLimit = 2s;
+constexpr Duration kSourceLookLimit = 2s;
 constexpr Duration kCommandLimit = 5s;
 
 Result<etcd::Endpoint> endpoint_of(const api::SourceAccess& access, const std::string& text) {
@@ -27,7 +27,7 @@ Result<etcd::Endpoint> endpoint_of(const api::SourceAccess& access, const std::s
 }
 
 // Finding the work done is success.
-struct Executor {
+struct SourceExecutor {
   const etcd::Client& client;
   const api::SourceReport& source;
 
@@ -73,19 +73,19 @@ Result<Source::Visit> Source::visit(const api::SourceAccess& access, const std::
   lock.unlock();
 
   auto client = std::make_unique<etcd::Client>(*endpoint);
-  Status read = client->get(kProbeKey, kLookLimit);
+  Status read = client->get(kProbeKey, kSourceLookLimit);
   if (read.failed_with("Unauthorized")) {
     if (access.password.empty()) return Error{"Unauthorized", "", "it has auth on, and no password was given"};
     const auto token = etcd::Users(*client, kCommandLimit).authenticate(access.user, access.password);
     QUORATE_TRY(token);
     endpoint->token = *token;
     client = std::make_unique<etcd::Client>(*endpoint);
-    read = client->get(kProbeKey, kLookLimit);
+    read = client->get(kProbeKey, kSourceLookLimit);
   }
   QUORATE_TRY(read);
-  auto status = client->status(kLookLimit);
+  auto status = client->status(kSourceLookLimit);
   QUORATE_TRY(status);
-  auto members = client->members(kLookLimit);
+  auto members = client->members(kSourceLookLimit);
   QUORATE_TRY(members);
   lock.lock();
   tokens_[url] = endpoint->token;
@@ -144,7 +144,7 @@ Result<api::SourceReport> Source::call(const api::SourceAccess& access, const st
       report.version = each.status.version;
   }
   if (!command) return report;
-  const Status outcome = std::visit(Executor{*chief.client, report}, *command);
+  const Status outcome = std::visit(SourceExecutor{*chief.client, report}, *command);
   if (!outcome) return for_operator(outcome.error());
   return report;
 }

@@ -17,7 +17,7 @@ constexpr Duration kReadWait = 100ms;
 constexpr Duration kLongestPause = 2s;
 constexpr Duration kLongestDrain = 1s;
 // A watch that stays silent for this long while etcd moves on is opened anew.
-constexpr Duration kLongestSilence = 30s;
+constexpr Duration kLongestWatchSilence = 30s;
 
 // Stores one delta at a time on a thread of its own, and tries until it succeeds or `stop` is requested.
 class Uploader {
@@ -102,7 +102,7 @@ class Recorder {
       QUORATE_TRY(lease_lookup_);
       const auto now = Clock::now();
       if (*heard || !place_.trail.first_seen(watched_ + 1)) last_heard = now;
-      if (now - last_heard > kLongestSilence) return Error{"Timeout", "watch", "etcd moves on, and tells nothing"};
+      if (now - last_heard > kLongestWatchSilence) return Error{"Timeout", "watch", "etcd moves on, and tells nothing"};
       if (!hand_over_if_due(now)) return {};
     }
     return drain(stream, on_revision);

@@ -19,7 +19,7 @@ namespace {
 // The kubelet keeps no more of a container's termination message.
 constexpr size_t kLargestOutcome = 4095;
 
-struct Arguments {
+struct BackupsArguments {
   std::string target;
   StoreFlags store;
   std::string scratch_directory;
@@ -34,21 +34,23 @@ struct Arguments {
 // One kind of upkeep: the task that asks for it, and the work itself.
 struct Chore {
   const char* task;
-  Result<api::ErrandReport> (*work)(const Arguments&, const api::StoreAccess&, const upkeep::Work&);
+  Result<api::ErrandReport> (*work)(const BackupsArguments&, const api::StoreAccess&, const upkeep::Work&);
 };
 
-Result<api::ErrandReport> verify(const Arguments& arguments, const api::StoreAccess& store, const upkeep::Work& work) {
+Result<api::ErrandReport> verify(const BackupsArguments& arguments, const api::StoreAccess& store,
+                                 const upkeep::Work& work) {
   const auto etcd = upkeep::EtcdProgram::find(arguments.etcd.empty() ? "etcd" : arguments.etcd, work.stop);
   QUORATE_TRY(etcd);
   return upkeep::verify(store, *etcd, work);
 }
 
-Result<api::ErrandReport> compact(const Arguments& /*arguments*/, const api::StoreAccess& store,
+Result<api::ErrandReport> compact(const BackupsArguments& /*arguments*/, const api::StoreAccess& store,
                                   const upkeep::Work& work) {
   return upkeep::compact(store, work);
 }
 
-Result<api::ErrandReport> copy(const Arguments& arguments, const api::StoreAccess& store, const upkeep::Work& work) {
+Result<api::ErrandReport> copy(const BackupsArguments& arguments, const api::StoreAccess& store,
+                               const upkeep::Work& work) {
   const auto url = store_url(arguments.to);
   QUORATE_TRY(url);
   const auto folder = [](const std::string& text) { return text.substr(0, text.find_last_not_of('/') + 1); };
@@ -76,7 +78,8 @@ Status write_outcome(const std::string& path, api::ErrandReport report) {
   return {};
 }
 
-Result<api::ErrandReport> work_here(const Arguments& arguments, const Chore& chore, const std::stop_token& stop) {
+Result<api::ErrandReport> work_here(const BackupsArguments& arguments, const Chore& chore,
+                                    const std::stop_token& stop) {
   QUORATE_TRY(refuse_flags({{"--to-secret", !arguments.to_secret.empty()}, {"--no-wait", arguments.task.no_wait}},
                            "is for a cluster, and not for a URL"));
   const auto store = arguments.store.read(arguments.target);
@@ -89,7 +92,7 @@ Result<api::ErrandReport> work_here(const Arguments& arguments, const Chore& cho
   return outcome;
 }
 
-Status run_here(const Arguments& arguments, const Chore& chore, const std::stop_token& stop) {
+Status run_here(const BackupsArguments& arguments, const Chore& chore, const std::stop_token& stop) {
   const auto began = net::Clock::now();
   const auto outcome = work_here(arguments, chore, stop);
   api::ErrandReport report = outcome ? *outcome : upkeep::report_of(outcome.error());
@@ -102,7 +105,7 @@ Status run_here(const Arguments& arguments, const Chore& chore, const std::stop_
   return outcome ? written : outcome.error();
 }
 
-Status run_as_task(const Arguments& arguments, const Chore& chore, const std::stop_token& stop) {
+Status run_as_task(const BackupsArguments& arguments, const Chore& chore, const std::stop_token& stop) {
   QUORATE_TRY(arguments.store.refuse());
   QUORATE_TRY(refuse_flags({{"--scratch-dir", !arguments.scratch_directory.empty()},
                             {"--outcome-file", !arguments.outcome_file.empty()},
@@ -118,7 +121,7 @@ Status run_as_task(const Arguments& arguments, const Chore& chore, const std::st
 }
 
 // `command` comes with its own parameters, and gets those that all three share.
-Command complete(Command command, const std::shared_ptr<Arguments>& arguments, Chore chore) {
+Command complete(Command command, const std::shared_ptr<BackupsArguments>& arguments, Chore chore) {
   command.parameters =
       Parameters{target_parameter(arguments->target)} + command.parameters + arguments->store.parameters() +
       Parameters{{"--outcome-file FILE", &arguments->outcome_file, "Also write the outcome there, as JSON."}} +
@@ -131,13 +134,13 @@ Command complete(Command command, const std::shared_ptr<Arguments>& arguments, C
   return command;
 }
 
-Parameter scratch_parameter(Arguments& arguments) {
+Parameter scratch_parameter(BackupsArguments& arguments) {
   return {"--scratch-dir DIR", &arguments.scratch_directory,
           "Has room for twice the database; if omitted, $TMPDIR or /var/tmp."};
 }
 
 Command verify_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<BackupsArguments>();
   return complete({.name = "verify",
                    .help = "Restore the latest moment, and boot a real etcd on it.",
                    .parameters = {{"--etcd FILE", &arguments->etcd, "The etcd to boot; if omitted, that on PATH."},
@@ -148,7 +151,7 @@ Command verify_command() {
 }
 
 Command compact_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<BackupsArguments>();
   return complete({.name = "compact",
                    .help = "Merge the newest chain into a full snapshot, with no load on etcd.",
                    .parameters = {scratch_parameter(*arguments)},
@@ -157,7 +160,7 @@ Command compact_command() {
 }
 
 Command copy_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<BackupsArguments>();
   return complete(
       {.name = "copy",
        .help = "Copy to another store the backups that it lacks.",

@@ -15,7 +15,7 @@ namespace {
 using restore::History;
 using restore::Piece;
 
-struct Arguments {
+struct BackupsListArguments {
   std::string target;
   bool all = false;
   StoreFlags store;
@@ -140,7 +140,7 @@ void print_listing(const Listing& listing, bool each, std::string_view remark) {
   }
 }
 
-Status list_store(const Arguments& arguments, const api::StoreAccess& store, const std::stop_token& stop) {
+Status list_store(const BackupsListArguments& arguments, const api::StoreAccess& store, const std::stop_token& stop) {
   const auto listings = read_listings(store, stop);
   QUORATE_TRY(listings);
   if (!arguments.output.is_text()) {
@@ -158,7 +158,7 @@ Status list_store(const Arguments& arguments, const api::StoreAccess& store, con
 }
 
 // What the operator last heard, for a store that is out of reach from here.
-Status list_status(const Arguments& arguments, const Cluster& cluster, const Error& obstacle) {
+Status list_status(const BackupsListArguments& arguments, const Cluster& cluster, const Error& obstacle) {
   const json::value& status = json::at(cluster.object(), "/status/backup");
   if (json::at(status, "/restorable").is_null()) return obstacle;
   remark(format("The objects cannot be listed from here: {}.", obstacle.message()));
@@ -182,7 +182,7 @@ Status list_status(const Arguments& arguments, const Cluster& cluster, const Err
   return {};
 }
 
-Status list(const Arguments& arguments) {
+Status list(const BackupsListArguments& arguments) {
   QUORATE_TRY(arguments.output.check());
   const Interruption interruption;
   if (is_store(arguments.target)) {
@@ -205,7 +205,7 @@ Status list(const Arguments& arguments) {
 }  // namespace
 
 Command list_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<BackupsListArguments>();
   return {
       "list",
       "Show what a store holds, and which moments can be restored.",

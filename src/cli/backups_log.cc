@@ -15,7 +15,7 @@ namespace {
 // One range delete can take a million keys.
 constexpr int64_t kMostKeysOfARevision = 10;
 
-struct Arguments {
+struct BackupsLogArguments {
   std::string target;
   std::string prefix;
   bool deletes = false;
@@ -82,7 +82,7 @@ class Table {
   int64_t keys_ = 0;  // of the last revision
 };
 
-std::string restore_line(const Arguments& arguments, int64_t revision) {
+std::string restore_line(const BackupsLogArguments& arguments, int64_t revision) {
   std::string line = "  quorate restore";
   const auto add = [&](std::string_view flag, const std::string& value) {
     if (!value.empty()) line += format(" {} {}", flag, for_shell(value));
@@ -103,7 +103,7 @@ std::string restore_line(const Arguments& arguments, int64_t revision) {
   return line + format(" --to-revision {}", revision);
 }
 
-void advise(const Arguments& arguments, const Table& table) {
+void advise(const BackupsLogArguments& arguments, const Table& table) {
   if (table.first() == 0) {
     remark("No change in the deltas matches.");
     return;
@@ -114,14 +114,14 @@ void advise(const Arguments& arguments, const Table& table) {
   if (table.first() != table.last()) remark("For all of them:\n" + restore_line(arguments, table.first() - 1));
 }
 
-Result<api::StoreAccess> find_store(const Arguments& arguments, const std::stop_token& stop) {
+Result<api::StoreAccess> find_store(const BackupsLogArguments& arguments, const std::stop_token& stop) {
   if (is_store(arguments.target)) return arguments.store.read(arguments.target);
   const auto cluster = find_target(arguments.kubectl, arguments.target, stop);
   QUORATE_TRY(cluster);
   return store_of(*cluster, arguments.store);
 }
 
-Status show_log(const Arguments& arguments) {
+Status show_log(const BackupsLogArguments& arguments) {
   QUORATE_TRY(arguments.output.check());
   restore::Span span{.history = arguments.history};
   if (!arguments.since.empty()) {
@@ -152,7 +152,7 @@ Status show_log(const Arguments& arguments) {
 }  // namespace
 
 Command log_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<BackupsLogArguments>();
   return {"log",
           "Show the changes that the deltas hold, to find the moment to go back to.",
           Parameters{target_parameter(arguments->target),

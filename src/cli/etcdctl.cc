@@ -16,7 +16,7 @@
 namespace quorate::cli {
 namespace {
 
-struct Arguments {
+struct EtcdctlArguments {
   std::string name;
   std::vector<std::string> words;
   std::string member;
@@ -25,7 +25,7 @@ struct Arguments {
   KubectlFlags kubectl;
 };
 
-Result<std::string> endpoints_for(const Arguments& arguments, const Cluster& cluster, bool tls, Tunnel& tunnel) {
+Result<std::string> endpoints_for(const EtcdctlArguments& arguments, const Cluster& cluster, bool tls, Tunnel& tunnel) {
   const auto members = cluster.members();
   QUORATE_TRY(members);
   const std::string scheme = tls ? "https://" : "http://";
@@ -76,7 +76,7 @@ Status run_to_end(std::vector<std::string> command, std::vector<std::string> var
   return outcome == 0 ? Status() : Error{"EtcdctlFailed", "", ""};
 }
 
-Status run_etcdctl(const Arguments& arguments) {
+Status run_etcdctl(const EtcdctlArguments& arguments) {
   const auto cluster = Cluster::find(arguments.kubectl, arguments.name, {});
   QUORATE_TRY(cluster);
   if (!arguments.member.empty()) QUORATE_TRY(cluster->check_members({arguments.member}));
@@ -117,7 +117,7 @@ Status run_etcdctl(const Arguments& arguments) {
 }  // namespace
 
 Command etcdctl_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<EtcdctlArguments>();
   return {
       "etcdctl",
       "Run your etcdctl with a cluster's endpoints and credentials.",

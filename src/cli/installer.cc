@@ -11,13 +11,13 @@
 namespace quorate::cli {
 namespace {
 
-struct Arguments {
+struct InstallerArguments {
   std::string order;
   std::string files;
   std::string report_file;
 };
 
-Status install(const Arguments& arguments) {
+Status install(const InstallerArguments& arguments) {
   // A revision that is on trial must still be judged.
   std::signal(SIGTERM, SIG_IGN);
   const auto order = api::decode_order(arguments.order);
@@ -46,7 +46,7 @@ Status stand_guard() {
 }  // namespace
 
 Command installer_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<InstallerArguments>();
   return {"installer",
           "Survey a node, or write or remove a member's static pod there.",
           {{"--order", &arguments->order, "What the operator asks for.", true},

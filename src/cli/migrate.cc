@@ -20,7 +20,7 @@
 namespace quorate::cli {
 namespace {
 
-struct Arguments {
+struct MigrateArguments {
   std::string from;
   std::string name;
   std::string tls_secret;
@@ -37,7 +37,7 @@ struct Arguments {
 Error refusal(std::string cause) { return {"SourceRefused", "", std::move(cause)}; }
 
 struct Inquiry {
-  const Arguments& arguments;
+  const MigrateArguments& arguments;
   const kube::Client& client;
   kube::Ref ref;
   StatefulSource source = {};
@@ -173,7 +173,7 @@ struct Inquiry {
   }
 };
 
-Status migrate(const Arguments& arguments) {
+Status migrate(const MigrateArguments& arguments) {
   QUORATE_TRY(arguments.output.check());
   const size_t slash = arguments.from.find('/');
   const std::string kind = arguments.from.substr(0, slash);
@@ -206,7 +206,7 @@ Status migrate(const Arguments& arguments) {
 }  // namespace
 
 Command migrate_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<MigrateArguments>();
   return {"migrate",
           "Check a running etcd, and write the manifest that joins it.",
           Parameters{{"--from KIND/NAME", &arguments->from, "statefulset/NAME, or druid/NAME for an Etcd.", true},

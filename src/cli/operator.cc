@@ -8,12 +8,12 @@
 namespace quorate::cli {
 namespace {
 
-struct Arguments {
+struct OperatorArguments {
   operate::Options options;
   std::string default_version;
 };
 
-Status run_operator(Arguments arguments) {
+Status run_operator(OperatorArguments arguments) {
   const auto refuse = [](std::string cause) { return Error{"InvalidFlag", "", std::move(cause)}; };
   operate::Options& options = arguments.options;
   options.defaults.version = api::parse_version(arguments.default_version);
@@ -30,7 +30,7 @@ Status run_operator(Arguments arguments) {
 }  // namespace
 
 Command operator_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<OperatorArguments>();
   operate::Options& options = arguments->options;
   return {
       "operator",

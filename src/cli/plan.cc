@@ -15,7 +15,7 @@ namespace {
 constexpr api::Version kAssumedDefault{5, 30};
 constexpr kube::Resource kStorageClasses{"storage.k8s.io", "v1", "storageclasses", "StorageClass", false};
 
-struct Arguments {
+struct PlanArguments {
   std::string file;
   KubectlFlags kubectl;
   Output output;
@@ -101,7 +101,7 @@ void show(const plan::Forecast& forecast, const Output& output) {
   print_list("It would be Degraded", problems);
 }
 
-Status plan_change(const Arguments& arguments) {
+Status plan_change(const PlanArguments& arguments) {
   QUORATE_TRY(arguments.output.check());
   auto manifest = read_manifest(arguments.file);
   QUORATE_TRY(manifest);
@@ -137,7 +137,7 @@ Status plan_change(const Arguments& arguments) {
 }  // namespace
 
 Command plan_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<PlanArguments>();
   return {"plan",
           "Show the steps, restarts and risks that applying a manifest would cause. It changes nothing.",
           Parameters{{"-f,--filename FILE", &arguments->file, "The EtcdCluster; - is standard input.", true}} +

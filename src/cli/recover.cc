@@ -10,7 +10,7 @@
 namespace quorate::cli {
 namespace {
 
-struct Arguments {
+struct RecoverArguments {
   std::string name;
   std::string assume_dead;
   bool dry_run = false;
@@ -31,7 +31,7 @@ Status rehearse(const Cluster& cluster, json::object request) {
   return {};
 }
 
-Status ask(const Arguments& arguments, const std::string& cluster, const std::stop_token& stop) {
+Status ask(const RecoverArguments& arguments, const std::string& cluster, const std::stop_token& stop) {
   std::string consequence = format(
       "This stops the members of {} for good, and begins a new epoch from the freshest survivor or backup. Writes that "
       "reached neither are lost.",
@@ -43,7 +43,7 @@ Status ask(const Arguments& arguments, const std::string& cluster, const std::st
   return confirm(consequence, arguments.yes, stop);
 }
 
-Status recover_locally(const Arguments& arguments, const json::object& request, const std::stop_token& stop) {
+Status recover_locally(const RecoverArguments& arguments, const json::object& request, const std::stop_token& stop) {
   QUORATE_TRY(refuse_flags({{"--no-wait", arguments.task.no_wait}, {"--output", !arguments.task.output.is_text()}},
                            "does not go with --local"));
   const auto stand_in = arguments.local.open(arguments.name);
@@ -56,7 +56,7 @@ Status recover_locally(const Arguments& arguments, const json::object& request, 
   return run_local_task(**stand_in, "recoverQuorum", request, stop);
 }
 
-Status recover(const Arguments& arguments) {
+Status recover(const RecoverArguments& arguments) {
   QUORATE_TRY(arguments.task.output.check());
   const Interruption interruption;
   json::object request;
@@ -79,7 +79,7 @@ Status recover(const Arguments& arguments) {
 }  // namespace
 
 Command recover_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RecoverArguments>();
   return {"recover",
           "Bring back a cluster that has lost its quorum for good.",
           Parameters{{"NAME", &arguments->name, "The EtcdCluster; with --local, only if the node has several."},

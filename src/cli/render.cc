@@ -13,14 +13,14 @@
 namespace quorate::cli {
 namespace {
 
-struct Arguments {
+struct RenderArguments {
   std::string file;
   // The chart's defaults.
   std::string default_version = "3.5.30";
   local::RenderOptions options{.images = {.etcd_repository = "gcr.io/etcd-development/etcd"}};
 };
 
-Status render(Arguments arguments) {
+Status render(RenderArguments arguments) {
   local::RenderOptions& options = arguments.options;
   if (!net::ip_address(options.address, 0))
     return invalid_flag(format("--address '{}' is not an IP address", options.address));
@@ -53,7 +53,7 @@ Status render(Arguments arguments) {
 }  // namespace
 
 Command render_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RenderArguments>();
   local::RenderOptions& options = arguments->options;
   return {"render",
           "Write a cluster's first member onto this machine, before there is an API server.",

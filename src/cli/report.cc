@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kLogLines = 2000;
 
-struct Arguments {
+struct ReportArguments {
   std::string name;
   std::string operator_namespace = "quorate-system";
   KubectlFlags kubectl;
@@ -108,7 +108,7 @@ class Gatherer {
   json::object logs_;
 };
 
-Status write_report(Arguments arguments) {
+Status write_report(ReportArguments arguments) {
   if (arguments.output.is_text()) arguments.output.kind = "yaml";
   QUORATE_TRY(arguments.output.check());
   const auto cluster = Cluster::find(arguments.kubectl, arguments.name, {});
@@ -123,7 +123,7 @@ Status write_report(Arguments arguments) {
 }  // namespace
 
 Command report_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ReportArguments>();
   return {"report",
           "Print a support bundle: a cluster's objects, Events and logs. It reads no Secret.",
           Parameters{cluster_parameter(arguments->name),

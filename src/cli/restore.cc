@@ -15,7 +15,7 @@
 namespace quorate::cli {
 namespace {
 
-struct Arguments {
+struct RestoreArguments {
   std::string name;
   std::string from;
   MomentFlags moment;
@@ -40,7 +40,7 @@ std::string describe(const api::Moment& moment) {
   return moment.to_time ? format_exact_time(*moment.to_time) : "the latest moment";
 }
 
-std::string consequence_of(const Arguments& arguments, const std::string& cluster, bool has_backup,
+std::string consequence_of(const RestoreArguments& arguments, const std::string& cluster, bool has_backup,
                            const std::string& source) {
   if (!arguments.prefix.empty()) {
     return format(
@@ -58,7 +58,7 @@ std::string consequence_of(const Arguments& arguments, const std::string& cluste
   return text;
 }
 
-json::object request_for(const Arguments& arguments, const api::Moment& moment) {
+json::object request_for(const RestoreArguments& arguments, const api::Moment& moment) {
   json::object request;
   if (moment.to_revision) request["toRevision"] = *moment.to_revision;
   if (moment.to_time) request["toTime"] = format_exact_time(*moment.to_time);
@@ -69,7 +69,7 @@ json::object request_for(const Arguments& arguments, const api::Moment& moment) 
   return request;
 }
 
-Status restore_locally(const Arguments& arguments, const api::Moment& moment, const std::stop_token& stop) {
+Status restore_locally(const RestoreArguments& arguments, const api::Moment& moment, const std::stop_token& stop) {
   QUORATE_TRY(refuse_flags({{"--prefix", !arguments.prefix.empty()},
                             {"--from-secret", !arguments.from_secret.empty()},
                             {"--from-keys-secret", !arguments.from_keys_secret.empty()},
@@ -102,7 +102,7 @@ Status restore_locally(const Arguments& arguments, const api::Moment& moment, co
   return run_local_task(stand_in, "restore", request, stop);
 }
 
-Status restore_cluster(const Arguments& arguments, const api::Moment& moment, const std::stop_token& stop) {
+Status restore_cluster(const RestoreArguments& arguments, const api::Moment& moment, const std::stop_token& stop) {
   if (is_store(arguments.name)) {
     return invalid_flag(format("'{}' is not a cluster's name: a store goes after --from", arguments.name));
   }
@@ -148,7 +148,7 @@ json::value to_json(const restore::Outcome& outcome, const std::string& director
   return document;
 }
 
-Status restore_directory(const Arguments& arguments, const api::Moment& moment, const std::stop_token& stop) {
+Status restore_directory(const RestoreArguments& arguments, const api::Moment& moment, const std::stop_token& stop) {
   if (arguments.from.empty() || arguments.data_directory.empty()) {
     return invalid_flag("give a cluster's name, or both --from and --data-dir");
   }
@@ -195,7 +195,7 @@ Status restore_directory(const Arguments& arguments, const api::Moment& moment, 
   return {};
 }
 
-Status run_restore(const Arguments& arguments) {
+Status run_restore(const RestoreArguments& arguments) {
   QUORATE_TRY(arguments.task.output.check());
   const auto moment = arguments.moment.read();
   QUORATE_TRY(moment);
@@ -207,7 +207,7 @@ Status run_restore(const Arguments& arguments) {
 }  // namespace
 
 Command restore_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RestoreArguments>();
   restore::Identity& identity = arguments->identity;
   const Parameters for_both{
       {"NAME", &arguments->name, "The EtcdCluster; none with --data-dir."},

@@ -16,7 +16,7 @@ namespace {
 
 constexpr Duration kBetweenLooks = 2s;
 
-struct Arguments {
+struct StatusArguments {
   std::string name;
   bool everywhere = false;
   bool watches = false;
@@ -28,7 +28,7 @@ struct Arguments {
 };
 
 // A fleet's clusters, or one cluster and then its members.
-Result<std::vector<json::value>> read_objects(const Arguments& arguments, const std::stop_token& stop) {
+Result<std::vector<json::value>> read_objects(const StatusArguments& arguments, const std::stop_token& stop) {
   if (arguments.local.given) {
     const auto stand_in = arguments.local.open(arguments.name);
     QUORATE_TRY(stand_in);
@@ -46,7 +46,7 @@ Result<std::vector<json::value>> read_objects(const Arguments& arguments, const 
   return objects;
 }
 
-void show(const Arguments& arguments, const std::vector<json::value>& objects) {
+void show(const StatusArguments& arguments, const std::vector<json::value>& objects) {
   const Output& output = arguments.output;
   if (arguments.is_fleet()) {
     return output.is_text() ? print_fleet(objects)
@@ -58,7 +58,7 @@ void show(const Arguments& arguments, const std::vector<json::value>& objects) {
 }
 
 // An outage is just what one watches for, so an error does not end it.
-Status watch(const Arguments& arguments, std::vector<json::value> shown, const std::stop_token& stop) {
+Status watch(const StatusArguments& arguments, std::vector<json::value> shown, const std::stop_token& stop) {
   const bool redraws = isatty(STDOUT_FILENO) != 0 && arguments.output.is_text();
   std::string complaint;
   while (std::fflush(stdout) == 0 && net::sleep_for(kBetweenLooks, stop)) {
@@ -75,7 +75,7 @@ Status watch(const Arguments& arguments, std::vector<json::value> shown, const s
   return Error{"Cancelled", "", ""};
 }
 
-Status show_status(const Arguments& arguments) {
+Status show_status(const StatusArguments& arguments) {
   QUORATE_TRY(arguments.output.check());
   if (!arguments.is_fleet())
     QUORATE_TRY(refuse_flags({{"--all-namespaces", arguments.everywhere}}, "takes neither a name nor --local"));
@@ -89,7 +89,7 @@ Status show_status(const Arguments& arguments) {
 }  // namespace
 
 Command status_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<StatusArguments>();
   return {"status",
           "Show a cluster's members and what is being waited for, or many clusters, the worst first.",
           Parameters{{"NAME", &arguments->name, "The EtcdCluster; if omitted, each in the namespace."},

@@ -10,7 +10,7 @@
 namespace quorate::cli {
 namespace {
 
-struct Arguments {
+struct TasksArguments {
   std::string name;
   std::string member;
   std::string side;
@@ -19,9 +19,10 @@ struct Arguments {
 };
 
 // Makes the task's request, or refuses.
-using Prepare = Result<json::object> (*)(const Arguments&, const Cluster&, const std::stop_token&);
+using Prepare = Result<json::object> (*)(const TasksArguments&, const Cluster&, const std::stop_token&);
 
-std::function<Status()> task_runner(const std::shared_ptr<Arguments>& arguments, const char* kind, Prepare prepare) {
+std::function<Status()> task_runner(const std::shared_ptr<TasksArguments>& arguments, const char* kind,
+                                    Prepare prepare) {
   return [=]() -> Status {
     QUORATE_TRY(arguments->task.output.check());
     const Interruption interruption;
@@ -33,19 +34,20 @@ std::function<Status()> task_runner(const std::shared_ptr<Arguments>& arguments,
   };
 }
 
-Result<json::object> prepare_snapshot(const Arguments& /*arguments*/, const Cluster& cluster,
+Result<json::object> prepare_snapshot(const TasksArguments& /*arguments*/, const Cluster& cluster,
                                       const std::stop_token& /*stop*/) {
   QUORATE_TRY(cluster.backup_url());
   return json::object();
 }
 
-Result<json::object> name_member(const Arguments& arguments, const Cluster& cluster, const std::stop_token& /*stop*/) {
+Result<json::object> name_member(const TasksArguments& arguments, const Cluster& cluster,
+                                 const std::stop_token& /*stop*/) {
   if (arguments.member.empty()) return json::object();
   QUORATE_TRY(cluster.check_members({arguments.member}));
   return json::object{{"member", arguments.member}};
 }
 
-Result<json::object> prepare_replacement(const Arguments& arguments, const Cluster& cluster,
+Result<json::object> prepare_replacement(const TasksArguments& arguments, const Cluster& cluster,
                                          const std::stop_token& stop) {
   QUORATE_TRY(cluster.check_members({arguments.member}));
   QUORATE_TRY(confirm(format("This removes {} from {} and deletes its volume. A new member gets the data from the "
@@ -55,7 +57,7 @@ Result<json::object> prepare_replacement(const Arguments& arguments, const Clust
   return json::object{{"member", arguments.member}};
 }
 
-Result<json::object> prepare_rotation(const Arguments& arguments, const Cluster& /*cluster*/,
+Result<json::object> prepare_rotation(const TasksArguments& arguments, const Cluster& /*cluster*/,
                                       const std::stop_token& /*stop*/) {
   if (arguments.side.empty()) return json::object();
   if (arguments.side != "client" && arguments.side != "peer") {
@@ -64,7 +66,7 @@ Result<json::object> prepare_rotation(const Arguments& arguments, const Cluster&
   return json::object{{"side", arguments.side == "client" ? "Client" : "Peer"}};
 }
 
-Parameters one_member_or_each(Arguments& arguments) {
+Parameters one_member_or_each(TasksArguments& arguments) {
   return Parameters{cluster_parameter(arguments.name),
                     {"MEMBER", &arguments.member, "One member; if omitted, each in turn, the leader last."}} +
          arguments.task.parameters();
@@ -73,7 +75,7 @@ Parameters one_member_or_each(Arguments& arguments) {
 }  // namespace
 
 Command snapshot_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<TasksArguments>();
   return {"snapshot",
           "Take a full snapshot of a cluster now.",
           Parameters{cluster_parameter(arguments->name)} + arguments->task.parameters(),
@@ -82,7 +84,7 @@ Command snapshot_command() {
 }
 
 Command replace_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<TasksArguments>();
   return {"replace",
           "Replace a member by a new one on a new volume.",
           Parameters{cluster_parameter(arguments->name),
@@ -94,7 +96,7 @@ Command replace_command() {
 }
 
 Command restart_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<TasksArguments>();
   return {"restart",
           "Restart etcd on one member, or on each in turn.",
           one_member_or_each(*arguments),
@@ -103,7 +105,7 @@ Command restart_command() {
 }
 
 Command defragment_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<TasksArguments>();
   return {"defragment",
           "Defragment one member now, or each in turn.",
           one_member_or_each(*arguments),
@@ -112,7 +114,7 @@ Command defragment_command() {
 }
 
 Command rotate_ca_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<TasksArguments>();
   return {"rotate-ca",
           "Replace the CAs that Quorate made for a cluster, with overlap.",
           Parameters{cluster_parameter(arguments->name),

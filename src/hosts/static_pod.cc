@@ -20,7 +20,7 @@ object local_probe(const char* path, const api::MemberSpec& spec, int period, in
 }
 
 // What a template may override.
-object defaults(const api::MemberSpec& member) {
+object static_pod_defaults(const api::MemberSpec& member) {
   const api::Settings& settings = member.settings;
   const object etcd{{"name", "etcd"},
                     {"securityContext", restricted()},
@@ -38,8 +38,8 @@ object defaults(const api::MemberSpec& member) {
 }
 
 // What it may not.
-object essentials(const api::Metadata& cluster, const api::EtcdMember& member, const Images& images,
-                  const StaticPodSite& site) {
+object static_pod_essentials(const api::Metadata& cluster, const api::EtcdMember& member, const Images& images,
+                             const StaticPodSite& site) {
   const api::MemberSpec& spec = member.spec;
   const auto port = [&](const char* name, int usual) {
     return format("--{}-port={}", name, api::port_beside(spec.client_port, usual));
@@ -71,12 +71,12 @@ object essentials(const api::Metadata& cluster, const api::EtcdMember& member, c
 json::value render_static_pod(const api::Metadata& cluster, const api::EtcdMember& member, const Images& images,
                               const StaticPodSite& site) {
   const api::Settings& settings = member.spec.settings;
-  json::value pod = defaults(member.spec);
+  json::value pod = static_pod_defaults(member.spec);
   json::value wishes = parsed(settings.pod_template);
   if (!settings.captures)
     drop_containers(wishes, "containers", [](const std::string& name) { return name == "backup"; });
   merge_template(pod, std::move(wishes));
-  merge(pod, essentials(cluster, member, images, site));
+  merge(pod, static_pod_essentials(cluster, member, images, site));
   return pod;
 }
 

@@ -18,7 +18,7 @@ namespace quorate::net {
 namespace {
 
 constexpr Duration kHandlerIdleTimeout = 60s;
-constexpr Duration kLongestPoll = 1h;
+constexpr Duration kLongestIdlePoll = 1h;
 // The largest body on every connection would take more memory than a container is given.
 constexpr size_t kLargestBodiesAtOnce = 16;
 
@@ -53,7 +53,7 @@ class HttpServer::State {
   void turn() {
     const Clock::time_point now = Clock::now();
     const bool is_accepting = now >= accept_again_;
-    Clock::time_point next = is_accepting ? now + kLongestPoll : accept_again_;
+    Clock::time_point next = is_accepting ? now + kLongestIdlePoll : accept_again_;
     std::vector<pollfd> events{{bell_.number(), POLLIN}, {is_accepting ? listener_.number() : -1, POLLIN}};
     for (const auto& [id, connection] : connections_) {
       events.push_back(connection.interest());

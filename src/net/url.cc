@@ -14,16 +14,16 @@ bool is_unreserved(unsigned char letter) {
 }
 
 // The URL is not quoted, because it may hold a password.
-Error invalid(std::string cause) { return {"InvalidURL", "read the URL", std::move(cause)}; }
+Error invalid_url(std::string cause) { return {"InvalidURL", "read the URL", std::move(cause)}; }
 
 }  // namespace
 
 Result<Url> parse_url(std::string_view text) {
   Url url{.tls = text.starts_with("https://")};
-  if (!url.tls && !text.starts_with("http://")) return invalid("it must start with http:// or https://");
+  if (!url.tls && !text.starts_with("http://")) return invalid_url("it must start with http:// or https://");
   text.remove_prefix(text.find("//") + 2);
   if (text.find_first_of("@?# \t\r\n") != std::string_view::npos) {
-    return invalid("it may hold no user, query, fragment or space");
+    return invalid_url("it may hold no user, query, fragment or space");
   }
 
   std::string_view authority = text.substr(0, text.find('/'));
@@ -32,20 +32,20 @@ Result<Url> parse_url(std::string_view text) {
 
   if (authority.starts_with('[')) {
     const size_t end = authority.find(']');
-    if (end == std::string_view::npos) return invalid("its IPv6 address has no closing bracket");
+    if (end == std::string_view::npos) return invalid_url("its IPv6 address has no closing bracket");
     url.host = authority.substr(1, end - 1);
     authority.remove_prefix(end + 1);
   } else {
     url.host = authority.substr(0, authority.find(':'));
     authority.remove_prefix(url.host.size());
   }
-  if (url.host.empty()) return invalid("it has no host");
+  if (url.host.empty()) return invalid_url("it has no host");
 
   url.port = url.tls ? 443 : 80;
   if (authority.empty()) return url;
   const auto [end, error] = std::from_chars(authority.begin() + 1, authority.end(), url.port);
   if (!authority.starts_with(':') || error != std::errc() || end != authority.end() || url.port == 0) {
-    return invalid("its port must be a number from 1 to 65535");
+    return invalid_url("its port must be a number from 1 to 65535");
   }
   return url;
 }

@@ -13,7 +13,6 @@
 namespace quorate::operate {
 namespace {
 
-constexpr Duration kLookupMaxAge = 3s;
 constexpr size_t kPasswordDigits = 40;
 // bcrypt's limit.
 constexpr size_t kLongestPassword = 72;

@@ -6,16 +6,18 @@ namespace quorate::operate {
 namespace {
 
 // Its expiry would lock the operator out just when certificates need renewing.
-constexpr Duration kLifetime = std::chrono::days(36500);
-constexpr Duration kClockSkew = 24h;
+constexpr Duration kControlCaLifetime = std::chrono::days(36500);
+constexpr Duration kControlCaBackdating = 24h;
 
 }  // namespace
 
 Result<ControlCa> ControlCa::make(const api::Metadata& cluster, Time now) {
-  const auto ca = pki::make_ca(cluster.name + " control", now - kClockSkew, now + kLifetime);
+  const auto ca = pki::make_ca(cluster.name + " control", now - kControlCaBackdating, now + kControlCaLifetime);
   if (!ca) return ca.error();
-  const auto caller = pki::issue(
-      *ca, {.common_name = "quorate", .client = true, .not_before = now - kClockSkew, .not_after = now + kLifetime});
+  const auto caller = pki::issue(*ca, {.common_name = "quorate",
+                                       .client = true,
+                                       .not_before = now - kControlCaBackdating,
+                                       .not_after = now + kControlCaLifetime});
   if (!caller) return caller.error();
   const auto jwt_key = pki::make_key();
   if (!jwt_key) return jwt_key.error();

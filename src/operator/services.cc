@@ -12,8 +12,6 @@
 namespace quorate::operate {
 namespace {
 
-constexpr Duration kLookupMaxAge = 3s;
-
 // The API server hands out cluster IPs one at a time, even to callers that have given up. If a whole fleet asked at
 // once, every call would time out in that queue, and leak an address.
 Status create_in_turn(const kube::Client& client, const json::value& service) {

@@ -24,8 +24,6 @@ namespace {
 
 using api::Side;
 
-constexpr Duration kLookupMaxAge = 3s;
-
 int ordinal_in(const std::string& name) {
   int ordinal = -1;
   const std::string_view digits = std::string_view(name).substr(name.rfind('-') + 1);

@@ -17,6 +17,9 @@
 
 namespace quorate::operate {
 
+// For objects that a spec names, and that have no watch.
+inline constexpr Duration kLookupMaxAge = 3s;
+
 // What an agent last said of the source.
 struct SourceSighting {
   Time at;

@@ -13,7 +13,7 @@ namespace {
 constexpr const char* kSecretName = "quorate-webhook";
 constexpr Duration kLifetime = std::chrono::days(365);
 constexpr Duration kCheckInterval = 10s;
-constexpr Duration kAfterError = 500ms;
+constexpr Duration kAfterWebhookError = 500ms;
 // Within the 5 s that the API server waits.
 constexpr Duration kTimeToAnswer = 3s;
 
@@ -44,7 +44,7 @@ void Webhook::keep_certificate(const std::stop_token& stop) {
     const bool lost_a_race = refreshed.failed_with("Conflict") || refreshed.failed_with("AlreadyExists");
     if (!refreshed && !lost_a_race && !stop.stop_requested()) Log().warn(refreshed.error().message());
     const bool hurries = lost_a_race || !ready_;
-    net::sleep_for(hurries ? kAfterError : kCheckInterval, stop);
+    net::sleep_for(hurries ? kAfterWebhookError : kCheckInterval, stop);
   }
 }
 

@@ -11,7 +11,7 @@ using api::MemberRole;
 using api::MemberState;
 
 constexpr size_t kMostTransitions = 10;
-constexpr size_t kLongestMessage = 1024;
+constexpr size_t kLongestMemberMessage = 1024;
 
 MemberState state_of(const Cluster& cluster, const Member& member) {
   if (is_retired(member)) return MemberState::Leaving;
@@ -86,7 +86,7 @@ std::vector<api::MemberStatus> member_statuses(const Observation& seen, Time now
     }
     status.message = is_retired(member) ? member.spec.retirement->message : condition_of(member);
     if (status.state == MemberState::Hibernated) status.message = "keeps its data while spec.replicas is 0";
-    status.message = shorten(status.message, kLongestMessage);
+    status.message = shorten(status.message, kLongestMemberMessage);
     if (member.report) add_report(*member.report, status);
     status.lag = lag_of(cluster, member);
     if (member.report || !member.spec.machine) {

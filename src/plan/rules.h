@@ -89,6 +89,8 @@ Decision advance_tasks(const Situation& cluster);
 Decision rotate_on_request(const Situation& cluster);
 Decision finish_client_tls(const Situation& cluster);
 
+inline constexpr size_t kLongestTaskMessage = 2048;
+
 // How a task stands now.
 struct Verdict {
   api::TaskState state;

@@ -11,7 +11,7 @@
 namespace quorate::stores {
 namespace {
 
-constexpr const char* kUploadMark = "x-object-meta-quorate-upload";
+constexpr const char* kSwiftUploadMark = "x-object-meta-quorate-upload";
 
 std::string segments_of(const std::string& name, const std::string& upload) {
   return format("{}{}{}/", name, kSegmentsMark, upload);
@@ -141,7 +141,7 @@ class Swift final : public Bucket {
     look.also_accepts = 404;
     const auto response = call(look);
     QUORATE_TRY(response);
-    return header(response->headers, kUploadMark);
+    return header(response->headers, kSwiftUploadMark);
   }
 
   Status erase_one(const std::string& name) {
@@ -212,7 +212,7 @@ class SegmentUpload final : public Upload {
     QUORATE_TRY(add(last_part));
     while (pieces_.size() > manifest_limit_) QUORATE_TRY(nest());
     may_be_published_ = true;
-    return write_manifest(name_, pieces_, {{kUploadMark, id_}});
+    return write_manifest(name_, pieces_, {{kSwiftUploadMark, id_}});
   }
 
   void abandon() override {

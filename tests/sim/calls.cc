@@ -337,7 +337,7 @@ struct Executor {
   }
 };
 
-std::string name_of(const World& world, api::MemberId id) {
+std::string peer_name(const World& world, api::MemberId id) {
   const Site* site = site_of(world, id);
   return site != nullptr ? site->name : "a stray";
 }
@@ -347,11 +347,11 @@ std::string object_of(const World& world, const plan::Run& run) {
   if (const auto* it = std::get_if<api::AddLearner>(&command)) {
     return format(" {}-{}", kClusterName, ordinal_at(world, it->peer_url));
   }
-  if (const auto* it = std::get_if<api::PromoteLearner>(&command)) return " " + name_of(world, it->id);
-  if (const auto* it = std::get_if<api::RemoveMember>(&command)) return " " + name_of(world, it->id);
-  if (const auto* it = std::get_if<api::MoveLeader>(&command)) return " to " + name_of(world, it->to);
+  if (const auto* it = std::get_if<api::PromoteLearner>(&command)) return " " + peer_name(world, it->id);
+  if (const auto* it = std::get_if<api::RemoveMember>(&command)) return " " + peer_name(world, it->id);
+  if (const auto* it = std::get_if<api::MoveLeader>(&command)) return " to " + peer_name(world, it->to);
   if (const auto* it = std::get_if<api::UpdatePeerUrl>(&command)) {
-    return format(" {} to {}", name_of(world, it->id), it->peer_url.substr(0, it->peer_url.find(':')));
+    return format(" {} to {}", peer_name(world, it->id), it->peer_url.substr(0, it->peer_url.find(':')));
   }
   const bool is_local = std::holds_alternative<api::Compact>(command) ||
                         std::holds_alternative<api::Defragment>(command) ||

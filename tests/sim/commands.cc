@@ -6,7 +6,7 @@
 namespace quorate::sim {
 namespace {
 
-struct Executor {
+struct CommandExecutor {
   World& world;
   Site& site;
   Etcd& etcd;
@@ -97,7 +97,7 @@ struct Executor {
 
 Status run_command(World& world, Site& site, const api::Command& command) {
   if (!serves(world, site)) return Error{"EtcdNotReady", "", "etcd is not answering"};
-  return std::visit(Executor{world, site, etcd_of(world, site)}, command);
+  return std::visit(CommandExecutor{world, site, etcd_of(world, site)}, command);
 }
 
 }  // namespace quorate::sim

@@ -6,10 +6,10 @@
 namespace quorate::sim {
 namespace {
 
-using State = api::ErrandReport::State;
+using ErrandState = api::ErrandReport::State;
 
 Prepared failure(const char* code, const char* message) {
-  return {.outcome = {.state = State::Failed, .code = code, .message = message}};
+  return {.outcome = {.state = ErrandState::Failed, .code = code, .message = message}};
 }
 
 bool is_readable(const World& world, const api::Errand& errand) {
@@ -20,7 +20,7 @@ Prepared read_backup(const World& world, const api::Errand& errand) {
   static const std::vector<Chain> other{{.cluster_id = kOtherClusterId, .minor = 4, .oldest = {1}, .newest = {500}}};
   if (!is_readable(world, errand)) return failure("StoreDown", "the store is down");
   const std::vector<Chain>& chains = errand.store->url == kOtherStore ? other : world.store.chains;
-  if (chains.empty() && errand.claims_store) return {.outcome = {.state = State::FoundNothing}};
+  if (chains.empty() && errand.claims_store) return {.outcome = {.state = ErrandState::FoundNothing}};
   const std::optional<int64_t>& target = errand.moment.to_revision;
   const auto chain = std::find_if(chains.rbegin(), chains.rend(), [&](const Chain& it) {
     return (errand.history.empty() || errand.history == api::hex_id(it.cluster_id)) &&
@@ -31,10 +31,12 @@ Prepared read_backup(const World& world, const api::Errand& errand) {
                   : failure("NoBackup", "the store has no such backup");
   }
   const int64_t revision = target.value_or(chain->newest.revision);
-  return {
-      .outcome = {.state = State::Succeeded, .message = "from the backup", .revision = revision, .from_backup = true},
-      .source = chain->cluster_id,
-      .minor = chain->minor};
+  return {.outcome = {.state = ErrandState::Succeeded,
+                      .message = "from the backup",
+                      .revision = revision,
+                      .from_backup = true},
+          .source = chain->cluster_id,
+          .minor = chain->minor};
 }
 
 // It reads its sources as it begins.
@@ -42,10 +44,10 @@ Prepared carry_out(const World& world, const Site& site, const api::Errand& erra
   const Disk& disk = site.claim->disk;
   Prepared result = read_backup(world, errand);
   if (errand.salvages && can_be_salvaged(site) && disk.revision >= result.outcome.revision) {
-    result = {.outcome = {.state = State::Succeeded, .message = "from its own data", .revision = disk.revision},
+    result = {.outcome = {.state = ErrandState::Succeeded, .message = "from its own data", .revision = disk.revision},
               .source = disk.cluster_id,
               .minor = disk.cluster_minor};
-  } else if (errand.salvages && result.outcome.state == State::Failed) {
+  } else if (errand.salvages && result.outcome.state == ErrandState::Failed) {
     result = failure("Unreadable", "neither its data nor a backup can be read");
   }
   int64_t highest = std::max(errand.highest_revision, result.outcome.revision);
@@ -151,7 +153,7 @@ void run_errand(World& world, Site& site) {
   }
   world.note("  the errand on {} ends at revision {}: {}", site.name, result.outcome.revision, result.outcome.message);
   agent.errand_report = result.outcome;
-  if (result.outcome.state != State::Succeeded) return;
+  if (result.outcome.state != ErrandState::Succeeded) return;
   if (puts_back) {
     ++etcd_of(world, site).revision;
   } else {

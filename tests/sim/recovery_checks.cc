@@ -7,7 +7,6 @@
 namespace quorate::sim {
 namespace {
 
-using Kind = api::RestorationKind;
 using State = api::RestorationState;
 
 constexpr Duration kBetweenProgress = 5min;
@@ -94,14 +93,16 @@ void check_ledger(const World& world, const api::Ledger& after) {
   if (!after.restoration || after.restoration == before.restoration) return;
   const api::Restoration& restoration = *after.restoration;
   const bool begins = !before.restoration || before.restoration->request != restoration.request;
-  if (begins && restoration.kind == Kind::Recovery && restoration.task.empty() && epoch_has_begun(world)) {
+  if (begins && restoration.kind == api::RestorationKind::Recovery && restoration.task.empty() &&
+      epoch_has_begun(world)) {
     const auto may_return = [&](const api::Peer& peer, const Site& site) {
       return is_intact(world, peer) && !site.node.out_of_service;
     };
     require(!is_majority(world, world.etcd, may_return), 4, "a recovery begins though quorum may return");
   }
-  if (!begins && restoration.kind == Kind::Restore) check_restore(world, *before.restoration, restoration);
-  if (restoration.kind == Kind::Recovery && restoration.state == State::Switching) {
+  if (!begins && restoration.kind == api::RestorationKind::Restore)
+    check_restore(world, *before.restoration, restoration);
+  if (restoration.kind == api::RestorationKind::Recovery && restoration.state == State::Switching) {
     check_recovery(world, restoration, *world.sites.at(ordinal_in(restoration.member)).claim->disk.prepared);
   }
 }

@@ -6,20 +6,18 @@
 namespace quorate::plan {
 namespace {
 
-using State = api::MigrationState;
-
 // For every node to send the Service's new connections to the members.
 constexpr Duration kTimeToRedirect = 5s;
 
-bool is_in(const Situation& cluster, State state) {
+bool is_in(const Situation& cluster, api::MigrationState state) {
   return cluster.ledger.migration && cluster.ledger.migration->state == state;
 }
 
 bool is_withdrawing(const Situation& cluster) {
-  return is_in(cluster, State::Joined) && (cluster.seen.metadata.deleting || cluster.spec.replicas == 0);
+  return is_in(cluster, api::MigrationState::Joined) && (cluster.seen.metadata.deleting || cluster.spec.replicas == 0);
 }
 
-Step enter(const Situation& cluster, State state, std::string description) {
+Step enter(const Situation& cluster, api::MigrationState state, std::string description) {
   api::Ledger ledger = cluster.ledger;
   ledger.migration = api::Migration{state, cluster.now};
   return {Operation::Scale, std::move(description), {}, ledger, Notice::Event};
@@ -95,7 +93,7 @@ Decision begin_migration(const Situation& cluster) {
   if (!cluster.seen.source) return wait_for_source(cluster);
   if (auto objection = objection_to_joining(cluster)) return Wait{Operation::Create, "SourceRefused", *objection};
   const std::string id = api::hex_id(cluster.seen.source->cluster_id);
-  Step step = enter(cluster, State::Joined, "joining the running cluster " + id);
+  Step step = enter(cluster, api::MigrationState::Joined, "joining the running cluster " + id);
   step.ledger->bootstrapped = true;
   step.ledger->cluster_id = id;
   return step;
@@ -106,7 +104,7 @@ Decision close_migration(const Situation& cluster) {
   if (!cluster.ledger.migration) return Pass{};
   api::Ledger ledger = cluster.ledger;
   ledger.migration.reset();
-  if (is_in(cluster, State::Left)) {
+  if (is_in(cluster, api::MigrationState::Left)) {
     Batch batch;
     for (const Member& member : cluster.members) batch.add(member.name, ReleaseMember{member.name});
     if (!cluster.members.empty()) return batch.step(Operation::Scale, "releasing, with their volumes,", Notice::Event);
@@ -121,7 +119,7 @@ Decision close_migration(const Situation& cluster) {
   if (!is_withdrawing(cluster)) return Pass{};
   if (!cluster.spec.bootstrap.join && cluster.witness() == nullptr) return record(ledger);
   if (cluster.members.empty() || (cluster.source() != nullptr && next_to_leave(cluster, false) == nullptr)) {
-    return enter(cluster, State::Left, "the source is on its own again: the migration is reversed");
+    return enter(cluster, api::MigrationState::Left, "the source is on its own again: the migration is reversed");
   }
   return Pass{};
 }
@@ -144,7 +142,7 @@ Decision await_retirement(const Situation& cluster) {
   const Member* late = cluster.first_member(
       [&](const Member& it) { return !cluster.is_voter(it) || !is_serving(it) || !it.host.ready || is_retired(it); });
   if (late != nullptr) return wait_for(cluster, *late, Operation::Scale, "to vote and be sent clients");
-  if (is_asked) return enter(cluster, State::Retiring, "retiring the source, which cannot be reversed");
+  if (is_asked) return enter(cluster, api::MigrationState::Retiring, "retiring the source, which cannot be reversed");
   return Wait{Operation::Scale, "SourceNotRetired",
               "every member votes beside the source's. An EtcdTask retireSource finishes the migration, and scaling to "
               "0 reverses it"};
@@ -152,7 +150,7 @@ Decision await_retirement(const Situation& cluster) {
 
 // Clients are sent to the members before the source's go.
 Decision remove_source(const Situation& cluster) {
-  if (!is_in(cluster, State::Retiring)) return Pass{};
+  if (!is_in(cluster, api::MigrationState::Retiring)) return Pass{};
   Decision decision = take_over_services(cluster);
   if (Step* step = std::get_if<Step>(&decision)) {
     step->ledger = cluster.ledger;
@@ -183,7 +181,7 @@ std::vector<Problem> migration_problems(const Situation& cluster) {
                                  "retireSource",
                                  seen.foreign_services.front().name)}};
   }
-  if (is_in(cluster, State::Retiring) || is_in(cluster, State::Left)) return {};
+  if (is_in(cluster, api::MigrationState::Retiring) || is_in(cluster, api::MigrationState::Left)) return {};
   if (!seen.source_problem.empty()) {
     return {{"SourceUnreachable",
              format("the source does not serve as spec.bootstrap.join says: {}", seen.source_problem)}};

@@ -16,7 +16,6 @@ using State = api::RestorationState;
 using ErrandState = api::ErrandReport::State;
 
 constexpr Duration kBetweenBootstraps = 10s;
-constexpr size_t kLongestMessage = 2048;
 
 int64_t highest_revision(const Situation& cluster) {
   int64_t highest = cluster.ledger.first_revision;
@@ -70,7 +69,7 @@ Restoration new_restoration(const Situation& cluster, Kind kind, State state) {
 Step record_restoration(const Situation& cluster, Restoration restoration, std::string description, Notice notice) {
   Step step{operation_of(restoration), std::move(description), {}, cluster.ledger, notice};
   restoration.since = cluster.now;
-  restoration.message = shorten(restoration.message, kLongestMessage);
+  restoration.message = shorten(restoration.message, kLongestTaskMessage);
   step.ledger->restoration = std::move(restoration);
   return step;
 }

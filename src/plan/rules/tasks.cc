@@ -9,8 +9,6 @@ namespace {
 using api::EtcdTask;
 using api::TaskState;
 
-constexpr size_t kLongestMessage = 2048;
-
 std::string member_named_by(const api::TaskSpec& task) {
   if (task.replace_member) return task.replace_member->member;
   if (task.restart) return task.restart->member;
@@ -144,7 +142,7 @@ Decision advance_tasks(const Situation& cluster) {
     if (!verdict) continue;
     api::TaskStatus status = task.status;
     status.state = verdict->state;
-    status.message = shorten(verdict->message, kLongestMessage);
+    status.message = shorten(verdict->message, kLongestTaskMessage);
     status.revision = verdict->revision;
     status.took = verdict->took;
     if (status == task.status) continue;

@@ -17,7 +17,7 @@ using testing::AllOf;
 using testing::EndsWith;
 using testing::HasSubstr;
 
-constexpr int64_t kBump = 1'000'000'000;
+constexpr int64_t kRevisionBump = 1'000'000'000;
 
 std::string fixture(const std::string& name) { return fs::absolute("tests/data/druid-backups/" + name); }
 json::value expected(const std::string& name) {
@@ -36,7 +36,7 @@ void expect_exact(const std::string& url, const json::value& source) {
   const Restored restored(etcd_builds().back(), url);
   const int64_t revision = number_at(source, "/header/revision");
   EXPECT_EQ(restored.outcome.revision, revision);
-  EXPECT_EQ(restored.etcd.revision(), revision + kBump);
+  EXPECT_EQ(restored.etcd.revision(), revision + kRevisionBump);
   EXPECT_EQ(restored.etcd.keys(restored.outcome.served_revision), keys_in(source));
 }
 

@@ -19,7 +19,7 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-constexpr size_t kPart = part_size(0);
+constexpr size_t kFirstPart = part_size(0);
 
 Fault answer(int status, std::string body = "") {
   return {.answer = net::Response{.status = status, .body = std::move(body)}};
@@ -59,12 +59,12 @@ class Faults : public testing::TestWithParam<std::string>, protected Relayed {
 TEST_P(Faults, ASmallObjectTakesOneRequest) {
   ASSERT_EQ(listing(*store), "");
   relay.follow({});
-  EXPECT_EQ(outcome(put(*store, "a", noise(kPart))), "ok");
+  EXPECT_EQ(outcome(put(*store, "a", noise(kFirstPart))), "ok");
   EXPECT_EQ(relay.seen().size(), 1U);
 }
 
 TEST_P(Faults, EveryCallOutlastsAServerErrorOrALostAnswer) {
-  const std::string bytes = noise(kPart + 300'000);
+  const std::string bytes = noise(kFirstPart + 300'000);
   for (const Fault& fault : {answer(503), Fault{.loses_answer = true}}) {
     relay.follow(once_each(fault));
     EXPECT_EQ(outcome(put(*store, "large", bytes)), "ok");
@@ -104,7 +104,7 @@ TEST_P(Faults, AWebPageIsNotAnEmptyListing) {
 }
 
 TEST_P(Faults, ADownloadGoesOnAfterMoreResetsThanItHasAttempts) {
-  const std::string bytes = noise(kPart + 300'000);
+  const std::string bytes = noise(kFirstPart + 300'000);
   ASSERT_EQ(outcome(put(*store, "large", bytes)), "ok");
   relay.follow(always({.reset_after = 2'500'000}));
   EXPECT_TRUE(holds(*store, "large", bytes));
@@ -128,14 +128,14 @@ TEST_P(Faults, ADownloadNeverMixesTwoVersions) {
 
 TEST_P(Faults, AnUploadThatLostAPartCanNeverBeFinished) {
   const auto sink = *store->create("large");
-  ASSERT_EQ(outcome(sink->write(noise(kPart + 1))), "ok");
+  ASSERT_EQ(outcome(sink->write(noise(kFirstPart + 1))), "ok");
   relay.follow(always({.answer = net::Response(), .loses_answer = true}));
-  EXPECT_THAT(outcome(sink->write(noise(kPart))), StartsWith("StoreUnreachable write "));
+  EXPECT_THAT(outcome(sink->write(noise(kFirstPart))), StartsWith("StoreUnreachable write "));
   relay.follow({});
   EXPECT_THAT(outcome(sink->finish()), StartsWith("StoreUnreachable"));
   EXPECT_EQ(listing(*direct), "");
-  EXPECT_EQ(outcome(put(*direct, "large", noise(kPart + 1, 2))), "ok");
-  EXPECT_TRUE(holds(*direct, "large", noise(kPart + 1, 2)));
+  EXPECT_EQ(outcome(put(*direct, "large", noise(kFirstPart + 1, 2))), "ok");
+  EXPECT_TRUE(holds(*direct, "large", noise(kFirstPart + 1, 2)));
 }
 
 TEST_P(Faults, ADeadStoreIsUnreachable) {
@@ -218,7 +218,7 @@ TEST_P(Leftovers, ASweepTakesThePartsOfAnUploadThatWentSilent) {
   const Target& target = target_named(GetParam());
   const auto store = must_open(target.fresh_url(), target.settings);
   const auto sink = *store->create("epoch/large");
-  ASSERT_EQ(outcome(sink->write(noise(kPart + 1))), "ok");
+  ASSERT_EQ(outcome(sink->write(noise(kFirstPart + 1))), "ok");
   EXPECT_EQ(outcome(store->sweep("epoch/", wall_clock() + 1h)), "ok");
   EXPECT_THAT(outcome(sink->finish()), StartsWith("StoreError"));
   EXPECT_EQ(listing(*store), "");
@@ -234,7 +234,7 @@ class S3 : public testing::Test, protected Relayed {
 
 TEST_F(S3, ASuccessThatHoldsAnErrorOrBreaksOffIsTriedAgain) {
   for (const char* body : {" \n<Error><Code>InternalError</Code></Error>", "<?xml version=\"1.0\"?>\n  "}) {
-    for (const size_t size : {size_t{10}, kPart + 1}) {
+    for (const size_t size : {size_t{10}, kFirstPart + 1}) {
       relay.follow(once_each(answer(200, body)));
       EXPECT_EQ(outcome(put(*store, "a", noise(size))), "ok");
       EXPECT_EQ(listing(*store), format("a:{}", size));
@@ -259,7 +259,7 @@ TEST_F(S3, ThrottlingIsKnownByItsName) {
 TEST_F(S3, AnUploadIsAbortedEvenAfterAStop) {
   const std::stop_source stopping;
   auto sink = *must_open(url, settings, stopping.get_token())->create("large");
-  ASSERT_EQ(outcome(sink->write(noise(kPart + 1))), "ok");
+  ASSERT_EQ(outcome(sink->write(noise(kFirstPart + 1))), "ok");
   stopping.request_stop();
   sink.reset();
   EXPECT_THAT(relay.seen().back(), AllOf(StartsWith("DELETE"), HasSubstr("uploadId=")));
@@ -313,7 +313,7 @@ TEST(Tls, ACustomersKeyIsNeededToReadWhatItEncrypted) {
     return must_open(url, with(target.settings, {{"sseCustomerKey", key}}));
   };
   const std::string key = noise(31) + "\n";
-  for (const size_t size : {size_t{10}, kPart + 1}) {
+  for (const size_t size : {size_t{10}, kFirstPart + 1}) {
     ASSERT_EQ(outcome(put(*keyed(key), "a", noise(size))), "ok");
     EXPECT_TRUE(holds(*keyed(base64_encode(key) + "\n"), "a", noise(size)));
     EXPECT_FALSE(get(*keyed(noise(32, 2)), "a"));
@@ -331,9 +331,9 @@ TEST(Proxy, TlsIsTunnelledToTheBucketsOwnHostWithTheProxysPassword) {
   });
 
   const auto store = must_open(target.fresh_url(), with(settings, relay.settings("me:p%40ss@")));
-  EXPECT_EQ(outcome(put(*store, "a", noise(kPart + 1))), "ok");
-  EXPECT_TRUE(holds(*store, "a", noise(kPart + 1)));
-  EXPECT_EQ(listing(*store), format("a:{}", kPart + 1));
+  EXPECT_EQ(outcome(put(*store, "a", noise(kFirstPart + 1))), "ok");
+  EXPECT_TRUE(holds(*store, "a", noise(kFirstPart + 1)));
+  EXPECT_EQ(listing(*store), format("a:{}", kFirstPart + 1));
   EXPECT_THAT(relay.seen(), testing::Each("CONNECT backups.localhost" + port));
 
   EXPECT_THAT(listing(*must_open(target.fresh_url(), with(settings, relay.settings("me:guess@")))),
@@ -361,12 +361,12 @@ class Swift : public testing::Test, protected Relayed {
 };
 
 TEST_F(Swift, SegmentsGoWithTheirObjectOrWithTheNextSweep) {
-  ASSERT_EQ(outcome(put(*direct, "large", noise(2 * kPart + 1))), "ok");
+  ASSERT_EQ(outcome(put(*direct, "large", noise(2 * kFirstPart + 1))), "ok");
   EXPECT_EQ(outcome(direct->remove("large")), "ok");
-  EXPECT_EQ(outcome((*direct->create("abandoned"))->write(noise(kPart + 1))), "ok");
+  EXPECT_EQ(outcome((*direct->create("abandoned"))->write(noise(kFirstPart + 1))), "ok");
   EXPECT_EQ(all_names(), "");
 
-  ASSERT_EQ(outcome(put(*direct, "replaced", noise(kPart + 1))), "ok");
+  ASSERT_EQ(outcome(put(*direct, "replaced", noise(kFirstPart + 1))), "ok");
   ASSERT_EQ(outcome(put(*direct, "replaced", "small")), "ok");
   EXPECT_THAT(all_names(), HasSubstr("segments"));
   EXPECT_EQ(outcome(direct->sweep("", wall_clock() + 1h)), "ok");
@@ -379,13 +379,13 @@ TEST_F(Swift, TheOutcomeOfAManifestIsReadFromAfterItsHeartbeats) {
     relay.follow([spoil = once_each(answer(202, body))](const net::Request& request) {
       return request.target.find("heartbeat=on") != std::string::npos ? spoil(request) : Fault();
     });
-    EXPECT_EQ(outcome(put(*store, "large", noise(kPart + 1))), "ok");
+    EXPECT_EQ(outcome(put(*store, "large", noise(kFirstPart + 1))), "ok");
     EXPECT_THAT(relay.seen(), Contains(HasSubstr("heartbeat=on")).Times(2));
   }
-  EXPECT_TRUE(holds(*direct, "large", noise(kPart + 1)));
+  EXPECT_TRUE(holds(*direct, "large", noise(kFirstPart + 1)));
 
   const auto sink = *direct->create("swept");
-  ASSERT_EQ(outcome(sink->write(noise(kPart + 1))), "ok");
+  ASSERT_EQ(outcome(sink->write(noise(kFirstPart + 1))), "ok");
   ASSERT_EQ(outcome(direct->sweep("swept", wall_clock() + 1h)), "ok");
   EXPECT_THAT(outcome(sink->finish()), HasSubstr("answered 400: a segment: 404"));
 }
@@ -396,7 +396,7 @@ TEST_F(Swift, AManifestThatWasStoredAsContentIsNoObject) {
     if (request.target.find("multipart-manifest") == std::string::npos) return Fault();
     return Fault{.answer = net::Response{201, {{"etag", format(R"("{}")", hex(md5(request.body)))}}}};
   });
-  EXPECT_THAT(outcome(put(*store, "large", noise(kPart + 1))), HasSubstr("does not take static large objects"));
+  EXPECT_THAT(outcome(put(*store, "large", noise(kFirstPart + 1))), HasSubstr("does not take static large objects"));
   EXPECT_EQ(listing(*direct), "");
 }
 

@@ -8,8 +8,8 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-constexpr Time kNow{1000h};
-constexpr Time kLate = kNow + Intake::kLongestStep;
+constexpr Time kStart{1000h};
+constexpr Time kLate = kStart + Intake::kLongestStep;
 
 json::value healthy() { return json::object{{"status", json::object{{"lastKnownGood", json::object{}}}}}; }
 
@@ -18,10 +18,10 @@ class FullIntake : public testing::Test {
  public:
   void SetUp() override {
     for (const char* key : {"a", "b", "c", "d"}) intake.note(key, json::object{});
-    ASSERT_TRUE(intake.enter("a", kNow));
-    ASSERT_TRUE(intake.enter("b", kNow));
-    ASSERT_FALSE(intake.enter("c", kNow));
-    ASSERT_FALSE(intake.enter("d", kNow));
+    ASSERT_TRUE(intake.enter("a", kStart));
+    ASSERT_TRUE(intake.enter("b", kStart));
+    ASSERT_FALSE(intake.enter("c", kStart));
+    ASSERT_FALSE(intake.enter("d", kStart));
   }
 
   Intake intake{2};
@@ -29,29 +29,29 @@ class FullIntake : public testing::Test {
 
 TEST_F(FullIntake, AnEstablishedClusterNeverWaits) {
   intake.note("old", healthy());
-  EXPECT_TRUE(intake.enter("old", kNow));
-  intake.leave("old", kNow);
-  EXPECT_THAT(intake.call_next(kNow), IsEmpty());
+  EXPECT_TRUE(intake.enter("old", kStart));
+  intake.leave("old", kStart);
+  EXPECT_THAT(intake.call_next(kStart), IsEmpty());
 }
 
 TEST_F(FullIntake, PlacesGoInOrderOfArrivalAndOnceToEach) {
-  EXPECT_FALSE(intake.enter("c", kNow));
-  intake.leave("a", kNow);
-  EXPECT_FALSE(intake.enter("a", kNow));
-  EXPECT_THAT(intake.call_next(kNow), ElementsAre("c"));
-  EXPECT_TRUE(intake.enter("c", kNow));
-  intake.leave("b", kNow);
-  intake.leave("c", kNow);
-  EXPECT_THAT(intake.call_next(kNow), ElementsAre("d", "a"));
+  EXPECT_FALSE(intake.enter("c", kStart));
+  intake.leave("a", kStart);
+  EXPECT_FALSE(intake.enter("a", kStart));
+  EXPECT_THAT(intake.call_next(kStart), ElementsAre("c"));
+  EXPECT_TRUE(intake.enter("c", kStart));
+  intake.leave("b", kStart);
+  intake.leave("c", kStart);
+  EXPECT_THAT(intake.call_next(kStart), ElementsAre("d", "a"));
 }
 
 TEST_F(FullIntake, OneThatIsGoneOrHasBecomeHealthyLeavesTheLine) {
   intake.note("c", nullptr);
   intake.note("d", healthy());
-  EXPECT_TRUE(intake.enter("c", kNow));
-  EXPECT_TRUE(intake.enter("d", kNow));
-  intake.leave("a", kNow);
-  EXPECT_THAT(intake.call_next(kNow), IsEmpty());
+  EXPECT_TRUE(intake.enter("c", kStart));
+  EXPECT_TRUE(intake.enter("d", kStart));
+  intake.leave("a", kStart);
+  EXPECT_THAT(intake.call_next(kStart), IsEmpty());
 }
 
 TEST_F(FullIntake, AStuckClusterHoldsUpTheLineOnlyOnce) {
@@ -71,7 +71,7 @@ TEST_F(FullIntake, ALongTurnOfShortStepsKeepsItsPlace) {
 }
 
 TEST_F(FullIntake, AClockThatIsSetBackDoesNotStopTheLine) {
-  EXPECT_THAT(intake.call_next(kNow - 1h), ElementsAre("c", "d"));
+  EXPECT_THAT(intake.call_next(kStart - 1h), ElementsAre("c", "d"));
 }
 
 }  // namespace

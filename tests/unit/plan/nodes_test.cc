@@ -11,7 +11,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr Time kNow = std::chrono::sys_days(std::chrono::year(2030) / 1 / 1);
+constexpr Time kToday = std::chrono::sys_days(std::chrono::year(2030) / 1 / 1);
 
 class OnNodes : public testing::Test {
  protected:
@@ -32,7 +32,7 @@ class OnNodes : public testing::Test {
                                            .matches = true,
                                            .ready = true,
                                            .survey = api::NodeReport{},
-                                           .surveyed_at = kNow});
+                                           .surveyed_at = kToday});
   }
 
   void run_three() {
@@ -41,23 +41,23 @@ class OnNodes : public testing::Test {
     for (int ordinal = 0; ordinal < 3; ++ordinal) {
       add_node().survey.reset();
       Member member{api::member_name("demo", ordinal),
-                    Situation(seen_, kNow).new_member(ordinal, &seen_.places.back())};
+                    Situation(seen_, kToday).new_member(ordinal, &seen_.places.back())};
       member.spec.volume_id = member.name;
-      member.spec.changed_at = kNow - 24h;
+      member.spec.changed_at = kToday - 24h;
       member.host = {.state = HostState::Running, .complete = true, .ready = true, .volume = {VolumeState::Bound}};
       peers.push_back({static_cast<api::MemberId>(ordinal + 1), member.name, member.spec.peer_url()});
       seen_.members.push_back(std::move(member));
       seen_.highest_ordinal = ordinal;
     }
     for (Member& member : seen_.members) {
-      const api::EtcdConfig config = Situation(seen_, kNow).config_for(member);
+      const api::EtcdConfig config = Situation(seen_, kToday).config_for(member);
       member.report = api::Report{.volume_id = member.name,
                                   .data = api::DataState::Present,
                                   .epoch = 1,
                                   .assigned = config,
                                   .running = config,
                                   .state = api::EtcdState::Serving,
-                                  .state_since = kNow - 24h,
+                                  .state_since = kToday - 24h,
                                   .version = "3.5.30",
                                   .cluster_id = 7,
                                   .leader = peers.front().id,
@@ -69,7 +69,7 @@ class OnNodes : public testing::Test {
   // Does the bookkeeping, and returns what follows it.
   std::string next() {
     while (true) {
-      decision_ = quorate::plan::plan(seen_, kNow);
+      decision_ = quorate::plan::plan(seen_, kToday);
       if (const Wait* wait = std::get_if<Wait>(&decision_)) return "wait " + wait->reason;
       const Step* step = std::get_if<Step>(&decision_);
       if (step == nullptr) return "";
@@ -98,7 +98,7 @@ class OnNodes : public testing::Test {
     member.report.reset();
     member.host = {.state = HostState::Pending,
                    .complete = true,
-                   .since = kNow - 1h,
+                   .since = kToday - 1h,
                    .node_lost = true,
                    .busy = true,
                    .volume = {VolumeState::Bound}};
@@ -106,7 +106,7 @@ class OnNodes : public testing::Test {
   }
 
   [[nodiscard]] std::string trouble() const {
-    return cluster_status(seen_, {decision_, {}, ""}, kNow).condition("Degraded")->message;
+    return cluster_status(seen_, {decision_, {}, ""}, kToday).condition("Degraded")->message;
   }
 
   Observation seen_;
@@ -131,7 +131,7 @@ TEST_F(OnNodes, NoClusterIsFoundedWhileAMatchingNodeMayHoldOne) {
 
 TEST_F(OnNodes, AnAdoptedBlankMemberIsKeptUntilEveryNodeIsSurveyed) {
   add_node().survey.reset();
-  Member adopted{"demo-0", Situation(seen_, kNow).new_member(0, &seen_.places.back())};
+  Member adopted{"demo-0", Situation(seen_, kToday).new_member(0, &seen_.places.back())};
   adopted.spec.founder = false;
   adopted.host = {.state = HostState::Pending, .complete = true, .volume = {VolumeState::Bound}};
   seen_.members.push_back(adopted);
@@ -163,7 +163,7 @@ TEST_F(OnNodes, AStaticPodThatServesIsNotRestartedBecauseItsAgentIsOutOfReach) {
   }
   seen_.spec.hosts.nodes->resources.text = "more";
   EXPECT_EQ(next(), "wait NoQuorum");
-  EXPECT_EQ(cluster_status(seen_, {decision_, {}, ""}, kNow).condition("QuorumReached")->status, api::Truth::Unknown);
+  EXPECT_EQ(cluster_status(seen_, {decision_, {}, ""}, kToday).condition("QuorumReached")->status, api::Truth::Unknown);
 
   seen_.members.front().host.ready = false;
   EXPECT_EQ(next(), "update-member demo-0");
@@ -172,7 +172,8 @@ TEST_F(OnNodes, AStaticPodThatServesIsNotRestartedBecauseItsAgentIsOutOfReach) {
 TEST_F(OnNodes, TheOldCaStaysWhileAMemberMayBeUndiscovered) {
   seen_.spec.tls.peer.mode = api::TlsMode::Managed;
   seen_.peer_keyring.state = Keyring::State::Intact;
-  for (const char* id : {"old", "new"}) seen_.peer_keyring.authorities.push_back({id, Origin::Own, true, kNow + 8760h});
+  for (const char* id : {"old", "new"})
+    seen_.peer_keyring.authorities.push_back({id, Origin::Own, true, kToday + 8760h});
   add_node().ready = false;
   EXPECT_EQ(next(), "wait TooFewNodes");
 }
@@ -236,7 +237,7 @@ TEST_F(OnNodes, TheOperatorStandsBackForACommandAndThenFollowsItsEpoch) {
   run_three();
   for (Member& member : seen_.members) {
     member.report->state = api::EtcdState::Stopped;
-    member.report->fence = local_request(kNow - 1min);
+    member.report->fence = local_request(kToday - 1min);
   }
   EXPECT_EQ(next(), "wait LocalCommand");
   api::Report& seed = *seen_.members.at(1).report;
