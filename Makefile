@@ -106,7 +106,8 @@ bench-nodes: test-packages image
 
 soak: test-packages build-tests image
 	build/tests/simulate --histories 1000000 --jobs $(JOBS) --keep-going
-	tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m 'soak and not storm and not ipv6'
+	tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m 'soak and not storm and not ipv6 and not last_release'
+	QUORATE_LAST_RELEASE=$$(tools/build-last-release) tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m last_release
 	KUBELAB_FOR_STORMS=1 tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m storm --capture no
 	KUBELAB_IPV6=1 tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m ipv6
 	tools/with-bare-lab 1 /usr/bin/python3 -m pytest --exitfirst tests/e2e/self_hosted/test_lone.py

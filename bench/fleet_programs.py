@@ -68,7 +68,7 @@ class Site:
     def start_operator(self, number: int) -> Operator:
         """Under the account that it has in a chart, so that the API server's fairness rules treat it alike."""
         command = [str(ROOT / "build/quorate"), "operator", "--agent-image=quorate", "--etcd-image-repository=etcd"]
-        command += ["--default-version=3.5.30", "--namespace=default", f"--identity=replica-{number}"]
+        command += ["--default-version=3.6.18", "--namespace=default", f"--identity=replica-{number}"]
         command += [f"--health-port={8080 + number}", "--kubeconfig", self._kubeconfig("operator")]
         return Operator(self._start(f"operator-{number}", command))
 

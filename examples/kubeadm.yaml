@@ -11,8 +11,8 @@ spec:
     client: {caSecretRef: {name: kubeadm-etcd-ca}}
     peer: {caSecretRef: {name: kubeadm-etcd-ca}}
   etcd:
-    # Those that kubeadm gives etcd 3.5. Status names any others that yours has.
+    # Those that kubeadm gives etcd, in the spelling of any release. Status names any others that yours has.
     flags:
       snapshot-count: "10000"
       experimental-initial-corrupt-check: "true"
-      experimental-watch-progress-notify-interval: 5s
+      watch-progress-notify-interval: 5s

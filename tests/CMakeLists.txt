@@ -53,9 +53,10 @@ foreach(kind unit integration)
 endforeach()
 
 target_link_libraries(integration_restore PRIVATE quorate_capture)
+target_link_libraries(integration_capture PRIVATE quorate_restore)
 
 target_link_libraries(unit_plan PRIVATE simulator)
-target_link_libraries(integration_plan PRIVATE simulator quorate_agent)
+target_link_libraries(integration_plan PRIVATE simulator quorate_agent quorate_upkeep)
 target_compile_definitions(integration_agent PRIVATE QUORATE_EXECUTABLE="$<TARGET_FILE:quorate>")
 add_dependencies(integration_agent quorate)
 target_compile_definitions(integration_cli PRIVATE QUORATE_EXECUTABLE="$<TARGET_FILE:quorate>")

@@ -2,6 +2,9 @@
 
 A release promises that each of its fields, types, defaults, choices and wire numbers stays, and that none of its
 fields gains a restriction. `--record` adds today's to the record, and takes nothing out.
+
+A break is allowed where CHANGELOG.md gives its upgrade step, followed by `<!-- breaks: LINE -->` with the line that
+this prints.
 """
 
 import argparse
@@ -62,7 +65,8 @@ def main() -> int:
     if arguments.record:
         promised |= present
         record.write_text("".join(f"{fact}\n" for fact in sorted(promised)))
-    found = breaches(promised, present)
+    allowed = re.findall(r"<!-- breaks: (.*?) -->", (arguments.root / "CHANGELOG.md").read_text())
+    found = [breach for breach in breaches(promised, present) if breach not in allowed]
     for breach in found:
         print(breach, file=sys.stderr)
     return 1 if found else 0

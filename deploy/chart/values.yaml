@@ -14,13 +14,15 @@ etcd:
   # The tag is v<version>.
   imageRepository: gcr.io/etcd-development/etcd
   # For new clusters that name no version. Existing clusters keep theirs.
-  defaultVersion: 3.5.30
+  defaultVersion: 3.6.18
+  # One for each minor version. A cluster with a version such as "3.6" follows these, and an upgrade passes through them.
+  newestReleases: [3.4.45, 3.5.37, 3.6.18, 3.7.5]
 
 # Empty means all. Otherwise the operator has rights in these namespaces alone, and they must exist.
 watchNamespaces: []
 
 rollout:
-  # How many clusters move to a new agent at once after an upgrade of the operator.
+  # How many clusters move at once to a new agent, or to a new patch of etcd.
   maxConcurrentClusters: 1
 
 hosts:

@@ -145,7 +145,14 @@ struct Executor {
   Status operator()(const api::CancelDowngrade&) const {
     const auto cancel = [&](Duration within) { return client.cancel_downgrade(within); };
     // 3.4 has no such call, and so no downgrade to cancel.
-    return unless_done(unless_done(with_one_repeat(cancel, limit), "NoDowngrade"), "Unimplemented");
+    QUORATE_TRY(unless_done(unless_done(with_one_repeat(cancel, limit), "NoDowngrade"), "Unimplemented"));
+    // From 3.6 on, etcd answers OK even when the cancel has failed.
+    QUORATE_TRY(local.catch_up(kLookLimit));
+    const auto status = client.status(kLookLimit);
+    QUORATE_TRY(status);
+    if (status->downgrade_enabled.value_or(false))
+      return Error{"NotReady", "cancel a downgrade", "it is still enabled"};
+    return {};
   }
 };
 

@@ -59,6 +59,7 @@ void add_findings(api::Report& report, const Findings& findings) {
   if (report.state != EtcdState::Serving) return;
   report.membership = findings.membership;
   report.auth_enabled = findings.auth_enabled;
+  report.downgrade_enabled = status.downgrade_enabled;
   for (const etcd::Alarm& alarm : status.alarms) {
     const bool corrupt = alarm.kind == etcd::Alarm::Kind::Corrupt;
     report.alarms.push_back(

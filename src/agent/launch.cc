@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "api/flags.h"
 #include "api/names.h"
 #include "base/format.h"
-#include "etcd/flags.h"
 
 namespace quorate::agent {
 namespace {
@@ -48,7 +48,7 @@ std::string url(bool tls, const std::string& host, int port) {
   return (tls ? "https://" : "http://") + api::host_and_port(host, port);
 }
 
-void add_identity(etcd::Flags& flags, const Record& record, const Site& site) {
+void add_identity(api::Flags& flags, const Record& record, const Site& site) {
   const api::Assignment& assignment = *record.assignment;
   const std::string peer_url = url(assignment.config.peer_tls, assignment.address, assignment.peer_port);
   flags["name"] = assignment.etcd_name;
@@ -64,7 +64,7 @@ void add_identity(etcd::Flags& flags, const Record& record, const Site& site) {
   }
 }
 
-void add_listeners(etcd::Flags& flags, const api::Assignment& assignment, const Site& site) {
+void add_listeners(api::Flags& flags, const api::Assignment& assignment, const Site& site) {
   const api::EtcdConfig& config = assignment.config;
   // Go takes this wildcard to mean IPv6 as well.
   const std::string host = site.listen_address.empty() ? "0.0.0.0" : site.listen_address;
@@ -81,7 +81,7 @@ void add_listeners(etcd::Flags& flags, const api::Assignment& assignment, const 
   flags["listen-metrics-urls"] = url(false, host, site.metrics_port);
 }
 
-void add_client_tls(etcd::Flags& flags, const api::EtcdConfig& config) {
+void add_client_tls(api::Flags& flags, const api::EtcdConfig& config) {
   if (config.client_tls) flags["cert-file"] = flags["key-file"] = kClientLeaf;
   // The CA alone would make etcd demand certificates.
   if (checks_client_certificates(config)) {
@@ -90,7 +90,7 @@ void add_client_tls(etcd::Flags& flags, const api::EtcdConfig& config) {
   }
 }
 
-void add_peer_tls(etcd::Flags& flags, const api::EtcdConfig& config, etcd::Series series) {
+void add_peer_tls(api::Flags& flags, const api::EtcdConfig& config, etcd::Series series) {
   if (!has_peer_tls_files(config)) return;
   flags["peer-cert-file"] = flags["peer-key-file"] = kPeerLeaf;
   flags["peer-trusted-ca-file"] = kPeerTrust;
@@ -100,9 +100,15 @@ void add_peer_tls(etcd::Flags& flags, const api::EtcdConfig& config, etcd::Serie
   if (series < kSeries35 || config.peer_skips_san_check) flags["peer-skip-client-san-verification"] = "true";
 }
 
-etcd::Flags overridable_defaults(const api::Assignment& assignment, etcd::Series series) {
-  etcd::Flags flags;
-  if (!assignment.jwt_key_pem.empty()) flags["auth-token"] = format("jwt,priv-key={},sign-method=ES256", kJwtKey);
+api::Flags overridable_defaults(const api::Assignment& assignment, etcd::Series series) {
+  api::Flags flags;
+  if (!assignment.jwt_key_pem.empty()) {
+    flags["auth-token"] = format("jwt,priv-key={},sign-method=ES256", kJwtKey);
+    // etcd itself applies this flag only to simple tokens, for which 0 means the default.
+    const auto ttl = assignment.config.flags.find("auth-token-ttl");
+    if (ttl != assignment.config.flags.end() && ttl->second != "0")
+      flags["auth-token"] += format(",ttl={}s", ttl->second);
+  }
   // As in later releases. Without pre-vote, a member that returns deposes the leader.
   if (series < kSeries35) flags.insert({{"logger", "zap"}, {"pre-vote", "true"}});
   return flags;
@@ -112,7 +118,7 @@ etcd::Flags overridable_defaults(const api::Assignment& assignment, etcd::Series
 
 std::vector<std::string> etcd_arguments(const Record& record, const Site& site) {
   const api::Assignment& assignment = *record.assignment;
-  etcd::Flags own;
+  api::Flags own;
   add_identity(own, record, site);
   add_listeners(own, assignment, site);
   add_client_tls(own, assignment.config);
@@ -120,8 +126,8 @@ std::vector<std::string> etcd_arguments(const Record& record, const Site& site) 
   if (record.owes_snapshot) own["snapshot-count"] = "1";
 
   // What is merged first wins.
-  etcd::Flags flags = etcd::translate_flags(own, site.series);
-  flags.merge(etcd::translate_flags(assignment.config.flags, site.series));
+  api::Flags flags = api::translate_flags(own, site.series.minor);
+  flags.merge(api::translate_flags(assignment.config.flags, site.series.minor));
   flags.merge(overridable_defaults(assignment, site.series));
 
   std::vector<std::string> arguments;

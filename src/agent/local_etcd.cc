@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "agent/probe_key.h"
-#include "base/json.h"
 #include "etcd/version.h"
 
 namespace quorate::agent {
@@ -131,11 +130,8 @@ Status LocalEtcd::catch_up(Duration limit) const {
 
 std::string LocalEtcd::cluster_version() const {
   const auto body = fetch(socket_http_, "/version", kAnswerLimit);
-  if (!body) return {};
-  const auto document = json::parse(*body);
-  const auto series = document ? etcd::parse_series(json::text(*document, "/etcdcluster")) : std::nullopt;
-  // A new cluster says 3.0 until it has heard from every member.
-  return series && *series > etcd::Series{3, 0} ? series->text() : "";
+  const auto series = body ? etcd::parse_cluster_version(*body) : std::nullopt;
+  return series ? series->text() : "";
 }
 
 Status LocalEtcd::hand_over_leadership() const {

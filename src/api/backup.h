@@ -115,6 +115,7 @@ struct ErrandReport {
   std::optional<ExactTime> time;  // up to when the source is known to be complete, if it was a backup
   int64_t served_revision = 0;    // after the bump
   bool from_backup = false;
+  std::string cluster_version;  // with the code WrongVersion: that of the data, as major.minor
   Duration took{};
 
   bool operator==(const ErrandReport&) const = default;

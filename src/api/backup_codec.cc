@@ -75,6 +75,7 @@ void fields(Of<ErrandReport>, auto& field) {
   field("time", &ErrandReport::time, "");
   field("servedRevision", &ErrandReport::served_revision, "");
   field("fromBackup", &ErrandReport::from_backup, "");
+  field("clusterVersion", &ErrandReport::cluster_version, "");
   field("took", &ErrandReport::took, "");
 }
 

@@ -64,9 +64,11 @@ struct Ledger {
   std::string image;
   std::string agent_image;
   Version downgrade_to;
+  Version patch_to;
   std::optional<LastKnownGood> last_known_good;
   std::optional<Rejection> rejected_change;
   std::optional<Rejection> rejected_agent;
+  std::optional<Rejection> rejected_patch;
 
   bool clients_use_tls = false;
   std::string client_authority;

@@ -71,10 +71,12 @@ void fields(Of<Ledger>, auto& field) {
   field("version", &Ledger::version, "The release of etcd that the cluster runs; during a change, the one it leaves.");
   field("image", &Ledger::image, "The image that spec.etcd.image gave for that release.");
   field("agentImage", &Ledger::agent_image, "The image of the members' agent, which follows the operator's.");
-  field("downgradeTo", &Ledger::downgrade_to, "The minor version for which a downgrade has been enabled in etcd.");
+  field("downgradeTo", &Ledger::downgrade_to, "The minor version for which Quorate enables a downgrade in etcd.");
+  field("patchTo", &Ledger::patch_to, "The newest patch of the minor version in spec.version, while it is rolled out.");
   field("lastKnownGood", &Ledger::last_known_good, "The last spec that ran healthy on every member.");
   field("rejectedChange", &Ledger::rejected_change, "A change of the spec that broke a member, and was taken back.");
   field("rejectedAgent", &Ledger::rejected_agent, "An agent image that broke a member, and was taken back.");
+  field("rejectedPatch", &Ledger::rejected_patch, "A patch of etcd that broke a member, and was taken back.");
   field("clientsUseTLS", &Ledger::clients_use_tls, "The scheme that stays served until a task finishClientTLS.");
   field("clientAuthority", &Ledger::client_authority, "The ID of the CA that clients are known to trust.");
   field("peerAuthority", &Ledger::peer_authority, "The ID of the peers' CA.");
@@ -148,14 +150,18 @@ json::array cluster_checks() {
   // Only an edit of the version is judged, so that no other write can be refused for it.
   const std::string unchanged =
       "!has(self.spec.version) || !has(oldSelf.status) || !has(oldSelf.status.version) || "
-      "!has(oldSelf.status.bootstrapped) || !self.spec.version.matches('^v?3[.][4-7][.][0-9]+$') || "
+      "!has(oldSelf.status.bootstrapped) || !self.spec.version.matches('^v?3[.][4-7]([.][0-9]+)?$') || "
       "(has(oldSelf.spec.version) && oldSelf.spec.version == self.spec.version)";
   const std::string from = "int(oldSelf.status.version.split('.')[1])";
   const std::string to = "int(self.spec.version.split('.')[1])";
-  check(format("{} || {} - {} in [-1, 0, 1]", unchanged, to, from),
-        "etcd changes one minor version at a time: go to the minor version next to status.version first, and wait "
-        "for Ready",
+  check(format("{} || {} >= {} - 1", unchanged, to, from),
+        "etcd goes down one minor version at a time: go to the one below status.version first, and wait for Ready",
         ".spec.version");
+  check(
+      "!has(self.spec.version) || !self.spec.version.matches('^v?3[.][4-7]$') || !has(self.spec.etcd) || "
+      "!has(self.spec.etcd.image) || self.spec.etcd.image == ''",
+      "etcd.image holds one release, so it cannot follow the newest patch: give version in full, such as 3.6.18",
+      ".spec.version");
   return checks;
 }
 

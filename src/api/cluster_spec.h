@@ -162,7 +162,7 @@ enum class DeletionPolicy { Retain, Delete };
 
 struct ClusterSpec {
   int replicas = 3;
-  Version version;
+  VersionChoice version;
   bool paused = false;
   Hosts hosts;
   Tls tls;

@@ -171,7 +171,8 @@ void fields(Of<Window>, auto& field) {
 }
 
 void fields(Of<Maintenance>, auto& field) {
-  field("windows", &Maintenance::windows, "When defragmentation and agent upgrades may begin; if empty, at any time.",
+  field("windows", &Maintenance::windows,
+        "When defragmentation, agent upgrades and etcd's patches may begin; if empty, at any time.",
         Rules{.schema = R"({"maxItems":50})"});
   field("hashCheckInterval", &Maintenance::hash_check_interval, "How often the members' data is compared.");
 }
@@ -183,9 +184,10 @@ void fields(Of<ClusterSpec>, auto& field) {
               .checks = {{"self in [0, 1, 3, 5, 7]",
                           "must be 0, 1, 3, 5 or 7: an even count survives no more failures than the odd one below"}}});
   field("version", &ClusterSpec::version,
-        "The release of etcd, such as 3.5.30. If omitted, the default at creation is kept in status and never moves.",
-        Rules{.checks = {{"self.matches('^v?3[.][4-7][.][0-9]{1,3}$')",
-                          "unknown version: must be a release of etcd 3.4, 3.5, 3.6 or 3.7, such as 3.5.30"}}});
+        "The release of etcd, such as 3.6.18; or a minor version in quotes, such as \"3.6\", to follow the chart's "
+        "newest patch of it. If omitted, the release at creation is kept in status and never moves.",
+        Rules{.checks = {{"self.matches('^v?3[.][4-7]([.][0-9]{1,3})?$')",
+                          "unknown version: must be etcd 3.4, 3.5, 3.6 or 3.7, or a release of one, such as 3.6.18"}}});
   field("paused", &ClusterSpec::paused, "While true, Quorate changes nothing, and status stays live.");
   field("hosts", &ClusterSpec::hosts, "Where the members run: one kind of host.",
         Rules{.schema = R"({"maxProperties":1})"});

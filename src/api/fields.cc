@@ -105,6 +105,14 @@ bool read(const json::value& from, Version& target) {
 json::value write(const Version& source) { return json::value(source.text()); }
 json::object schema(Of<Version>) { return {{"type", "string"}, {"maxLength", 16}}; }
 
+bool read(const json::value& from, VersionChoice& target) {
+  const VersionChoice parsed = parse_choice(json::text(from, ""));
+  if (parsed.known()) target = parsed;
+  return parsed.known();
+}
+json::value write(const VersionChoice& source) { return json::value(source.text()); }
+json::object schema(Of<VersionChoice>) { return schema(Of<Version>{}); }
+
 json::object annotate(json::object schema, std::string description, const json::value& initial, const Rules& rules) {
   if (initial.is_primitive() && !initial.is_null() && !rules.required) {
     description += format(" Default: {}.", initial.is_string() ? json::text(initial, "") : json::dump(initial));

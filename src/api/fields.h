@@ -57,6 +57,7 @@ QUORATE_PLAIN(Quantity);
 QUORATE_PLAIN(Opaque);
 QUORATE_PLAIN(Scalar);
 QUORATE_PLAIN(Version);
+QUORATE_PLAIN(VersionChoice);
 #undef QUORATE_PLAIN
 
 // Adds the description, the default and the rules to a field's schema.

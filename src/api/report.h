@@ -116,11 +116,12 @@ struct Report {
   int64_t revision = 0;
   int64_t db_size = 0;
   int64_t db_size_in_use = 0;
-  std::string cluster_version;   // major.minor
-  std::string storage_version;   // major.minor; from etcd 3.6
-  std::vector<Peer> membership;  // only while Serving, and read after a linearizable read; sorted by ID
-  std::vector<Alarm> alarms;     // only while Serving
-  bool auth_enabled = false;     // only while Serving
+  std::string cluster_version;            // major.minor
+  std::string storage_version;            // major.minor; from etcd 3.6
+  std::vector<Peer> membership;           // only while Serving, and read after a linearizable read; sorted by ID
+  std::vector<Alarm> alarms;              // only while Serving
+  bool auth_enabled = false;              // only while Serving
+  std::optional<bool> downgrade_enabled;  // only while Serving; from etcd 3.6
 
   // Maintenance that this agent has done. The first two are kept on the volume.
   int64_t compacted_revision = 0;

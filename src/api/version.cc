@@ -1,6 +1,6 @@
 #include "api/version.h"
 
-#include <array>
+#include <algorithm>
 #include <charconv>
 
 #include "base/format.h"
@@ -8,28 +8,9 @@
 namespace quorate::api {
 namespace {
 
-constexpr int kOldestMinor = 4;
-constexpr int kNewestMinor = 7;
-
 // The least patch from which etcd's guides allow an upgrade to the next minor.
 constexpr std::array<Version, 2> kUpgradeFloors{{{5, 32}, {6, 11}}};
 constexpr Version kOldestThatReadsNewerData{4, 32};
-
-struct Fault {
-  Version fixed_in;
-  std::string_view effect;
-};
-
-// The gravest first.
-constexpr std::array<Fault, 7> kFaults{{
-    {{5, 3}, "can lose committed writes when it is killed"},
-    {{4, 36}, "can drop watch events around a compaction"},
-    {{5, 18}, "can drop watch events around a compaction"},
-    {{4, 38}, "can corrupt a member that is defragmented while it receives a snapshot"},
-    {{5, 23}, "can corrupt a member that is defragmented while it receives a snapshot"},
-    {{6, 5}, "can corrupt a member that is defragmented while it receives a snapshot"},
-    {{5, 26}, "can bring removed members back in an upgrade to 3.6"},
-}};
 
 bool take_number(std::string_view& text, int& number) {
   const auto [rest, failure] = std::from_chars(text.begin(), text.end(), number);
@@ -58,16 +39,35 @@ Version parse_version(std::string_view text) {
 
 bool is_supported(Version version) { return version.minor >= kOldestMinor && version.minor <= kNewestMinor; }
 
-std::optional<std::string> refuse_change(Version from, Version to) {
-  if (to.minor > from.minor + 1 || to.minor < from.minor - 1) {
-    return format("etcd changes one minor version at a time: go from {} to 3.{} first", from.text(),
-                  from.minor + (to > from ? 1 : -1));
+VersionChoice parse_choice(std::string_view text) {
+  const Version release = parse_version(text);
+  return {release, release.known() && std::ranges::count(text, '.') == 1};
+}
+
+Version NewestReleases::of(int minor) const {
+  return is_supported({minor}) ? Version{minor, patches_.at(minor - kOldestMinor)} : Version{};
+}
+
+Version NewestReleases::of(const VersionChoice& choice) const {
+  return choice.newest_patch ? of(choice.release.minor) : choice.release;
+}
+
+void NewestReleases::set(Version supported) { patches_.at(supported.minor - kOldestMinor) = supported.patch; }
+
+std::vector<Version> route(Version from, Version to, const NewestReleases& newest) {
+  std::vector<Version> stops;
+  for (int minor = std::max(from.minor, kOldestMinor); minor < to.minor; ++minor) {
+    const auto* floor = std::ranges::find(kUpgradeFloors, minor, &Version::minor);
+    const Version least = floor != kUpgradeFloors.end() ? *floor : Version{minor};
+    if (from < least) stops.push_back(std::max(newest.of(minor), least));
   }
-  for (const Version floor : kUpgradeFloors) {
-    if (to.minor > from.minor && from.minor == floor.minor && from < floor) {
-      return format("an upgrade to {} is safe only from {} or later, and the cluster runs {}: go to {} first",
-                    to.series(), floor.text(), from.text(), floor.text());
-    }
+  stops.push_back(to);
+  return stops;
+}
+
+std::optional<std::string> refuse_change(Version from, Version to) {
+  if (to.minor < from.minor - 1) {
+    return format("etcd goes down one minor version at a time: go from {} to 3.{} first", from.text(), from.minor - 1);
   }
   if (to.minor < from.minor && to < kOldestThatReadsNewerData) {
     return format("etcd {} cannot read the data of {}: choose {} or later, or stay on {}", to.text(), from.series(),
@@ -76,13 +76,10 @@ std::optional<std::string> refuse_change(Version from, Version to) {
   return std::nullopt;
 }
 
-std::optional<std::string> known_fault(Version version) {
-  for (const Fault& fault : kFaults) {
-    if (version.minor == fault.fixed_in.minor && version < fault.fixed_in) {
-      return format("etcd {} {}; {} fixes that", version.text(), fault.effect, fault.fixed_in.text());
-    }
-  }
-  return std::nullopt;
+bool complains_of_newer_data(std::string_view complaint) {
+  // From 3.6 on, etcd looks first at the storage version.
+  return complaint.find("lower than determined cluster version") != std::string_view::npos ||
+         (complaint.find("version \"3.") != std::string_view::npos && complaint.ends_with("\" is not supported"));
 }
 
 }  // namespace quorate::api

@@ -44,6 +44,7 @@ Status write_heartbeat(stores::Store& store, const History& history, const Heart
                       {"period", heartbeat.period.count()},
                       {"written", heartbeat.written.time_since_epoch().count()},
                       {"auth", heartbeat.auth},
+                      {"version", heartbeat.version},
                       {"answeredRequest", heartbeat.answered_request},
                       {"answeredRevision", heartbeat.answered_revision}};
   if (heartbeat.complete) {
@@ -67,6 +68,7 @@ Result<std::optional<Heartbeat>> read_heartbeat(stores::Store& store, const Hist
     heartbeat.complete = api::Point{revision, time_at("/time")};
   }
   heartbeat.auth = json::text(*fields, "/auth");
+  heartbeat.version = json::text(*fields, "/version");
   heartbeat.answered_request = json::text(*fields, "/answeredRequest");
   heartbeat.answered_revision = json::integer(*fields, "/answeredRevision");
   if (!is_possible(heartbeat)) return Error{"DamagedObject", "read " + key, "it holds an impossible time or number"};

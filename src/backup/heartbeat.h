@@ -21,7 +21,8 @@ struct Heartbeat {
   std::optional<api::Point> complete;
 
   // What the newest full accounts for, so that the next leader need not take another.
-  std::string auth;  // changes with etcd's users and roles
+  std::string auth;     // changes with etcd's users and roles
+  std::string version;  // the minor version of etcd that it takes to restore it, such as 3.6
   std::string answered_request;
   int64_t answered_revision = 0;
 

@@ -61,6 +61,7 @@ void resume(Progress& progress, const History& history, const Heartbeat& heartbe
   progress.note_windows(windows, progress.stored);
   progress.complete = heartbeat.complete;
   progress.auth = heartbeat.auth;
+  progress.version = heartbeat.version;
   progress.answered_request = heartbeat.answered_request;
   progress.answered_revision = heartbeat.answered_revision;
 }

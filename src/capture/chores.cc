@@ -95,6 +95,7 @@ void beat(Workplace& place) {
     heartbeat.epoch = progress.order.epoch;
     heartbeat.complete = progress.complete;
     heartbeat.auth = progress.auth;
+    heartbeat.version = progress.version;
     heartbeat.answered_request = progress.answered_request;
     heartbeat.answered_revision = progress.answered_revision;
   });

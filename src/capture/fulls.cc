@@ -46,13 +46,14 @@ bool is_requested(const Progress& progress) {
   return !progress.order.snapshot_request.empty() && progress.order.snapshot_request != progress.answered_request;
 }
 
-// Empty if no full is due. `auth` is empty if it is not known.
+// Empty if no full is due. `auth` and `version` are empty if they are not known.
 std::string_view reason_for_full(const Progress& progress, const Schedule& schedule, const std::string& auth,
-                                 Time now) {
+                                 const std::string& version, Time now) {
   if (!progress.last_full) return "the history has none";
   if (progress.unanchored_from) return "the chain has a gap";
   if (is_requested(progress)) return "it was asked for";
   if (!auth.empty() && auth != progress.auth) return "users or roles have changed";
+  if (!version.empty() && version != progress.version) return "the cluster's version has changed";
   if (schedule.latest_at_or_before(now) > progress.last_full->time) return "it was scheduled";
   return "";
 }
@@ -66,13 +67,23 @@ std::string read_auth(Workplace& place) {
   return state ? format("{}-{}", state->enabled ? "on" : "off", state->revision) : "";
 }
 
+// What a snapshot taken now would need to be restored. In a downgrade, the storage follows the cluster's version late.
+std::string read_version(Workplace& place) {
+  const auto agreed = place.etcd->cluster_version(kEtcdLimit);
+  if (!agreed || !*agreed) return "";
+  const auto status = place.etcd->status(kEtcdLimit);
+  return status ? std::max(*agreed, etcd::parse_series(status->storage_version))->text() : "";
+}
+
 Status store_full_if_due(Workplace& place, const std::stop_token& stop) {
-  // Both are read before the snapshot, which is then sure to account for them.
+  // These are read before the snapshot, which is then sure to account for them.
   const std::string auth = read_auth(place);
+  const std::string version = read_version(place);
   const Progress before = place.progress.get();
   const auto schedule = Schedule::parse(before.order.full_schedule);
   const std::string_view reason =
-      schedule ? reason_for_full(before, schedule->jittered(before.order.owner_uid), auth, wall_clock()) : "unknown";
+      schedule ? reason_for_full(before, schedule->jittered(before.order.owner_uid), auth, version, wall_clock())
+               : "unknown";
   place.progress.update([&](Progress& progress) {
     progress.full_due_since = progress.full_due_since.value_or(wall_clock());
     if (!reason.empty()) return;
@@ -90,6 +101,7 @@ Status store_full_if_due(Workplace& place, const std::stop_token& stop) {
   place.progress.update([&](Progress& progress) {
     progress.note_full(sink.full());
     progress.auth = auth;
+    progress.version = version;
     if (!is_requested(before)) return;
     progress.answered_request = before.order.snapshot_request;
     progress.answered_revision = *revision;

@@ -93,12 +93,12 @@ Result<kube::Client> KubectlFlags::connect(const std::stop_token& stop) const {
   return connected->with_stop(stop);
 }
 
-Result<std::vector<json::value>> list_clusters(const KubectlFlags& flags, bool everywhere,
+Result<std::vector<json::value>> list_clusters(const KubectlFlags& flags, bool everywhere, const std::string& selector,
                                                const std::stop_token& stop) {
   const auto client = flags.connect(stop);
   QUORATE_TRY(client);
   const std::string ns = flags.ns.empty() ? client->default_namespace() : flags.ns;
-  auto listed = client->list(kClusters, {.ns = everywhere ? "" : ns});
+  auto listed = client->list(kClusters, {.ns = everywhere ? "" : ns, .labels = selector});
   if (listed.failed_with("NotFound")) return Error{"NotFound", "", "Quorate's resources are not installed"};
   QUORATE_TRY(listed);
   return std::move(listed->items);

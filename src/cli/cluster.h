@@ -71,7 +71,8 @@ class Cluster {
 };
 
 // Those of the flags' namespace, or of all.
-Result<std::vector<json::value>> list_clusters(const KubectlFlags& flags, bool everywhere, const std::stop_token& stop);
+Result<std::vector<json::value>> list_clusters(const KubectlFlags& flags, bool everywhere, const std::string& selector,
+                                               const std::stop_token& stop);
 
 // Of a task that has ended.
 Status outcome_of(const json::value& task);

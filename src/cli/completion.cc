@@ -64,7 +64,7 @@ struct Line {
 
 void offer_names(const Line& line, const std::string& wanted) {
   if (wanted != "NAME" && wanted != "TARGET" && wanted != "MEMBER") return;
-  const auto clusters = list_clusters(line.kubectl, false, {});
+  const auto clusters = list_clusters(line.kubectl, false, "", {});
   if (!clusters) return;
   for (const json::value& cluster : *clusters) {
     if (wanted != "MEMBER") {

@@ -166,7 +166,7 @@ struct Inquiry {
                                         {"spec", spec}};
     std::vector<std::string> invalid;
     const api::ClusterSpec wanted = api::read_cluster(manifest, invalid).spec;
-    if (auto objection = plan::objection_to_source(*report, wanted, wanted.version)) return refusal(*objection);
+    if (auto objection = plan::objection_to_source(*report, wanted, wanted.version.release)) return refusal(*objection);
     remark(format("{} has {} members of etcd {} that serve, and {} of data.", ref.key(), report->membership.size(),
                   report->version, api::approximate_size(report->db_size)));
     return manifest;

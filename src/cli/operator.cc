@@ -11,6 +11,7 @@ namespace {
 struct OperatorArguments {
   operate::Options options;
   std::string default_version;
+  std::vector<std::string> newest_releases;
 };
 
 Status run_operator(OperatorArguments arguments) {
@@ -19,6 +20,13 @@ Status run_operator(OperatorArguments arguments) {
   options.defaults.version = api::parse_version(arguments.default_version);
   if (!api::is_supported(options.defaults.version)) {
     return refuse(format("--default-version={} is not a release of etcd 3.4 to 3.7", arguments.default_version));
+  }
+  for (const std::string& text : arguments.newest_releases) {
+    const api::VersionChoice newest = api::parse_choice(text);
+    if (newest.newest_patch || !api::is_supported(newest.release)) {
+      return refuse(format("--newest-release={} is not a release of etcd 3.4 to 3.7", text));
+    }
+    options.defaults.newest.set(newest.release);
   }
   if (options.max_concurrent_rollouts < 0) return refuse("--max-concurrent-rollouts must not be negative");
   if (options.webhook_configuration.empty() != options.webhook_service.empty()) {
@@ -38,8 +46,10 @@ Command operator_command() {
       {{"--agent-image", &options.defaults.agent_image, "The image that members copy the agent from.", true},
        {"--etcd-image-repository", &options.images.etcd_repository, "etcd's image, without the tag.", true},
        {"--default-version", &arguments->default_version, "The release of etcd for a cluster that names none.", true},
+       {"--newest-release", &arguments->newest_releases, "The newest patch of one minor version of etcd."},
        {"--cluster-domain", &options.defaults.cluster_domain, "Kubernetes's DNS domain."},
-       {"--max-concurrent-rollouts", &options.max_concurrent_rollouts, "How many clusters take a new agent at once."},
+       {"--max-concurrent-rollouts", &options.max_concurrent_rollouts,
+        "How many clusters take a new agent or patch at once."},
        {"--watch-namespace", &options.watched_namespaces, "A namespace to serve; if none is given, all."},
        {"--image-pull-secret", &options.images.pull_secrets, "A pull Secret for members' Pods."},
        {"--enable-nodes", &options.enables_nodes, "Let clusters in the operator's own namespace use hosts.nodes."},

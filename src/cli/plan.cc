@@ -12,7 +12,6 @@
 namespace quorate::cli {
 namespace {
 
-constexpr api::Version kAssumedDefault{5, 30};
 constexpr kube::Resource kStorageClasses{"storage.k8s.io", "v1", "storageclasses", "StorageClass", false};
 
 struct PlanArguments {
@@ -67,7 +66,7 @@ Result<plan::Forecast> foresee(const kube::Client& client, const json::value& pr
   if (!invalid.empty()) return invalid_flag(format("cannot read {}", join(invalid)));
   const api::EtcdCluster cluster = api::read_cluster(present.is_null() ? wanted : present, invalid);
   plan::Observation objects{.metadata = cluster.metadata, .spec = cluster.spec, .status = cluster.status};
-  objects.defaults = {.version = kAssumedDefault, .agent_image = cluster.status.agent_image};
+  objects.defaults = {.version = api::kDefaultVersion, .agent_image = cluster.status.agent_image};
   QUORATE_TRY(add_members(client, objects));
   if (next.hosts.nodes) QUORATE_TRY(add_places(client, *next.hosts.nodes, objects));
   if (cluster.status.condition("ControlPlaneUpToDate") != nullptr) {
@@ -84,14 +83,19 @@ void show(const plan::Forecast& forecast, const Output& output) {
   std::vector<std::string> problems;
   problems.reserve(forecast.problems.size());
   for (const plan::Problem& problem : forecast.problems) problems.push_back(problem.code + ": " + problem.message);
+  std::vector<std::string> route;
+  route.reserve(forecast.route.size());
+  for (const api::Version release : forecast.route) route.push_back(release.text());
   if (!output.is_text()) {
     const auto listed = [](const std::vector<std::string>& lines) { return json::array(lines.begin(), lines.end()); };
-    return output.print(json::object{{"steps", listed(forecast.steps)},
+    return output.print(json::object{{"route", listed(route)},
+                                     {"steps", listed(forecast.steps)},
                                      {"restarts", listed(forecast.restarts)},
                                      {"risks", listed(forecast.risks)},
                                      {"wait", forecast.wait},
                                      {"problems", listed(problems)}});
   }
+  if (!route.empty()) print(format("Route: {}\n", join(route, " -> ")));
   if (forecast.steps.empty()) print("No member is added, changed or removed.");
   for (size_t index = 0; index < forecast.steps.size(); ++index)
     print(format("{:>3}. {}", index + 1, forecast.steps[index]));

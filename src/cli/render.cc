@@ -15,8 +15,8 @@ namespace {
 
 struct RenderArguments {
   std::string file;
-  // The chart's defaults.
-  std::string default_version = "3.5.30";
+  std::string default_version = api::kDefaultVersion.text();
+  // As in the chart.
   local::RenderOptions options{.images = {.etcd_repository = "gcr.io/etcd-development/etcd"}};
 };
 

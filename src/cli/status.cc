@@ -19,6 +19,7 @@ constexpr Duration kBetweenLooks = 2s;
 struct StatusArguments {
   std::string name;
   bool everywhere = false;
+  std::string selector;
   bool watches = false;
   LocalFlags local;
   KubectlFlags kubectl;
@@ -35,7 +36,7 @@ Result<std::vector<json::value>> read_objects(const StatusArguments& arguments, 
     return (*stand_in)->status();
   }
   if (arguments.is_fleet()) {
-    auto clusters = list_clusters(arguments.kubectl, arguments.everywhere, stop);
+    auto clusters = list_clusters(arguments.kubectl, arguments.everywhere, arguments.selector, stop);
     if (clusters) rank(*clusters);
     return clusters;
   }
@@ -78,7 +79,8 @@ Status watch(const StatusArguments& arguments, std::vector<json::value> shown, c
 Status show_status(const StatusArguments& arguments) {
   QUORATE_TRY(arguments.output.check());
   if (!arguments.is_fleet())
-    QUORATE_TRY(refuse_flags({{"--all-namespaces", arguments.everywhere}}, "takes neither a name nor --local"));
+    QUORATE_TRY(refuse_flags({{"--all-namespaces", arguments.everywhere}, {"--selector", !arguments.selector.empty()}},
+                             "takes neither a name nor --local"));
   const Interruption interruption;
   auto objects = read_objects(arguments, interruption.token());
   QUORATE_TRY(objects);
@@ -90,14 +92,16 @@ Status show_status(const StatusArguments& arguments) {
 
 Command status_command() {
   const auto arguments = std::make_shared<StatusArguments>();
-  return {"status",
-          "Show a cluster's members and what is being waited for, or many clusters, the worst first.",
-          Parameters{{"NAME", &arguments->name, "The EtcdCluster; if omitted, each in the namespace."},
-                     {"-A,--all-namespaces", &arguments->everywhere, "Every cluster that you may see."},
-                     {"-w,--watch", &arguments->watches, "Go on showing it until interrupted."}} +
-              arguments->local.parameters() + arguments->kubectl.parameters() + arguments->output.parameters(),
-          [arguments] { return show_status(*arguments); },
-          {"quorate status demo -n prod --watch", "quorate status -A", "quorate status --local"}};
+  return {
+      "status",
+      "Show a cluster's members and what is being waited for, or many clusters, the worst first.",
+      Parameters{{"NAME", &arguments->name, "The EtcdCluster; if omitted, each in the namespace."},
+                 {"-A,--all-namespaces", &arguments->everywhere, "Every cluster that you may see."},
+                 {"-l,--selector LABELS", &arguments->selector, "Only the clusters with these labels, as for kubectl."},
+                 {"-w,--watch", &arguments->watches, "Go on showing it until interrupted."}} +
+          arguments->local.parameters() + arguments->kubectl.parameters() + arguments->output.parameters(),
+      [arguments] { return show_status(*arguments); },
+      {"quorate status demo -n prod --watch", "quorate status -A -l tier=gold", "quorate status --local"}};
 }
 
 }  // namespace quorate::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/advisories.h"
 #include "api/codec.h"
 #include "base/format.h"
 #include "cli/console.h"
@@ -55,6 +56,20 @@ std::string timeline_of(const api::ClusterStatus& status, Time now) {
   if (backup.last_full) bar[place(backup.last_full->time)] = 'F';
   return format("{} [{}] now   F: last full snapshot{}", format_time(start), bar,
                 backup.last_verified ? ", V: last verified" : "");
+}
+
+// Of the newest object that status knows. An idle cluster stores none, so the conditions tell whether that is too old.
+std::string backup_age(const api::EtcdCluster& cluster, Time now) {
+  if (!cluster.spec.backup) return "off";
+  const auto& backup = cluster.status.backup;
+  if (!backup || !backup->last_full) return "none";
+  const Duration age = std::max<Duration>(
+      now - std::max<Time>(backup->last_full->time, backup->last_delta.value_or(api::Point()).time), 0s);
+  const Duration unit = age >= 48h ? 24h : age >= 2h ? Duration(1h) : Duration(1min);
+  const bool fails = std::ranges::any_of(cluster.status.conditions, [](const api::Condition& it) {
+    return it.type.ends_with("BackupReady") && it.status == api::Truth::False;
+  });
+  return (age < unit ? "<1m" : format_duration(age - age % unit)) + (fails ? ", failing" : "");
 }
 
 struct Standing {
@@ -113,12 +128,16 @@ void rank(std::vector<json::value>& clusters) {
 
 void print_fleet(std::span<const json::value> clusters) {
   if (clusters.empty()) return print("There is no EtcdCluster here.");
-  std::vector<std::vector<std::string>> rows{{"NAMESPACE", "NAME", "STATE", "VOTERS", "VERSION", ""}};
+  std::vector<std::vector<std::string>> rows{
+      {"NAMESPACE", "NAME", "STATE", "VOTERS", "VERSION", "ADVISORIES", "BACKUP", ""}};
   for (const json::value& cluster : clusters) {
     const Standing standing = standing_of(cluster);
+    std::vector<std::string> invalid;
+    const api::EtcdCluster read = api::read_cluster(cluster, invalid);
     rows.push_back({kube::namespace_of(cluster), kube::name_of(cluster), standing.word,
                     format("{}/{}", json::integer(cluster, "/status/voters"), json::integer(cluster, "/spec/replicas")),
-                    json::text(cluster, "/status/version"), shorten(standing.note, kLongestNote)});
+                    read.status.version.text(), std::to_string(api::advisories_for(read.status.version).size()),
+                    backup_age(read, wall_clock()), shorten(standing.note, kLongestNote)});
   }
   print_table(rows);
 }

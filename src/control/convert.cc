@@ -321,6 +321,7 @@ wire::Report to_wire(const api::Report& report) {
   message.set_manifest(report.manifest);
   message.set_fallback(report.fallback);
   message.set_auth_enabled(report.auth_enabled);
+  if (report.downgrade_enabled) message.set_downgrade_enabled(*report.downgrade_enabled);
   return message;
 }
 
@@ -373,6 +374,7 @@ api::Report from_wire(const wire::Report& message, Duration clock_offset) {
   report.manifest = message.manifest();
   report.fallback = message.fallback();
   report.auth_enabled = message.auth_enabled();
+  if (message.has_downgrade_enabled()) report.downgrade_enabled = message.downgrade_enabled();
   return report;
 }
 

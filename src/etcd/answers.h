@@ -40,6 +40,7 @@ struct MemberStatus {
   std::string storage_version;
   std::string version;
   std::set<Alarm> alarms;
+  std::optional<bool> downgrade_enabled;  // from 3.6
 };
 
 struct Hash {

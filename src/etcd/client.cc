@@ -97,10 +97,17 @@ Result<MemberStatus> Client::status(Duration limit) const {
                       .learner = response->is_learner(),
                       .storage_version = response->storage_version(),
                       .version = response->version()};
+  if (response->has_downgrade_info()) status.downgrade_enabled = response->downgrade_info().enabled();
   for (const std::string& error : response->errors()) {
     if (const auto alarm = parse_alarm(error)) status.alarms.insert(*alarm);
   }
   return status;
+}
+
+Result<std::optional<Series>> Client::cluster_version(Duration limit) const {
+  const auto answer = connection_->fetch("/version", "read the cluster's version", limit);
+  QUORATE_TRY(answer);
+  return parse_cluster_version(*answer);
 }
 
 Status Client::move_leader(uint64_t to, Duration limit) const {

@@ -8,6 +8,7 @@
 #include "base/stream.h"
 #include "base/time.h"
 #include "etcd/answers.h"
+#include "etcd/version.h"
 
 namespace quorate::etcd {
 
@@ -79,6 +80,8 @@ class Client {
 
   // Unlike the others, waits for a connection.
   Result<MemberStatus> status(Duration limit) const;
+  // Nothing until the members have agreed on one. Only for a target that is a Unix socket.
+  Result<std::optional<Series>> cluster_version(Duration limit) const;
   Status move_leader(uint64_t to, Duration limit) const;
   Status defragment(Duration limit) const;
   Result<Hash> hash(int64_t revision, Duration limit) const;

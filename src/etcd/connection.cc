@@ -132,15 +132,21 @@ bool Connection::reads_with_token() {
   return !read_token_.empty();
 }
 
-Result<uint64_t> Connection::auth_revision(Duration limit) const {
-  constexpr const char* kOperation = "read the state of auth";
+Result<std::string> Connection::fetch(const char* path, const char* operation, Duration limit) const {
   constexpr std::string_view kScheme = "unix:";
-  if (!target.starts_with(kScheme)) return Error{"Unimplemented", kOperation, "the target is not a Unix socket"};
+  if (!target.starts_with(kScheme)) return Error{"Unimplemented", operation, "the target is not a Unix socket"};
   const auto http = net::HttpClient::create({.url = "unix://" + target.substr(kScheme.size())});
   QUORATE_TRY(http);
-  const auto metrics = http->send({.target = "/metrics"}, limit);
-  if (!metrics) return Error{"NotReady", kOperation, metrics.error().message()};
-  const auto revision = parse_auth_revision(metrics->body);
+  auto response = http->send({.target = path}, limit);
+  if (!response) return Error{"NotReady", operation, response.error().message()};
+  return std::move(response->body);
+}
+
+Result<uint64_t> Connection::auth_revision(Duration limit) const {
+  constexpr const char* kOperation = "read the state of auth";
+  const auto metrics = fetch("/metrics", kOperation, limit);
+  QUORATE_TRY(metrics);
+  const auto revision = parse_auth_revision(*metrics);
   if (!revision) return Error{"Unimplemented", kOperation, "etcd's metrics lack the auth revision"};
   return *revision;
 }

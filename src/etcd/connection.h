@@ -46,6 +46,8 @@ struct Connection {
   // Whether etcd refuses a read with no token.
   Result<bool> refuses_strangers(Duration limit);
   [[nodiscard]] bool reads_with_token();
+  // Over HTTP, which etcd serves on the same socket.
+  Result<std::string> fetch(const char* path, const char* operation, Duration limit) const;
   // From etcd's metrics: 3.4 has no AuthStatus call, and later releases pass it through the log.
   [[nodiscard]] Result<uint64_t> auth_revision(Duration limit) const;
 

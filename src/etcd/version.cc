@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/format.h"
+#include "base/json.h"
 
 namespace quorate::etcd {
 
@@ -16,6 +17,13 @@ std::optional<Series> parse_series(std::string_view version) {
   if (failure != std::errc{} || dot == end || *dot != '.') return std::nullopt;
   if (std::from_chars(dot + 1, end, series.minor).ec != std::errc{}) return std::nullopt;
   return series;
+}
+
+std::optional<Series> parse_cluster_version(std::string_view answer) {
+  const auto document = json::parse(answer);
+  const auto series = document ? parse_series(json::text(*document, "/etcdcluster")) : std::nullopt;
+  // A new cluster says 3.0 until it has heard from every member.
+  return series > Series{3, 0} ? series : std::nullopt;
 }
 
 std::optional<std::string> version_in_banner(std::string_view banner) {

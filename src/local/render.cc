@@ -32,8 +32,10 @@ Result<api::EtcdCluster> read_manifest(const json::value& manifest) {
   if (!spec.hosts.nodes) return invalid("the cluster must have spec.hosts.nodes");
   if (spec.replicas < 1 || spec.replicas > 7 || spec.replicas % 2 == 0)
     return invalid("spec.replicas must be 1, 3, 5 or 7");
-  if (spec.version.known() && !api::is_supported(spec.version))
+  if (spec.version.known() && !api::is_supported(spec.version.release))
     return invalid("spec.version must be a release of etcd 3.4 to 3.7");
+  if (spec.version.newest_patch && !spec.etcd.image.empty())
+    return invalid("with spec.etcd.image, spec.version must name the release in full");
   if (!spec.hosts.nodes->data_directory.starts_with('/') || !spec.hosts.nodes->manifest_directory.starts_with('/')) {
     return invalid("dataDirectory and manifestDirectory must be absolute paths");
   }
@@ -102,7 +104,8 @@ Result<operate::View> found(const json::value& manifest, const api::EtcdCluster&
   plan::Observation& seen = view.seen;
   api::Ledger& ledger = seen.status;
   ledger = {.epoch = 1,
-            .version = cluster.spec.version.known() ? cluster.spec.version : options.default_version,
+            .version =
+                cluster.spec.version.known() ? api::NewestReleases().of(cluster.spec.version) : options.default_version,
             .image = cluster.spec.etcd.image,
             .agent_image = options.agent_image,
             .clients_use_tls = cluster.spec.tls.client.mode != api::TlsMode::Disabled};

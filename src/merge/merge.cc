@@ -43,6 +43,8 @@ Status write_meta(const BoltReader& base, int64_t revision, BoltWriter& writer) 
   }));
   // etcd starts at its compaction revision if no row is later, so this also sets the revision that it serves.
   rows[kFinishedCompaction] = rows[kScheduledCompaction] = encode_row_key({.revision = {revision}});
+  // etcd skips the entries of its log up to this index, and the new cluster's log begins at 1.
+  rows["consistent_index"] = std::string(sizeof(uint64_t), '\0');
   for (const auto& [key, value] : rows) QUORATE_TRY(writer.put(key, value));
   return writer.end_bucket(kMetaBucket);
 }
@@ -51,7 +53,11 @@ Status copy_other_buckets(const BoltReader& base, BoltWriter& writer) {
   for (const auto& [name, bucket] : base.buckets()) {
     if (name == kKeyBucket || name == kLeaseBucket || name == kMetaBucket) continue;
     if (!starts_empty(name)) {
-      QUORATE_TRY(base.visit(name, [&](const BoltReader::Row& row) { return writer.put(row.key, row.value); }));
+      const bool is_cluster = name == kClusterBucket;
+      QUORATE_TRY(base.visit(name, [&](const BoltReader::Row& row) {
+        // With a downgrade enabled, no member could join the new cluster.
+        return is_cluster && row.key == "downgrade" ? Status() : writer.put(row.key, row.value);
+      }));
     }
     QUORATE_TRY(writer.end_bucket(name));
   }

@@ -69,7 +69,9 @@ Result<std::string> find_version(const Rows& meta, const Rows& cluster) {
   QUORATE_TRY(written_by);
   const auto agreed = cluster.find("clusterVersion");
   if (agreed == cluster.end() || agreed->second == kUndecidedVersion) return written_by;
-  return known_minor("cluster", agreed->second);
+  auto version = known_minor("cluster", agreed->second);
+  // In a downgrade the storage is rewritten after the cluster's version has dropped.
+  return version && meta.contains("storageVersion") && *written_by > *version ? written_by : version;
 }
 
 // A compaction that is under way has already removed some rows, so the scheduled one counts too.

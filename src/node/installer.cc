@@ -122,7 +122,8 @@ class Installer {
   }
 
   Status settle() {
-    const Status came_up = await(state_.current.digest, order_.patience);
+    const Revision tried = state_.current;
+    const Status came_up = await(tried.digest, order_.patience);
     if (came_up) {
       log_.info(format("revision {} has come up", state_.current.number));
       state_.good = state_.current;
@@ -137,9 +138,19 @@ class Installer {
     }
     QUORATE_TRY(disk_.save(state_));
     QUORATE_TRY(apply(state_.current));
-    disk_.prune_revisions(state_);
     // Until this ends, the operator counts the member as down.
-    if (const Status back = await(state_.good.digest, kTimeToStop); !back) log_.warn(back.error().cause);
+    Status settled = await(state_.good.digest, kTimeToStop);
+    // A lone member's API server is down with it, so nobody else could go forward again.
+    if (settled.failed_with("Crashing") && api::complains_of_newer_data(settled.error().cause) && !came_up) {
+      log_.warn(format("the data is too new for revision {}, so revision {} stays", state_.good.number, tried.number));
+      state_.current = state_.good = tried;
+      state_.refusal.reset();
+      QUORATE_TRY(disk_.save(state_));
+      QUORATE_TRY(apply(tried));
+      settled = await(tried.digest, order_.patience);
+    }
+    if (!settled) log_.warn(settled.error().cause);
+    disk_.prune_revisions(state_);
     return {};
   }
 

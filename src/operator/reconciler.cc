@@ -17,7 +17,7 @@ using Notice = plan::Step::Notice;
 constexpr const char* kObserve = "observe";
 constexpr Duration kAfterError = 1s;
 constexpr Duration kBetweenRepeats = 200ms;
-// For what no watch tells of: users' Secrets, and a place in the agents' rollout.
+// For what no watch tells of: users' Secrets, and a place in the fleet's rollout.
 constexpr Duration kPoll = 5s;
 // A large fleet's clusters at rest take turns. What a watch or an agent tells of is never put off.
 constexpr Duration kIdleLookForEachCluster = 250ms;
@@ -27,6 +27,14 @@ constexpr Duration kLongestRest = 5min;
 template <typename Stored>
 bool differ(const Stored& one, const Stored& other) {
   return one != other && api::to_json(one) != api::to_json(other);
+}
+
+// Only a patch, and leaving a proven agent, take a place in the fleet's rollout.
+std::optional<std::string> rollout_begun_by(const api::Ledger& next, const api::Ledger& last) {
+  if (next.patch_to.known() && next.patch_to != last.patch_to) return next.patch_to.text();
+  const auto& good = last.last_known_good;
+  if (good && next.agent_image != good->agent_image && next.agent_image != last.agent_image) return next.agent_image;
+  return std::nullopt;
 }
 
 std::string signature_of(const plan::Step& step) {
@@ -44,7 +52,10 @@ Reconciler::Reconciler(Surroundings surroundings, kube::Ref cluster, std::functi
 
 Reconciler::Round Reconciler::think(Snapshot snapshot, Freshness freshness) {
   plan::Defaults defaults = surroundings_.options.defaults;
-  defaults.may_upgrade_agent = surroundings_.gate.has_room(cluster_.key(), wall_clock());
+  const api::Version running = api::parse_version(json::text(snapshot.cluster, "/status/version"));
+  RolloutGate& gate = surroundings_.gate;
+  defaults.may_upgrade_agent = gate.has_room(cluster_.key(), defaults.agent_image, wall_clock());
+  defaults.may_patch = gate.has_room(cluster_.key(), defaults.newest.of(running.minor).text(), wall_clock());
   Round round{observe(std::move(snapshot), defaults, memory_, freshness), {}, {}, {}};
   const plan::Observation& seen = round.view.seen;
   const Time now = round.view.now;
@@ -76,8 +87,10 @@ Duration Reconciler::delay_after(const Round& round) const {
     return keyring.source || !keyring.source_problem.empty();
   };
   if (!round.status.last_errors.empty()) return std::min(delay, kAfterError);
-  const bool polls = has_source(seen.client_keyring) || has_source(seen.peer_keyring) ||
-                     seen.status.agent_image != seen.defaults.agent_image;
+  const bool polls =
+      has_source(seen.client_keyring) || has_source(seen.peer_keyring) ||
+      seen.status.agent_image != seen.defaults.agent_image ||
+      (seen.spec.version.newest_patch && seen.status.version < seen.defaults.newest.of(seen.spec.version));
   const Duration wanted = polls ? std::min(delay, kPoll) : delay;
   if (!std::holds_alternative<plan::Pass>(round.decision)) return wanted;
   const Duration share = kIdleLookForEachCluster * surroundings_.clusters.load();
@@ -167,11 +180,8 @@ Status Reconciler::take(Round& round, const plan::Step& step) {
   if (!succeeded) return {};
 
   if (step.ledger) {
-    // Only leaving a proven agent takes a place. The planner asks for room before no other change of it.
-    const auto& good = view.seen.status.last_known_good;
-    const std::string& agent = step.ledger->agent_image;
-    const bool upgrades = good && agent != good->agent_image && agent != view.seen.status.agent_image;
-    if (upgrades && !surroundings_.gate.take(cluster_.key(), last_step_at_)) return {};
+    const std::optional<std::string> change = rollout_begun_by(*step.ledger, view.seen.status);
+    if (change && !surroundings_.gate.take(cluster_.key(), *change, last_step_at_)) return {};
     api::ClusterStatus status = view.seen.status;
     static_cast<api::Ledger&>(status) = *step.ledger;
     QUORATE_TRY(write_cluster_status(view, status));

@@ -8,42 +8,43 @@ namespace {
 // If the write that follows an admission is lost, the place must not be.
 constexpr Duration kAdmissionLasts = 60s;
 
-void set_membership(std::set<std::string>& keys, const std::string& key, bool belongs) {
-  if (belongs) {
-    keys.insert(key);
-  } else {
-    keys.erase(key);
-  }
-}
-
 }  // namespace
 
 void RolloutGate::note(const std::string& key, const json::value& cluster) {
   std::vector<std::string> invalid;
   const api::ClusterStatus ledger = api::read_cluster(cluster, invalid).status;
-  const bool has_new = ledger.agent_image == agent_image_;
+  const auto& good = ledger.last_known_good;
   const std::scoped_lock lock(mutex_);
-  set_membership(rolling_, key,
-                 has_new && ledger.last_known_good && ledger.last_known_good->agent_image != agent_image_);
-  set_membership(broken_, key, ledger.rejected_agent && ledger.rejected_agent->change == agent_image_);
-  if (has_new || cluster.is_null()) admitted_.erase(key);
+  rolling_.erase(key);
+  if (ledger.patch_to.known() || (ledger.agent_image == agent_image_ && good && good->agent_image != agent_image_)) {
+    rolling_.insert(key);
+  }
+  for (auto& [change, keys] : broken_) keys.erase(key);
+  for (const auto& rejection : {ledger.rejected_agent, ledger.rejected_patch}) {
+    if (rejection) broken_[rejection->change].insert(key);
+  }
+  const auto admission = admitted_.find(key);
+  if (admission == admitted_.end()) return;
+  const std::string& change = admission->second.change;
+  if (cluster.is_null() || change == ledger.agent_image || change == ledger.patch_to.text()) admitted_.erase(admission);
 }
 
-bool RolloutGate::has_room_locked(const std::string& key, Time now) {
-  std::erase_if(admitted_, [&](const auto& entry) { return now - entry.second > kAdmissionLasts; });
-  if (!broken_.empty() && !broken_.contains(key)) return false;
+bool RolloutGate::has_room_locked(const std::string& key, const std::string& change, Time now) {
+  std::erase_if(admitted_, [&](const auto& entry) { return now - entry.second.at > kAdmissionLasts; });
+  const auto broken = broken_.find(change);
+  if (broken != broken_.end() && !broken->second.empty() && !broken->second.contains(key)) return false;
   return admitted_.contains(key) || std::ssize(rolling_) + std::ssize(admitted_) < limit_;
 }
 
-bool RolloutGate::has_room(const std::string& key, Time now) {
+bool RolloutGate::has_room(const std::string& key, const std::string& change, Time now) {
   const std::scoped_lock lock(mutex_);
-  return has_room_locked(key, now);
+  return has_room_locked(key, change, now);
 }
 
-bool RolloutGate::take(const std::string& key, Time now) {
+bool RolloutGate::take(const std::string& key, const std::string& change, Time now) {
   const std::scoped_lock lock(mutex_);
-  if (!has_room_locked(key, now)) return false;
-  admitted_[key] = now;
+  if (!has_room_locked(key, change, now)) return false;
+  admitted_[key] = {change, now};
   return true;
 }
 

@@ -84,7 +84,8 @@ std::string hibernation_request(const api::Ledger& ledger) {
 }
 
 std::string upgrade_request(const Situation& cluster) {
-  return format("upgrade-{}-{}", cluster.target.settings.version.text(), cluster.seen.metadata.generation);
+  return format("upgrade-{}-{}-{}", cluster.target.settings.version.text(), cluster.seen.metadata.uid,
+                cluster.seen.metadata.generation);
 }
 
 Snapshot snapshot_for(const Situation& cluster, const std::string& request, Time asked) {

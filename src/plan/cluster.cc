@@ -112,10 +112,35 @@ bool Cluster::was_seeded() const {
   return ledger.first_revision > 0 || first_member([](const Member& member) { return member.spec.seeded; }) != nullptr;
 }
 
+const Member* Cluster::upgrade_awaits_member() const {
+  const int minor = ledger.version.minor;
+  if (target.settings.version.minor <= minor || witness_ == nullptr) return nullptr;
+  if (first_member([&](const Member& it) { return it.spec.settings.version.minor > minor; }) != nullptr) return nullptr;
+  return first_member([&](const Member& member) {
+    if (peer_of(member) == nullptr) return false;
+    if (member.spec.settings.version < ledger.version) return true;
+    // One whose host cannot start may need the new image.
+    if (!member.report || !is_voter(member)) return false;
+    const api::Report& report = *member.report;
+    return api::parse_version(report.cluster_version).minor < minor || report.downgrade_enabled.value_or(false) ||
+           (!report.storage_version.empty() && api::parse_version(report.storage_version).minor < minor);
+  });
+}
+
 bool Cluster::upgrade_awaits_snapshot() const {
   const api::Version wanted = target.settings.version;
-  return spec.backup && witness_ != nullptr && wanted != ledger.version && wanted != ledger.saved_before &&
-         first_member([&](const Member& member) { return member.spec.settings.version != ledger.version; }) == nullptr;
+  if (!spec.backup || witness_ == nullptr || wanted == ledger.version || wanted == ledger.saved_before) return false;
+  const auto has_moved = [&](const Member& member) {
+    const api::Version own = member.spec.settings.version;
+    return wanted > ledger.version ? own > ledger.version : own != ledger.version;
+  };
+  return first_member(has_moved) == nullptr && upgrade_awaits_member() == nullptr;
+}
+
+std::optional<bool> Cluster::downgrade_enabled() const {
+  const auto tells = [](const Member& it) { return is_serving(it) && it.report->downgrade_enabled.has_value(); };
+  const Member* teller = witness_ != nullptr && tells(*witness_) ? witness_ : first_voter(tells);
+  return teller != nullptr ? teller->report->downgrade_enabled : std::nullopt;
 }
 
 std::string Cluster::address_of(const std::string& member) const {

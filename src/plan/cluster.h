@@ -57,8 +57,13 @@ class Cluster {
   [[nodiscard]] bool is_superseded(const Member& member) const { return member.spec.epoch < ledger.epoch; }
   // This epoch began with one member and existing data, so it has no founders.
   [[nodiscard]] bool was_seeded() const;
+  // No member has taken the next minor version, and this one is not yet through with the present one.
+  [[nodiscard]] const Member* upgrade_awaits_member() const;
   // The spec asks for another release, no member has taken it, and no snapshot has been stored for it.
   [[nodiscard]] bool upgrade_awaits_snapshot() const;
+  [[nodiscard]] bool upgrade_waits() const { return upgrade_awaits_member() != nullptr || upgrade_awaits_snapshot(); }
+  // As a serving voter says. etcd tells it from 3.6 on.
+  [[nodiscard]] std::optional<bool> downgrade_enabled() const;
   [[nodiscard]] std::string address_of(const std::string& member) const;
   [[nodiscard]] std::string client_url(const Member& member) const;
   // bootstrap.join names a member there, as it does for etcd-druid's under this cluster's own name.

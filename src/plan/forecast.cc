@@ -55,7 +55,13 @@ Forecast play(Rehearsal& rehearsal, Time now) {
       weigh(Situation(rehearsal.seen(), now), action, forecast);
       rehearsal.apply(action);
     }
-    if (step->ledger) rehearsal.record(*step->ledger);
+    if (!step->ledger) continue;
+    const api::Ledger& before = rehearsal.seen().status;
+    if (before.bootstrapped && step->ledger->version != before.version) {
+      if (forecast.route.empty()) forecast.route.push_back(before.version);
+      forecast.route.push_back(step->ledger->version);
+    }
+    rehearsal.record(*step->ledger);
   }
   forecast.wait = "what follows cannot be foreseen";
   return forecast;

@@ -9,6 +9,7 @@ namespace quorate::plan {
 
 // What the planner does about a new spec if nothing goes wrong.
 struct Forecast {
+  std::vector<api::Version> route;    // the release that runs now, and each that follows; empty if it stays
   std::vector<std::string> steps;     // those that are Events, as the operator words them
   std::vector<std::string> restarts;  // a member for each restart of its etcd
   std::vector<std::string> risks;

@@ -197,7 +197,9 @@ struct Defaults {
   api::Version version;
   std::string agent_image;
   std::string cluster_domain = "cluster.local";
+  api::NewestReleases newest;
   bool may_upgrade_agent = false;  // the fleet's limit has room
+  bool may_patch = false;          // likewise, for the newest patch of the cluster's minor version
   std::string nodes_namespace;     // where a cluster may use nodes; empty if nowhere
   std::string operator_namespace;
 };

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "api/flags.h"
 #include "api/owned_flags.h"
 #include "base/format.h"
 
@@ -11,11 +12,6 @@ namespace {
 constexpr Duration kSurveyLifetime = 2min;
 constexpr std::string_view kLocalPrefix = "local-";
 
-std::string_view plain_name(std::string_view flag) {
-  constexpr std::string_view kPrefix = "experimental-";
-  return flag.starts_with(kPrefix) ? flag.substr(kPrefix.size()) : flag;
-}
-
 // No setting of kubeadm's is dropped in silence.
 std::string flaw_in_flags(const Situation& cluster, const api::Resident& resident) {
   const api::EtcdOptions& options = cluster.spec.etcd;
@@ -24,9 +20,8 @@ std::string flaw_in_flags(const Situation& cluster, const api::Resident& residen
   }
   std::vector<std::string> missing;
   for (const auto& flag : resident.flags) {
-    const auto is_same = [&](const auto& given) { return plain_name(given.first) == plain_name(flag.first); };
-    if (api::is_etcd_option(flag.first)) continue;
-    if (std::ranges::none_of(options.flags, is_same)) missing.push_back(format("{}: \"{}\"", flag.first, flag.second));
+    if (api::is_etcd_option(flag.first) || api::has_settings_of(options.flags, flag)) continue;
+    missing.push_back(format("{}: \"{}\"", flag.first, flag.second));
   }
   return missing.empty() ? "" : format("has flags that the spec lacks: add {{{}}} to spec.etcd.flags", join(missing));
 }

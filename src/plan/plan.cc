@@ -49,6 +49,7 @@ constexpr auto kHarmless = std::to_array<Rule>({
     rotate_on_request,
     finish_client_tls,
     reject_broken_change,
+    follow_newer_data,
     reconfigure_down_members,
     start_founders,
     start_seed,
@@ -94,6 +95,7 @@ constexpr auto kDisruptions = std::to_array<Rule>({
     remove_strays,
     remove_broken,
     finish_peer_url_change,
+    cancel_downgrade,
     admit_joiner,
     remove_source,
     remove_healthy,
@@ -109,6 +111,7 @@ constexpr auto kDisruptions = std::to_array<Rule>({
     record_success,
     defragment_on_request,
     upgrade_agent,
+    take_newest_patch,
     compare_hashes,
     defragment_waste,
 });

@@ -1,5 +1,6 @@
 #include "plan/problems.h"
 
+#include "api/advisories.h"
 #include "api/names.h"
 #include "plan/backup.h"
 #include "plan/fencing.h"
@@ -87,6 +88,12 @@ void add_change_problems(const Situation& cluster, Problems& problems) {
     problems.push_back(
         {"AgentRejected", format("the agent {} broke {} and was taken back; install another release of "
                                  "Quorate{}. The complaint: {}",
+                                 rejection->change, rejection->member, retry(*rejection), rejection->complaint)});
+  }
+  if (const auto& rejection = ledger.rejected_patch) {
+    problems.push_back(
+        {"PatchRejected", format("etcd {} broke {} and was taken back, and no other cluster takes it meanwhile; "
+                                 "change the chart's etcd.newestReleases or set spec.version{}. The complaint: {}",
                                  rejection->change, rejection->member, retry(*rejection), rejection->complaint)});
   }
   if (const auto& failure = ledger.failed_join) {
@@ -204,8 +211,11 @@ std::vector<Problem> problems_of(const Situation& cluster) {
 }
 
 std::vector<std::string> warnings_of(const Situation& cluster) {
-  std::vector<std::string> warnings;
-  if (auto fault = api::known_fault(cluster.ledger.version)) warnings.push_back(*fault);
+  std::vector<std::string> warnings = api::advisories_for(cluster.ledger.version);
+  if (const api::Version patch = patch_due(cluster); patch.known() && !cluster.ledger.patch_to.known()) {
+    warnings.push_back(format("etcd is yet to be patched to {}{}", patch.text(),
+                              patch_needs_named_window(cluster) ? ", which here needs spec.maintenance.windows" : ""));
+  }
   const Tls& tls = cluster.client_tls;
   if (cluster.ledger.bootstrapped && cluster.ledger.clients_use_tls != tls.wanted()) {
     warnings.emplace_back("clients are served with and without TLS until an EtcdTask finishClientTLS");

@@ -132,6 +132,7 @@ struct Rehearsal::Stage {
   void operator()(const api::UpdatePeerUrl& it) const { peer(it.id).peer_url = it.peer_url; }
   void operator()(const api::MoveLeader& it) const { play.leader_ = it.to; }
   void operator()(const api::EnableDowngrade& it) const { play.downgraded_to_ = api::parse_version(it.version).minor; }
+  void operator()(const api::CancelDowngrade&) const { play.downgraded_to_ = 0; }
 
   void operator()(const Instruct& it) const {
     api::Report& agent = play.agents_[it.member];

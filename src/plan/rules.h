@@ -182,8 +182,22 @@ bool hashes_differ(const Situation& cluster);
 // roll.cc
 Decision reconfigure_down_members(const Situation& cluster);
 Decision finish_peer_url_change(const Situation& cluster);
-Decision steer_downgrade(const Situation& cluster);
 Decision roll(const Situation& cluster);
+bool scaling_comes_first(const Situation& cluster);
+
+// downgrade.cc
+Decision cancel_downgrade(const Situation& cluster);
+Decision steer_downgrade(const Situation& cluster);
+
+// releases.cc
+Decision take_newest_patch(const Situation& cluster);
+Decision follow_newer_data(const Situation& cluster);
+// The cluster has no data yet, and its spec leaves the release open.
+bool may_choose_release(const Situation& cluster);
+// Not known unless the spec follows the newest patch, and that is newer than what runs.
+api::Version patch_due(const Situation& cluster);
+// It would stop a lone member, or replace every Machine.
+bool patch_needs_named_window(const Situation& cluster);
 
 // scale.cc
 // Makes up to `count`; on nodes, as many as there are places for.

@@ -21,7 +21,7 @@ void add_compaction(std::map<std::string, std::string>& flags, const std::string
 
 api::Settings settings_of(const api::ClusterSpec& spec, const api::Ledger& ledger) {
   api::Settings settings;
-  settings.version = spec.version.known() ? spec.version : ledger.version;
+  settings.version = ledger.version;
   settings.image = spec.etcd.image;
   settings.agent_image = ledger.agent_image;
   const auto take_from = [&](const auto& host) {
@@ -59,13 +59,67 @@ std::string identify(const api::Settings& settings) {
   return fingerprint(text);
 }
 
+api::Version release_asked_for(const Observation& seen) {
+  const api::VersionChoice& choice = seen.spec.version;
+  const api::Ledger& ledger = seen.status;
+  if (!choice.known()) return ledger.version;
+  if (!choice.newest_patch || choice.release.minor != ledger.version.minor) return seen.defaults.newest.of(choice);
+  // A patch waits for its turn in the fleet.
+  return std::max(ledger.version, ledger.patch_to);
+}
+
+bool uses_auth(const Observation& seen) {
+  return seen.spec.auth.enabled || seen.status.auth_enabled || !seen.accounts.users.empty() ||
+         std::ranges::any_of(seen.members, [](const Member& it) { return it.report && it.report->auth_enabled; });
+}
+
+std::optional<std::string> refuse_route(const Observation& seen, const std::vector<api::Version>& route) {
+  const api::Version from = seen.status.version;
+  const api::Version to = route.back();
+  if (seen.status.migration && to.minor != from.minor) {
+    return "the minor version stays that of the source until a task retireSource";
+  }
+  if (seen.spec.hosts.machines && to.minor < from.minor) {
+    return format(
+        "on machines, etcd changes its release through new members, and none can join {} with an older "
+        "minor version",
+        from.series());
+  }
+  if (auto refusal = api::refuse_change(from, to)) return refusal;
+  if (to.minor < from.minor && to.minor < kFirstToLogHashedPasswords && uses_auth(seen)) {
+    return format(
+        "etcd {} reads a password that {} has logged as the empty one, so a cluster with auth or users "
+        "cannot go back: stay on {}",
+        to.series(), from.series(), from.text());
+  }
+  if (route.size() > 1 && !seen.spec.etcd.image.empty()) {
+    return format(
+        "the way from {} leads through {}, and spec.etcd.image holds one release: set spec.version and "
+        "spec.etcd.image to each in turn, or leave the image out",
+        from.text(), describe(route));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::string describe(const std::vector<api::Version>& route) {
+  std::vector<std::string> stops;
+  stops.reserve(route.size());
+  for (const api::Version stop : route) stops.push_back(stop.text());
+  return join(stops, ", then ");
+}
+
+api::Flags flags_that_stay(const api::LastKnownGood& good, const api::Flags& wanted) {
+  api::Flags flags = good.spec.etcd.flags;
+  std::erase_if(flags, [&](const auto& flag) { return !api::has_settings_of(wanted, flag); });
+  return flags;
+}
 
 std::optional<api::Settings> last_good_settings(const api::Ledger& ledger) {
   if (!ledger.last_known_good) return std::nullopt;
   api::Settings settings = settings_of(ledger.last_known_good->spec, ledger);
   // A version change that has finished is never taken back.
-  settings.version = ledger.version;
   settings.image = ledger.image;
   return settings;
 }
@@ -74,26 +128,34 @@ Target target_of(const Observation& seen, Time now) {
   const api::Ledger& ledger = seen.status;
   Target target;
   target.settings = settings_of(seen.spec, ledger);
+  const api::Version asked = release_asked_for(seen);
+  // A patch is no change of the spec.
+  const bool is_patch = seen.spec.version.newest_patch && asked.minor == ledger.version.minor;
+  target.settings.version = is_patch ? seen.spec.version.release : asked;
   target.change = identify(target.settings);
+  target.settings.version = asked;
   if (!ledger.bootstrapped) return target;
 
-  target.refusal = api::refuse_change(ledger.version, target.settings.version);
-  if (seen.spec.hosts.machines && target.settings.version.minor < ledger.version.minor) {
-    target.refusal = format(
-        "on machines, etcd changes its release through new members, and none can join {} with an "
-        "older minor version",
-        ledger.version.series());
-  }
-  if (ledger.migration && target.settings.version.minor != ledger.version.minor) {
-    target.refusal = "the minor version stays that of the source until a task retireSource";
+  if (asked != ledger.version) {
+    target.route = api::route(ledger.version, asked, seen.defaults.newest);
+    target.refusal = refuse_route(seen, target.route);
   }
   const auto& rejection = ledger.rejected_change;
   target.rejected =
       rejection && rejection->change == target.change && (!rejection->retry_at || now < *rejection->retry_at);
+  // An upgrade that had to go forward after all may have left nothing to take back.
+  if (target.rejected && target.settings == last_good_settings(ledger)) target.rejected = false;
   if (!target.follows_spec()) {
     target.settings = last_good_settings(ledger).value_or(target.settings);
     target.settings.version = ledger.version;
     target.settings.image = ledger.image;
+    target.route.clear();
+  } else if (target.route.size() > 1) {
+    target.settings.version = target.route.front();
+    if (ledger.last_known_good) {
+      for (const auto& [name, value] : seen.spec.etcd.flags) target.settings.flags.erase(name);
+      target.settings.flags.merge(flags_that_stay(*ledger.last_known_good, seen.spec.etcd.flags));
+    }
   }
   return target;
 }

@@ -29,11 +29,20 @@ bool Situation::has_leaves(const Member& member) const {
          });
 }
 
+// Otherwise etcd raises the cluster's version again within seconds.
+bool Situation::is_held_down() const {
+  const int minor = target.settings.version.minor;
+  if (ledger.downgrade_to.minor == minor && downgrade_enabled().value_or(true)) return true;
+  return first_voter([&](const Member& voter) {
+           return voter.spec.settings.version.minor == minor && !is_retired(voter) && !has_lost_its_data(voter);
+         }) != nullptr;
+}
+
 // From 3.6 on, etcd must first rewrite its storage. 3.4 reads that of 3.5 as it is.
 bool Situation::ready_for_downgrade() const {
   const int minor = target.settings.version.minor;
   if (minor == kFirstToReadNewerData.minor) return true;
-  return ledger.downgrade_to.minor == minor && minor_version() == minor &&
+  return minor_version() == minor && is_held_down() &&
          first_voter([&](const Member& voter) {
            if (voter.spec.settings.version.minor == minor) return false;
            return !voter.report || (api::parse_version(voter.report->storage_version).minor != minor &&
@@ -46,9 +55,9 @@ api::Settings Situation::settings_for(const Member* member) const {
   // A cluster that was adopted halfway through a downgrade ends it before it begins another.
   const auto is_newer = [&](const Member& it) { return it.spec.settings.version.minor > ledger.version.minor; };
   const bool is_halfway = settings.version.minor < ledger.version.minor && first_member(is_newer) != nullptr;
-  if (is_halfway || upgrade_awaits_snapshot()) {
+  if (is_halfway || upgrade_waits()) {
     // The flags may be meant for the release that it waits for.
-    if (settings.version.minor != ledger.version.minor) take_last_good_flags(*this, settings);
+    if (target.route.back().minor != ledger.version.minor) take_last_good_flags(*this, settings);
     std::tie(settings.version, settings.image) = std::pair(ledger.version, ledger.image);
   }
   const int minor = settings.version.minor;
@@ -65,8 +74,10 @@ api::Settings Situation::settings_for(const Member* member) const {
         (!member->report && !member->host.problem.empty())) {
       return settings;
     }
-  } else if (votes ? minor > ledger.version.minor || ready_for_downgrade()
-                   : witness() != nullptr && (minor == minor_version() || on_machines())) {
+  } else if (minor < ledger.version.minor) {
+    // A new member joins on the newer release, which etcd accepts whichever version the cluster speaks.
+    if (votes && ready_for_downgrade()) return settings;
+  } else if (votes || (witness() != nullptr && (minor == minor_version() || on_machines()))) {
     return settings;
   }
   // Within the ledger's minor version, only the ledger's image is known to work.
@@ -272,7 +283,7 @@ bool Situation::converged() const {
            (!keyring.source || keyring.source->id == tls(side).newest().id);
   };
   if (witness() == nullptr || !target.follows_spec() || !can_assign() || !seen.services_current) return false;
-  if (!std::ranges::all_of(kSides, tls_is_in_order) || ledger.version != target.settings.version) return false;
+  if (!std::ranges::all_of(kSides, tls_is_in_order) || !target.route.empty()) return false;
   if (on_machines() && !is_handed_over(*this)) return false;
   if (std::ssize(members) != spec.replicas || std::ssize(membership()) != spec.replicas) return false;
   return std::ranges::all_of(members, [&](const Member& member) {

@@ -41,6 +41,8 @@ class Situation : public Cluster {
   [[nodiscard]] std::string refusal_of(const Member& member) const;
   // Its volume can reach the spec's class and size only by being replaced; or its Machine is outdated.
   [[nodiscard]] bool needs_new_volume(const Member& member) const;
+  // In a downgrade: it is enabled, or a voter has taken the older release.
+  [[nodiscard]] bool is_held_down() const;
   [[nodiscard]] int wanted_budget() const;
   // The cluster is exactly what the spec asks for.
   [[nodiscard]] bool converged() const;

@@ -26,17 +26,14 @@ std::optional<std::string> find_program(const char* name, std::string_view folde
   return std::nullopt;
 }
 
-// The tool beside the etcd that will run comes first. 3.4 has only etcdctl, and from 3.6 that cannot restore.
-Result<std::string> find_tool(const Identity& identity) {
-  const char* path = std::getenv("PATH");
-  for (const char* folders : {identity.tools.c_str(), path != nullptr ? path : ""}) {
-    for (const char* name : {"etcdutl", "etcdctl"}) {
-      if (auto tool = find_program(name, folders)) return *tool;
-    }
-  }
-  return Error{"RestoreFailed", "find etcdutl",
-               format("neither it nor 3.4's etcdctl is {}on PATH",
-                      identity.tools.empty() ? "" : "in " + identity.tools + " or ")};
+// From 3.6 on, etcdctl cannot, and does not list the command.
+bool can_restore(const std::string& etcdctl) {
+  bool is_listed = false;
+  const auto process = Process::start({etcdctl, "snapshot", "--help"}, "/", [&](std::string_view line) {
+    is_listed = is_listed || line.find("\trestore") != std::string_view::npos;
+  });
+  while (process && !(*process)->ending()) std::this_thread::sleep_for(5ms);
+  return is_listed;
 }
 
 Status run_tool(const std::vector<std::string>& command, const std::string& directory, const std::stop_token& stop) {
@@ -74,14 +71,25 @@ Status fill(const Site& site, const std::string& tool, const std::string& snapsh
                 "--name=" + identity.name, format("--initial-cluster={}={}", identity.name, identity.peer_url),
                 "--initial-advertise-peer-urls=" + identity.peer_url, "--initial-cluster-token=" + token},
                site.folder(), stop));
-  // An etcdctl that has no such command prints its usage, and succeeds.
   if (!fs::exists(site.draft() / "member/snap/db", ignored)) {
-    return Error{"RestoreFailed", "run " + tool + " snapshot restore", "it made no data directory; install etcdutl"};
+    return Error{"RestoreFailed", "run " + tool + " snapshot restore", "it made no data directory"};
   }
   return site.publish();
 }
 
 }  // namespace
+
+// The tool beside the etcd that will run comes first. 3.4 has only etcdctl.
+Result<std::string> find_tool(const Identity& identity) {
+  const char* path = std::getenv("PATH");
+  for (const char* folders : {identity.tools.c_str(), path != nullptr ? path : ""}) {
+    if (auto tool = find_program("etcdutl", folders)) return *tool;
+    if (auto tool = find_program("etcdctl", folders); tool && can_restore(*tool)) return *tool;
+  }
+  return Error{"RestoreFailed", "find etcdutl",
+               format("neither it nor an etcdctl older than 3.6 is {}on PATH",
+                      identity.tools.empty() ? "" : "in " + identity.tools + " or ")};
+}
 
 Status make_data_directory(const std::string& snapshot, const Identity& identity, const std::string& directory,
                            const std::stop_token& stop) {

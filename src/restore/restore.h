@@ -50,6 +50,9 @@ struct Identity {
   std::string tools;          // where etcdutl, or 3.4's etcdctl, is looked for before PATH
 };
 
+// The program that makes a data directory from a snapshot. Fails with "RestoreFailed".
+Result<std::string> find_tool(const Identity& identity);
+
 // `directory` must be absent or empty, and appears whole or not at all. Fails with "RestoreFailed" or "Cancelled".
 Status make_data_directory(const std::string& snapshot, const Identity& identity, const std::string& directory,
                            const std::stop_token& stop = {});

@@ -69,7 +69,8 @@ Status check(const api::Errand& errand) {
   return {};
 }
 
-Result<api::ErrandReport> carry_out(const api::Errand& errand, const ErrandOptions& options) {
+Result<api::ErrandReport> carry_out(const api::Errand& errand, const ErrandOptions& options,
+                                    std::string& unfit_version) {
   QUORATE_TRY(check(errand));
   std::error_code error;
   const fs::path volume = fs::canonical(options.volume, error);
@@ -89,7 +90,12 @@ Result<api::ErrandReport> carry_out(const api::Errand& errand, const ErrandOptio
   }
   const auto etcd = EtcdProgram::find(options.etcd, work.stop);
   QUORATE_TRY(etcd);
-  return seed(errand, {volume, options.data_directory, *etcd}, work);
+  return seed(errand,
+              {.volume = volume,
+               .present_directory = options.data_directory,
+               .etcd = *etcd,
+               .on_wrong_version = [&](const std::string& version) { unfit_version = version; }},
+              work);
 }
 
 }  // namespace
@@ -98,9 +104,11 @@ Status run_errand(const ErrandOptions& options) {
   const Time began = wall_clock();
   const auto text = read_file(options.errand_file);
   const auto errand = text ? api::decode<api::Errand>(*text) : text.error();
-  const auto outcome = errand ? carry_out(*errand, options) : errand.error();
+  std::string unfit_version;
+  const auto outcome = errand ? carry_out(*errand, options, unfit_version) : errand.error();
 
   api::ErrandReport report = outcome ? *outcome : report_of(outcome.error());
+  if (outcome.failed_with("WrongVersion")) report.cluster_version = unfit_version;
   if (errand) report.request = errand->request;
   report.message = shorten(report.message, kLongestMessage);
   report.took = wall_clock() - began;

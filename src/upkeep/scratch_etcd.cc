@@ -26,14 +26,25 @@ int64_t database_size(const std::string& data_directory) {
 
 std::vector<std::string> command_for(const ScratchEtcd::Options& options) {
   std::vector<std::string> command{
-      options.program.path, "--name=scratch", "--data-dir=" + options.data_directory,
+      options.program.path,
+      "--data-dir=" + options.data_directory,
       format("--listen-client-urls=unix://{}", kClientSocket),
-      format("--advertise-client-urls=unix://{}", kClientSocket), format("--listen-peer-urls=unix://{}", kPeerSocket),
-      // Should the log be missing, this makes etcd fail rather than begin anew, empty.
-      "--initial-cluster-state=existing", "--enable-grpc-gateway=false", "--heartbeat-interval=20",
+      format("--advertise-client-urls=unix://{}", kClientSocket),
+      format("--listen-peer-urls=unix://{}", kPeerSocket),
+      "--enable-grpc-gateway=false",
+      "--heartbeat-interval=20",
       "--election-timeout=200",
       format("--quota-backend-bytes={}", 2 * database_size(options.data_directory) + 2 * api::kGibibyte),
-      format("--auth-token=jwt,priv-key={},sign-method=ES256", kJwtKey), "--log-level=warn"};
+      format("--auth-token=jwt,priv-key={},sign-method=ES256", kJwtKey),
+      "--log-level=warn"};
+  if (const auto& member = options.founds_as) {
+    command.insert(command.end(), {"--name=" + member->name, "--initial-advertise-peer-urls=" + member->peer_url,
+                                   format("--initial-cluster={}={}", member->name, member->peer_url),
+                                   "--initial-cluster-token=" + member->cluster_token, "--snapshot-count=1"});
+  } else {
+    // Should the log be missing, this makes etcd fail rather than begin anew, empty.
+    command.insert(command.end(), {"--name=scratch", "--initial-cluster-state=existing"});
+  }
   if (options.program.series < etcd::Series{3, 5}) command.emplace_back("--logger=zap");
   if (options.forces_new_cluster) command.emplace_back("--force-new-cluster");
   return command;

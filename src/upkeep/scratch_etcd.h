@@ -19,6 +19,7 @@ class ScratchEtcd {
     EtcdProgram program;
     std::string data_directory;  // absolute
     bool forces_new_cluster = false;
+    std::optional<restore::Identity> founds_as;  // on a database with no log; it then makes raft's snapshots at once
   };
 
   // Returns once it serves. Fails with "EtcdFailed", which quotes its last words.

@@ -12,6 +12,7 @@
 #include "base/format.h"
 #include "net/deadline.h"
 #include "restore/inspect.h"
+#include "upkeep/data_directory.h"
 #include "upkeep/salvage.h"
 
 namespace quorate::upkeep {
@@ -33,7 +34,10 @@ Result<Candidate> build(const api::StoreAccess& from, const restore::Options& op
                         const Site& site) {
   auto outcome = restore::build_snapshot(from, options, file);
   QUORATE_TRY(outcome);
-  QUORATE_TRY(site.etcd.can_run(outcome->cluster_version));
+  if (const Status fits = site.etcd.can_run(outcome->cluster_version); !fits) {
+    if (site.on_wrong_version) site.on_wrong_version(outcome->cluster_version);
+    return fits.error();
+  }
   return Candidate{std::move(file), *std::move(outcome)};
 }
 
@@ -186,11 +190,10 @@ bool is_free(const fs::path& directory) {
 }
 
 Status plant(const std::string& snapshot, const api::Errand& errand, const Site& site, const Work& work) {
-  work.tell("making the data directory");
   const fs::path draft = work.scratch + "/data";
   const fs::path target = fs::path(site.volume) / errand.data_directory;
-  const restore::Identity identity{errand.etcd_name, errand.peer_url, errand.cluster_token, site.etcd.folder()};
-  QUORATE_TRY(restore::make_data_directory(snapshot, identity, draft, work.stop));
+  const restore::Identity identity{errand.etcd_name, errand.peer_url, errand.cluster_token};
+  QUORATE_TRY(make_data_directory(snapshot, identity, site.etcd, draft, work));
   QUORATE_TRY(write_file_durably(draft / kSeedMark, errand.request + '\n'));
 
   std::error_code error;

@@ -14,6 +14,7 @@ struct Site {
   std::string present_directory;  // the member's data, relative to the volume
   EtcdProgram etcd;
   Duration store_patience = 30s;  // how long a salvage waits for the store to list its backups
+  std::function<void(const std::string& cluster_version)> on_wrong_version;
 };
 
 // Makes the data directory from which a new epoch's first member starts. It appears whole or not at all, and takes the

@@ -3,6 +3,7 @@
 #include "backup/catalog.h"
 #include "base/format.h"
 #include "net/deadline.h"
+#include "upkeep/data_directory.h"
 #include "upkeep/live_keys.h"
 #include "upkeep/scratch_etcd.h"
 #include "upkeep/upkeep.h"
@@ -60,10 +61,7 @@ Result<api::ErrandReport> verify(const api::StoreAccess& store, const EtcdProgra
   auto merged = restore::build_snapshot(store, {.progress = work.progress, .stop = work.stop}, *folder / "snapshot.db");
   QUORATE_TRY(merged);
   QUORATE_TRY(etcd.can_run(merged->cluster_version));
-  work.tell("making the data directory");
-  QUORATE_TRY(
-      restore::make_data_directory(*folder / "snapshot.db", {.tools = etcd.folder()}, *folder / "data", work.stop));
-  discard(*folder / "snapshot.db");
+  QUORATE_TRY(make_data_directory(*folder / "snapshot.db", {}, etcd, *folder / "data", work));
   QUORATE_TRY(check_with_etcd({etcd, *folder / "data"}, *merged, work));
 
   const auto took = std::chrono::ceil<Duration>(net::Clock::now() - began);

@@ -6,6 +6,7 @@ from harness import ROOT, Etcd, condition_of, eventually, quorate, refusal
 from harness.backups import command, wait_backed_up
 from harness.checks import wait_whole
 from harness.programs import run
+from harness.releases import DEFAULT
 from harness.specs import DISABLED, pods
 
 
@@ -130,5 +131,5 @@ def test_cas_work_as_people_save_them_and_a_template_reaches_no_other_namespace(
     other = make_namespace()
     template = {"metadata": {"namespace": other.name, "name": "intruder"}}
     tls = {side: {"caSecretRef": {"name": side}} for side in keys}
-    wait_whole(cluster.apply(replicas=1, version="v3.5.30", tls=tls, hosts=pods(template=template)))
+    wait_whole(cluster.apply(replicas=1, version=f"v{DEFAULT}", tls=tls, hosts=pods(template=template)))
     assert other.list("pods,secrets,persistentvolumeclaims") == []

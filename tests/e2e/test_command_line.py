@@ -10,6 +10,7 @@ from harness import ROOT, quorate, refusal
 from harness.backups import command, wait_backed_up
 from harness.checks import wait_whole
 from harness.programs import run
+from harness.releases import DEFAULT
 from harness.specs import DISABLED, pods
 
 TYPED = "typed-into-the-spec"
@@ -100,8 +101,9 @@ def test_a_plan_is_what_then_happens(cluster, namespace, tmp_path):
     assert "short outage" in foreseen["risks"][0]
 
     saved = "\ufeff# mine\r\nkind: Namespace\r\n---\r\nkind: EtcdCluster\r\nmetadata: {name: demo}\r\nspec: "
-    assert "No member is added, changed or removed" in plan(saved + "{version: v3.5.30}")
+    assert "No member is added, changed or removed" in plan(saved + f"{{version: v{DEFAULT}}}")
     assert "no field spec.etcd.qouta; did you mean quota?" in refusal(plan, saved + "{etcd: {qouta: 1Gi}}")
     assert "an even count" in refusal(plan, saved + "{replicas: 2}")
-    assert "VersionRefused" in refusal(plan, saved + "{version: 3.6.14}")
+    assert "one minor version at a time" in refusal(plan, saved + "{version: 3.4.45}")
+    assert "must be of type string" in refusal(plan, saved + "{version: 3.6}")
     assert cluster.get()["metadata"]["generation"] == 2

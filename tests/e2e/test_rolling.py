@@ -103,7 +103,7 @@ def test_a_flag_that_breaks_the_first_member_goes_no_further_and_a_correction_re
     ("change", "complaint"),
     [
         ({"hosts": pods(template={"spec": {"nodeSelector": {"no-such": "label"}}})}, "didn't match"),
-        ({"version": "3.5.99"}, "3.5.99"),
+        ({"version": "3.6.99"}, "3.6.99"),
     ],
     ids=["unschedulable template", "release with no image"],
 )

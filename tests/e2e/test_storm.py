@@ -16,6 +16,7 @@ from harness.history import (
     assert_revisions_never_go_back,
     missing_writes,
 )
+from harness.releases import DEFAULT, NEWEST_3_5, NEWEST_3_7, program_of
 from harness.storm import WEIGHTS, Storm
 
 SEED = int(os.environ.get("QUORATE_STORM_SEED", "1"))
@@ -29,11 +30,18 @@ def assert_hashes_agree(cluster, revision):
     assert len({each["HashKV"]["hash"] for each in hashes}) == 1, f"the members' hashes differ: {hashes}"
 
 
-def restored_keyspace(store, namespace, directory):
+def restored_keyspace(store, namespace, directory, version):
     address = "127.0.0.9"
     store.quorate(namespace, "restore", "--from", store.url(), "--data-dir", directory, "--keep-revision")
     urls = [f"--{kind}-client-urls=http://{address}:2379" for kind in ("listen", "advertise")]
-    command = ["etcd", "--data-dir", directory, *urls, f"--listen-peer-urls=http://{address}:2380", "--log-level=error"]
+    command = [
+        program_of(version),
+        "--data-dir",
+        directory,
+        *urls,
+        f"--listen-peer-urls=http://{address}:2380",
+        "--log-level=error",
+    ]
     with subprocess.Popen(command) as process:
         try:
             return keyspace(Etcd([address]))
@@ -45,10 +53,10 @@ def restored_keyspace(store, namespace, directory):
 def weather(host, cluster, namespace, operator, nodes, api_server, store, tmp_path):
     """Runs a storm and every check. Returns what the clients were told, and what status said of recoveries."""
 
-    def run(seed, faults, **options):
-        wait_backed_up(cluster.apply(replicas=3, backup=store.backup(namespace)))
+    def run(seed, faults, releases=(DEFAULT, NEWEST_3_5), **options):
+        wait_backed_up(cluster.apply(replicas=3, version=releases[0], backup=store.backup(namespace)))
         with Clients(cluster.etcd()) as clients:
-            storm = Storm(seed, host, cluster, clients, operator, api_server, store, **options)
+            storm = Storm(seed, host, cluster, clients, operator, api_server, store, releases, **options)
             storm.rage(faults)
         wait_backed_up(cluster)
         revision, pairs = wait_stored(cluster, cluster.etcd())
@@ -56,7 +64,9 @@ def weather(host, cluster, namespace, operator, nodes, api_server, store, tmp_pa
         assert_nothing_lost(clients.answers, pairs, storm.recoveries)
         assert_revisions_never_go_back(clients.answers)
         assert_hashes_agree(cluster, revision)
-        restored_revision, restored = restored_keyspace(store, namespace, tmp_path / "restored")
+        restored_revision, restored = restored_keyspace(
+            store, namespace, tmp_path / "restored", cluster.status()["version"]
+        )
         assert restored_revision == revision
         assert not [pair["key"] for pair, twin in zip(pairs, restored, strict=True) if pair != twin]
         print(f"{host}, seed {seed}: {dict(storm.struck)}; {len(clients.answers)} answers")
@@ -86,8 +96,10 @@ def test_a_short_storm_costs_nothing_and_the_checks_catch_what_is_planted(cluste
 @pytest.mark.soak
 @pytest.mark.storm
 @pytest.mark.parametrize("host", ["pods", "nodes", "machines"])
-def test_a_storm_costs_no_more_than_was_reported(weather, host):
-    weather(f"{SEED} {host}", FAULTS)
+@pytest.mark.parametrize("releases", [(DEFAULT, NEWEST_3_5), (NEWEST_3_7, DEFAULT)], ids=["3.6", "3.7"])
+def test_a_storm_costs_no_more_than_was_reported(weather, host, releases):
+    """It begins on the first release, and edits move it between the two. Machines cannot go down."""
+    weather(f"{SEED} {host}", FAULTS, releases[:1] if host == "machines" else releases)
 
 
 def test_a_recovery_excuses_only_the_writes_that_it_reported():

@@ -35,7 +35,7 @@ spec:
           labelSelector: {matchLabels: {app: baseline}}
       containers:
         - name: etcd
-          image: kubelab.local/etcd:v3.5.30
+          image: kubelab.local/etcd:v3.6.18
           securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
           env:
             - {name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}

@@ -79,6 +79,7 @@ void add_answers(const World& world, const Site& site, api::Report& report) {
   if (report.state != EtcdState::Serving) return;
   report.membership = etcd.membership.peers;
   report.alarms = etcd.alarms;
+  if (site.pod->settings.version.minor >= 6) report.downgrade_enabled = etcd.versions.downgrade_to != 0;
 }
 
 bool is_prepared_for(const Disk& disk, const api::Assignment& assignment) {

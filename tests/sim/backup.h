@@ -30,7 +30,8 @@ struct Chain {
 };
 
 struct Store {
-  std::vector<Chain> chains;  // the newest last
+  std::vector<Chain> chains;       // the newest last
+  std::optional<int> other_minor;  // of the other store's backup; if absent, that of whoever reads it
   bool down = false;
   bool has_secret = true;
   int secret_version = 1;

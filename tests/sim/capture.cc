@@ -18,9 +18,11 @@ bool is_requested(const api::CaptureOrder& order, const Chain* chain) {
   return !order.snapshot_request.empty() && (chain == nullptr || chain->answered_request != order.snapshot_request);
 }
 
+int minor_of_data(const Disk& disk) { return std::max(disk.cluster_minor, disk.storage_minor); }
+
 // Fulls are hourly, and an idle cluster needs none.
 bool needs_full(const World& world, const Disk& disk, const Chain* chain) {
-  if (chain == nullptr || is_requested(*disk.capture, chain)) return true;
+  if (chain == nullptr || is_requested(*disk.capture, chain) || chain->minor != minor_of_data(disk)) return true;
   return disk.revision > chain->last_full.revision && world.now - chain->last_full.time >= 1h;
 }
 
@@ -29,7 +31,7 @@ void store_full(World& world, const Disk& disk) {
   std::vector<Chain>& chains = world.store.chains;
   auto chain = std::ranges::find(chains, disk.cluster_id, &Chain::cluster_id);
   if (chain == chains.end()) chain = chains.insert(chain, {.cluster_id = disk.cluster_id, .oldest = point});
-  chain->minor = disk.cluster_minor;
+  chain->minor = minor_of_data(disk);
   chain->last_full = point;
   if (point.revision > chain->newest.revision) chain->newest = point;
   world.note("  a full snapshot at revision {} is stored", point.revision);

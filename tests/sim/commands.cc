@@ -81,14 +81,13 @@ struct CommandExecutor {
 
   Status operator()(const api::EnableDowngrade& command) const {
     const int minor = api::parse_version(command.version).minor;
-    if (etcd.minor == minor || etcd.downgrade_to != 0) return {};
-    if (minor != etcd.minor - 1) return Error{"EtcdError", "", "invalid downgrade target version"};
-    etcd.downgrade_to = minor;
-    return {};
+    if (etcd.versions.cluster == minor) return {};
+    const Status enabled = etcd.versions.enable_downgrade(minor);
+    return enabled.failed_with("DowngradeInProgress") ? Status() : enabled;
   }
 
   Status operator()(const api::CancelDowngrade&) const {
-    etcd.downgrade_to = 0;
+    etcd.versions.cancel_downgrade();
     return {};
   }
 };

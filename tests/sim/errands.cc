@@ -16,8 +16,9 @@ bool is_readable(const World& world, const api::Errand& errand) {
   return errand.store && (errand.store->url == kOtherStore || !world.store.down);
 }
 
-Prepared read_backup(const World& world, const api::Errand& errand) {
-  static const std::vector<Chain> other{{.cluster_id = kOtherClusterId, .minor = 4, .oldest = {1}, .newest = {500}}};
+Prepared read_backup(const World& world, const api::Errand& errand, int runs) {
+  const std::vector<Chain> other{
+      {.cluster_id = kOtherClusterId, .minor = world.store.other_minor.value_or(runs), .oldest = {1}, .newest = {500}}};
   if (!is_readable(world, errand)) return failure("StoreDown", "the store is down");
   const std::vector<Chain>& chains = errand.store->url == kOtherStore ? other : world.store.chains;
   if (chains.empty() && errand.claims_store) return {.outcome = {.state = ErrandState::FoundNothing}};
@@ -42,7 +43,13 @@ Prepared read_backup(const World& world, const api::Errand& errand) {
 // It reads its sources as it begins.
 Prepared carry_out(const World& world, const Site& site, const api::Errand& errand) {
   const Disk& disk = site.claim->disk;
-  Prepared result = read_backup(world, errand);
+  const int runs = site.pod->settings.version.minor;
+  Prepared result = read_backup(world, errand, runs);
+  if (errand.kind == api::Errand::Kind::Seed && result.minor != 0 && result.minor != runs && result.minor != runs - 1) {
+    const std::string version = api::Version{result.minor}.series();
+    result = failure("WrongVersion", "the data is of a minor version that this etcd cannot run");
+    result.outcome.cluster_version = version;
+  }
   if (errand.salvages && can_be_salvaged(site) && disk.revision >= result.outcome.revision) {
     result = {.outcome = {.state = ErrandState::Succeeded, .message = "from its own data", .revision = disk.revision},
               .source = disk.cluster_id,
@@ -64,7 +71,6 @@ Prepared carry_out(const World& world, const Site& site, const api::Errand& erra
   }
   result.outcome.request = errand.request;
   result.outcome.served_revision = errand.keeps_revision ? result.outcome.revision : highest + kRevisionBump;
-  result.minor = std::min(result.minor, site.pod->settings.version.minor);
   result.directory = errand.data_directory;
   result.errand = errand;
   return result;

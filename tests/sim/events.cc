@@ -33,11 +33,13 @@ bool edit(api::ClusterSpec& spec, Word verb, Word value) {
   if (verb == "replicas") {
     spec.replicas = std::stoi(value);
   } else if (verb == "version") {
-    spec.version = api::parse_version(value);
+    spec.version = api::parse_choice(value);
+    // The API server refuses the two together.
+    if (spec.version.newest_patch) spec.etcd.image.clear();
   } else if (verb == "flag") {
     spec.etcd.flags = {{value, "1"}};
   } else if (verb == "image") {
-    spec.etcd.image = value;
+    if (!spec.version.newest_patch) spec.etcd.image = value;
   } else if (verb == "quota") {
     spec.etcd.quota = *api::parse_quantity(value);
   } else if (verb == "resources") {
@@ -89,7 +91,7 @@ void apply_manifest(World& world) {
     return;
   }
   world.last_edit = world.now;
-  world.version_asked_at.emplace(world.manifest.version, world.now);
+  world.version_asked_at.emplace(world.manifest.version.text(), world.now);
   if (world.cluster->spec.replicas != 0 && !world.cluster->status.saving_since) world.hibernation_asked_at = world.now;
   world.cluster->spec = world.manifest;
   ++world.cluster->metadata.generation;
@@ -168,6 +170,12 @@ bool strike_cluster(World& world, Word verb, Word value) {
     elapse(world, *parse_duration(value));
   } else if (verb == "lose-ca") {
     world.keyring(side_named(value)) = {};
+  } else if (verb == "default") {
+    world.defaults.version = api::parse_version(value);
+  } else if (verb == "other-store") {
+    world.store.other_minor = api::parse_version(value).minor;
+  } else if (verb == "newest") {
+    world.defaults.newest.set(api::parse_version(value));
   } else if (verb == "agent") {
     world.defaults.agent_image = value;
   } else {

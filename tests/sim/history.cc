@@ -44,7 +44,7 @@ class History {
     world.manifest.maintenance.hash_check_interval = 5min;
     if (host_ == "machines") make_one("machines", {"", "", "alone"});
     make_one("replicas", {"1", "1", "3", "3", "3", "3", "3", "5"});
-    make_one("version", {"3.4.37", "3.5.16", "3.5.32", "3.5.32", "3.6.11", "3.6.11"});
+    make_one("version", {"3.4.37", "3.5.16", "3.5.32", "3.6.11", "3.6", "3.6", "3.7.1", "3.7.1"});
     if (host_ == "nodes") make("nodes", std::to_string(world.manifest.replicas + random_.pick({0, 0, 1, 2})));
     make_one("peer-tls", {"on", "off"});
     make_one("client-tls", {"on", "off"});
@@ -100,7 +100,7 @@ class History {
       case 4:
       case 5: return make_one("flag", {"snapshot-count", "max-wals", kUnknownFlag});
       case 6:
-      case 7: return make_one("version", {"3.4.37", "3.5.16", "3.5.32", "3.5.32", "3.6.11", "3.6.11", "3.7.1"});
+      case 7: return make_one("version", {"3.4.37", "3.5.16", "3.5.32", "3.5", "3.6.11", "3.6.11", "3.6", "3.7.1"});
       case 8:
       case 9: return make_one("peer-tls", {"on", "off"});
       case 10: return make_one("client-tls", {"on", "off"});
@@ -115,7 +115,9 @@ class History {
         return make(random_.percent(50) ? "task-restart" : "task-defragment", some_member());
       case 16: return make_one("task-rotate-ca", {"", "client", "peer"});
       case 17: return random_.percent(70) ? make("task-finish-client-tls") : make_one("paused", {"on", "off"});
-      case 18: return make_one("agent", {"agent-2", "agent-3", kMissingImage});
+      case 18:
+        if (random_.percent(50)) return make_one("newest", {"3.5.38", "3.6.19", "3.6.20", "3.6.99"});
+        return make_one("agent", {"agent-2", "agent-3", kMissingImage});
       default: make_one("deletion", {"retain", "retain", "retain", "delete"}); return make("delete");
     }
   }
@@ -262,7 +264,11 @@ class History {
     const bool is_refused =
         world.cluster->status.condition("Degraded") != nullptr &&
         world.cluster->status.condition("Degraded")->message.find("spec.version") != std::string::npos;
-    if (is_refused && spec.version != running) make("version", running.text());
+    if (world.defaults.newest.of(6).patch == kMissingPatch) make("newest", "3.6.21");
+    if (is_refused && spec.version.release != running) make("version", running.text());
+    if (is_degraded_for("WrongVersion") && !world.cluster->status.bootstrapped && !world.store.chains.empty()) {
+      make("version", api::Version{world.store.chains.back().minor}.series());
+    }
     if (spec.etcd.flags.contains(kUnknownFlag)) make("flag", "corrected");
     if (spec.etcd.image == kMissingImage) make("image");
     api::Opaque wishes = spec.hosts.machines ? spec.hosts.machines->pod_template : spec.hosts.pods.pod_template;

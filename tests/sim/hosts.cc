@@ -154,7 +154,7 @@ void delete_pod(World& world, Site& site) {
 std::string obstacle_to_pod(const World& world, const Site& site, const Pod& pod) {
   if (pod.state != HostState::Pending) return "";
   if (!is_schedulable(site)) return "no node has its volume";
-  if (pod.settings.image == kMissingImage || pod.settings.agent_image == kMissingImage) return "no such image";
+  if (lacks_etcd_image(pod.settings) || pod.settings.agent_image == kMissingImage) return "no such image";
   return (world.no_room && !is_static(site)) || pod.settings.pod_template.text == kUnschedulable ? "no node has room"
                                                                                                  : "";
 }

@@ -64,6 +64,13 @@ std::optional<std::string> difference_in_tls(const World& world, const Site& sit
   return std::nullopt;
 }
 
+bool is_as_chosen(const World& world, api::Version running, const api::ClusterSpec& spec) {
+  const api::Version newest = world.defaults.newest.of(spec.version);
+  if (!spec.version.newest_patch) return !spec.version.known() || running == newest;
+  const bool may_lag = newest.patch == kMissingPatch || spec.replicas == 1 || world.on_machines();
+  return running.minor == newest.minor && (may_lag || running >= newest);
+}
+
 std::optional<std::string> difference_in(const World& world, const Site& site, const api::ClusterSpec& spec) {
   if (!site.member) {
     const bool may_stay = (site.claim && site.claim->set_aside) || !is_in_sight(world, site);
@@ -89,7 +96,7 @@ std::optional<std::string> difference_in(const World& world, const Site& site, c
     if (site.claim->held || host.machine->infrastructure_ref != machines->infrastructure_ref)
       return "has the wrong Machine";
   }
-  if (spec.version.known() && host.version != spec.version) return "runs etcd " + host.version.text();
+  if (!is_as_chosen(world, host.version, spec)) return "runs etcd " + host.version.text();
   if (host.image != spec.etcd.image || host.resources != wanted.resources || host.pod_template != wanted.pod_template) {
     return "has an outdated Pod";
   }
@@ -265,7 +272,7 @@ std::optional<std::string> difference_from(const World& world, const api::Cluste
     return format("etcd has {} members and {} voters", membership.peers.size(), membership.voters());
   }
   if (!world.etcd.alarms.empty()) return "an alarm is raised";
-  if (world.etcd.downgrade_to != 0) return "a downgrade is enabled";
+  if (world.etcd.versions.downgrade_to != 0) return "a downgrade is enabled";
   if (std::ssize(Moment(world).serving) != spec.replicas) return "a voter does not serve";
   for (const auto& [ordinal, site] : world.sites) {
     if (auto difference = difference_in(world, site, spec)) return site.name + " " + *difference;
@@ -274,6 +281,7 @@ std::optional<std::string> difference_from(const World& world, const api::Cluste
   if (spec.backup && (chain == nullptr || (!world.clients_write && chain->newest.revision != world.etcd.revision))) {
     return "the backup is behind";
   }
+  if (spec.backup && chain->minor != world.etcd.versions.cluster) return "the newest full is of another minor version";
   if (world.on_machines()) return difference_in_handoff(world);
   if (auto difference = world.on_nodes() ? difference_in_endpoints(world) : std::nullopt) return difference;
   const int budget = spec.replicas == 1 ? 0 : spec.replicas - 1;

@@ -126,7 +126,7 @@ std::string_view obstacle_to(const Installer& installer) {
   const api::HostSettings& settings = installer.spec.settings;
   const bool pulls_etcd =
       installer.kind == Kind::Replace || (installer.kind == Kind::Provide && installer.spec.volume_id.empty());
-  const bool lacks_etcd = settings.image == kMissingImage && pulls_etcd;
+  const bool lacks_etcd = lacks_etcd_image(settings) && pulls_etcd;
   return installer.phase == Phase::Waiting && (lacks_etcd || settings.agent_image == kMissingImage) ? "no such image"
                                                                                                     : "";
 }

@@ -124,6 +124,7 @@ bool Operator::reconcile() {
       stepped = world_.cluster && world_.cluster->version == version;
     }
     if (step->ledger && stepped) {
+      if (step->ledger->version != world_.cluster->status.version) world_.version_reached_at = world_.now;
       static_cast<api::Ledger&>(world_.cluster->status) = *step->ledger;
       const auto& restoration = step->ledger->restoration;
       if (restoration && restoration->state == api::RestorationState::Failed)

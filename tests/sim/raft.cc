@@ -109,10 +109,10 @@ std::string begin_log(World& world, Site& site) {
   return "";
 }
 
-bool can_run_in(const Site& site, int minor) {
+// The newest minor version whose data its etcd reads.
+int reads_up_to(const Site& site) {
   const int own = site.pod->settings.version.minor;
-  const bool reads_next = own == 4 && site.process()->config.flags.contains("next-cluster-version-compatible");
-  return minor <= own + (reads_next ? 1 : 0);
+  return own + static_cast<int>(own == 4 && site.process()->config.flags.contains("next-cluster-version-compatible"));
 }
 
 void make_leader(World& world, const Site& site) {
@@ -138,20 +138,15 @@ void elect(World& world, Etcd& etcd) {
   make_leader(world, *candidates.at(world.jitter ? world.random.below(static_cast<int>(candidates.size())) : 0));
 }
 
-// The cluster speaks the oldest version among its members, once it has heard from them all.
 void agree_on_version(World& world, const Site& leader) {
   Etcd& etcd = etcd_of(world, leader);
-  int oldest = leader.pod->settings.version.minor;
-  int newest = oldest;
-  if (etcd.minor == 0 || etcd.downgrade_to != 0) etcd.minor = etcd.downgrade_to != 0 ? etcd.downgrade_to : oldest;
+  std::vector<int> minors;
+  minors.reserve(etcd.membership.peers.size());
   for (const api::Peer& peer : etcd.membership.peers) {
     const Site* site = site_of(world, peer.id);
-    if (site == nullptr || !is_linked(world, leader, *site)) return;
-    oldest = std::min(oldest, site->pod->settings.version.minor);
-    newest = std::max(newest, site->pod->settings.version.minor);
+    minors.push_back(site != nullptr && is_linked(world, leader, *site) ? site->pod->settings.version.minor : 0);
   }
-  if (newest == etcd.downgrade_to) etcd.downgrade_to = 0;
-  if (etcd.downgrade_to == 0 && (oldest > etcd.minor || newest == 4)) etcd.minor = oldest;
+  etcd.versions.agree(leader.pod->settings.version.minor, minors);
 }
 
 void replicate(World& world, Etcd& etcd) {
@@ -170,7 +165,7 @@ void replicate(World& world, Etcd& etcd) {
     disk.applied = etcd.index;
     disk.revision = etcd.revision;
     // The storage is rewritten a moment after the version is agreed.
-    disk.storage_minor = std::exchange(disk.cluster_minor, etcd.minor);
+    disk.storage_minor = std::exchange(disk.cluster_minor, etcd.versions.cluster);
     disk.db_size = std::max(disk.db_size, etcd.live_bytes + etcd.history_bytes);
   }
 }
@@ -201,7 +196,7 @@ void begin_epoch(World& world, Site& site, int64_t epoch) {
             .epoch = epoch,
             .lineage = {seed.source},
             .revision = seed.outcome.served_revision,
-            .minor = seed.minor};
+            .versions = {.cluster = seed.minor}};
   if (!world.etcd.purged) {
     etcd.lineage.push_back(world.etcd.cluster_id);
     etcd.lineage.insert(etcd.lineage.end(), world.etcd.lineage.begin(), world.etcd.lineage.end());
@@ -279,11 +274,15 @@ std::string boot_etcd(World& world, Site& site) {
   const Disk& disk = site.claim->disk;
   if (site.process()->config.flags.contains(kUnknownFlag)) return "flag provided but not defined: -no-such-flag";
   if (disk.damaged) return "failed to open the database";
-  if (!can_run_in(site, std::max(disk.cluster_minor, disk.storage_minor))) return "the cluster cannot be downgraded";
+  std::string objection = objection_to_data(reads_up_to(site), disk.cluster_minor, disk.storage_minor);
+  if (!objection.empty()) return objection;
   if (disk.data == api::DataState::Blank) {
     const Etcd& etcd = etcd_of(world, site);
-    if (!can_run_in(site, etcd.purged ? 0 : etcd.minor)) return "incompatible with the running cluster";
-    return begin_log(world, site);
+    const bool joins = disk.assignment->permit->kind == api::StartPermit::Kind::Join;
+    if (!etcd.purged)
+      objection = joins ? etcd.versions.objection_to_joiner(reads_up_to(site))
+                        : objection_to_data(reads_up_to(site), etcd.versions.cluster, 0);
+    return objection.empty() ? begin_log(world, site) : objection;
   }
   return reason_to_exit(world, site);
 }
@@ -292,7 +291,7 @@ std::string reason_to_exit(const World& world, const Site& site) {
   if (peer_of(world, site) == nullptr && reaches_a_member(world, site)) {
     return "the member has been permanently removed from the cluster";
   }
-  return can_run_in(site, site.claim->disk.cluster_minor) ? "" : "the cluster cannot be downgraded";
+  return objection_to_data(reads_up_to(site), site.claim->disk.cluster_minor, 0);
 }
 
 void hand_over_leadership(World& world, const Site& site) {

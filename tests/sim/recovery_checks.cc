@@ -113,11 +113,13 @@ void check_upgrade(const World& world, api::Version version) {
   const auto has_moved = [&](const auto& it) {
     return it.second.member && it.second.member->spec.settings.version != running;
   };
-  if (version == running || version != world.cluster->spec.version || !world.cluster->spec.backup ||
-      !is_seen_to_serve(world) || std::ranges::any_of(world.sites, has_moved)) {
-    return;
-  }
-  require(has_snapshot_since(world, world.version_asked_at.at(version)), 10, "no snapshot precedes an upgrade");
+  if (version == running || !is_seen_to_serve(world) || std::ranges::any_of(world.sites, has_moved)) return;
+  const api::Version floor = running.minor == 5 ? api::Version{5, 32} : api::Version{6, 11};
+  require(version.minor <= running.minor ||
+              (version.minor == running.minor + 1 && (running.minor == 4 || running >= floor)),
+          10, "an upgrade skips a minor version or a patch that etcd asks for");
+  const Time due = std::max(world.version_reached_at, world.version_asked_at.at(world.cluster->spec.version.text()));
+  require(!world.cluster->spec.backup || has_snapshot_since(world, due), 10, "no snapshot precedes an upgrade");
 }
 
 // A store that fails only delays a hibernation.

@@ -15,6 +15,7 @@
 #include "sim/membership.h"
 #include "sim/nodes.h"
 #include "sim/random.h"
+#include "sim/versions.h"
 
 // The truth, of which the planner sees a part: Kubernetes' objects, the hosts, the agents and etcd.
 namespace quorate::sim {
@@ -23,6 +24,7 @@ inline constexpr const char* kClusterName = "demo";
 // What a spec may name and the world does not have.
 inline constexpr const char* kUnknownFlag = "no-such-flag";
 inline constexpr const char* kMissingImage = "missing";
+inline constexpr int kMissingPatch = 99;
 inline constexpr const char* kUnschedulable = "unschedulable";
 // Volumes of this class cannot grow.
 inline constexpr const char* kFixedClass = "fixed";
@@ -32,6 +34,10 @@ inline constexpr Duration kLatestCall = 5s;
 inline constexpr Duration kDefragmentationTime = 3s;
 // Of an election, or of a Pod's readiness.
 inline constexpr Duration kLongestLag = 2s;
+
+inline bool lacks_etcd_image(const api::HostSettings& settings) {
+  return settings.image.empty() ? settings.version.patch == kMissingPatch : settings.image == kMissingImage;
+}
 
 struct Violation {
   int invariant = 0;  // as invariants.h numbers them
@@ -176,8 +182,7 @@ struct Etcd {
   Time election_ends;
   uint64_t term = 1;
   uint64_t index = 1;
-  int minor = 0;
-  int downgrade_to = 0;
+  Versions versions;
   std::vector<api::Alarm> alarms;
   int64_t live_bytes = api::kMebibyte;
   int64_t history_bytes = 0;
@@ -223,7 +228,7 @@ struct World {
   plan::Keyring client_keyring;
   plan::Keyring peer_keyring;
   bool has_control_ca = false;
-  plan::Defaults defaults{.version = {5, 32}, .agent_image = "agent-1", .may_upgrade_agent = true};
+  plan::Defaults defaults{.version = {5, 37}, .agent_image = "agent-1", .may_upgrade_agent = true, .may_patch = true};
   Etcd etcd;                 // the history that began last
   std::vector<Etcd> former;  // the oldest first; their members may still run
   Store store;
@@ -245,9 +250,10 @@ struct World {
   // What the checks remember.
   Time last_edit;
   Time hibernation_asked_at;
-  std::map<api::Version, Time> version_asked_at;  // for the first time
-  int64_t highest_revision = 0;                   // that clients have seen
-  std::set<std::string> abandoned;                // the requests of restorations that have failed
+  std::map<std::string, Time> version_asked_at;  // for the first time
+  Time version_reached_at;                       // when status last named another release
+  int64_t highest_revision = 0;                  // that clients have seen
+  std::set<std::string> abandoned;               // the requests of restorations that have failed
   Time progress_written_at;
 
   bool keeps_transcript = false;

@@ -73,7 +73,7 @@ using Keys = std::vector<etcd::KeyValue>;
 // One member, on a loopback address of its own. Its folder serves as its volume.
 class Etcd {
  public:
-  explicit Etcd(const std::string& build = kDefaultEtcd) : program(etcd_path(build)) {
+  explicit Etcd(const std::string& build = default_etcd()) : program(etcd_path(build)) {
     must(write_file_durably(key_file(), key));
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
@@ -19,12 +20,20 @@ inline std::filesystem::path lab_path(const std::string& name) {
   return path;
 }
 
-// The series of Quorate's default release.
-inline constexpr const char* kDefaultEtcd = "3.6";
+// For a test that names no build: the series of Quorate's default release, unless $QUORATE_TEST_ETCD names another.
+inline std::string default_etcd() {
+  const char* chosen = std::getenv("QUORATE_TEST_ETCD");
+  return chosen != nullptr ? chosen : "3.6";
+}
+
+// One build of each minor version, oldest first.
+inline constexpr std::array kEachMinor{"3.4.23", "3.5", "3.6", "3.7"};
 
 // Takes the name of one of the lab's builds: a series for its newest release, or an old release such as "3.4.23".
-inline std::filesystem::path etcd_folder(const std::string& build = kDefaultEtcd) { return lab_path("etcd/" + build); }
-inline std::string etcd_path(const std::string& build = kDefaultEtcd) { return etcd_folder(build) / "etcd"; }
+inline std::filesystem::path etcd_folder(const std::string& build = default_etcd()) {
+  return lab_path("etcd/" + build);
+}
+inline std::string etcd_path(const std::string& build = default_etcd()) { return etcd_folder(build) / "etcd"; }
 
 // The folder of each of the lab's builds, and of those under $KUBELAB_ETCD_BUILDS.
 inline std::vector<std::string> etcd_folders() {

@@ -11,11 +11,12 @@ ROOT = Path(__file__).resolve().parents[2]
 CRD, PROTOCOL = "deploy/chart/crds/etcdclusters.yaml", "src/control/agent.proto"
 
 
-def check_after(copy, file, old, new, *flags):
+def check_after(copy, file, old, new, *flags, changelog=""):
     shutil.copytree(ROOT / "deploy/chart/crds", copy / "deploy/chart/crds")
     for name in (PROTOCOL, "tests/data/promises.txt"):
         (copy / name).parent.mkdir(parents=True)
         shutil.copy(ROOT / name, copy / name)
+    (copy / "CHANGELOG.md").write_text((ROOT / "CHANGELOG.md").read_text() + changelog)
     text = (copy / file).read_text()
     assert old in text
     (copy / file).write_text(text.replace(old, new, 1))
@@ -44,6 +45,12 @@ def test_a_break_is_named(tmp_path, file, old, new, complaint):
 
 def test_recording_does_not_excuse_a_removal(tmp_path):
     assert check_after(tmp_path, CRD, " paused:", " frozen:", "--record").returncode == 1
+
+
+@pytest.mark.parametrize(("default", "code"), [("8Gi", 0), ("4Gi", 1)])
+def test_the_changelog_allows_the_break_that_it_names_and_no_other(tmp_path, default, code):
+    entry = f"- Set the quota. <!-- breaks: no longer: has EtcdCluster.spec.etcd.quota default {default} -->\n"
+    assert check_after(tmp_path, CRD, "Default: 8Gi.", "Default: 2Gi.", changelog=entry).returncode == code
 
 
 def test_a_new_field_is_no_break(tmp_path):

@@ -78,12 +78,12 @@ spec:
                     - rule: self in [0, 1, 3, 5, 7]
                       message: "must be 0, 1, 3, 5 or 7: an even count survives no more failures than the odd one below"
                 version:
-                  description: The release of etcd, such as 3.5.30. If omitted, the default at creation is kept in status and never moves.
+                  description: The release of etcd, such as 3.6.18; or a minor version in quotes, such as "3.6", to follow the chart's newest patch of it. If omitted, the release at creation is kept in status and never moves.
                   type: string
                   maxLength: 16
                   x-kubernetes-validations:
-                    - rule: self.matches('^v?3[.][4-7][.][0-9]{1,3}$')
-                      message: "unknown version: must be a release of etcd 3.4, 3.5, 3.6 or 3.7, such as 3.5.30"
+                    - rule: self.matches('^v?3[.][4-7]([.][0-9]{1,3})?$')
+                      message: "unknown version: must be etcd 3.4, 3.5, 3.6 or 3.7, or a release of one, such as 3.6.18"
                 paused:
                   description: While true, Quorate changes nothing, and status stays live.
                   type: boolean
@@ -919,7 +919,7 @@ spec:
                   type: object
                   properties:
                     windows:
-                      description: When defragmentation and agent upgrades may begin; if empty, at any time.
+                      description: When defragmentation, agent upgrades and etcd's patches may begin; if empty, at any time.
                       type: array
                       items:
                         type: object
@@ -1258,7 +1258,11 @@ spec:
                   description: The image of the members' agent, which follows the operator's.
                   type: string
                 downgradeTo:
-                  description: The minor version for which a downgrade has been enabled in etcd.
+                  description: The minor version for which Quorate enables a downgrade in etcd.
+                  type: string
+                  maxLength: 16
+                patchTo:
+                  description: The newest patch of the minor version in spec.version, while it is rolled out.
                   type: string
                   maxLength: 16
                 lastKnownGood:
@@ -1295,6 +1299,23 @@ spec:
                       format: date-time
                 rejectedAgent:
                   description: An agent image that broke a member, and was taken back.
+                  type: object
+                  properties:
+                    change:
+                      description: Identifies what was tried.
+                      type: string
+                    member:
+                      description: The member that it broke.
+                      type: string
+                    complaint:
+                      description: What etcd or Kubernetes said.
+                      type: string
+                    retryAt:
+                      description: When it is tried again, if the cause may pass.
+                      type: string
+                      format: date-time
+                rejectedPatch:
+                  description: A patch of etcd that broke a member, and was taken back.
                   type: object
                   properties:
                     change:
@@ -1478,6 +1499,9 @@ spec:
             - rule: "!has(self.spec.tls) || !has(self.spec.tls.peer) || !has(self.spec.tls.peer.secretRef) || !(self.spec.tls.peer.secretRef.name in ['-client-ca', '-peer-ca', '-control-ca'].map(end, self.metadata.name + end))"
               message: "Quorate keeps its own Secrets under NAME-client-ca, NAME-peer-ca and NAME-control-ca: give yours another name"
               fieldPath: .spec.tls.peer.secretRef
-            - rule: "!has(self.spec.version) || !has(oldSelf.status) || !has(oldSelf.status.version) || !has(oldSelf.status.bootstrapped) || !self.spec.version.matches('^v?3[.][4-7][.][0-9]+$') || (has(oldSelf.spec.version) && oldSelf.spec.version == self.spec.version) || int(self.spec.version.split('.')[1]) - int(oldSelf.status.version.split('.')[1]) in [-1, 0, 1]"
-              message: "etcd changes one minor version at a time: go to the minor version next to status.version first, and wait for Ready"
+            - rule: "!has(self.spec.version) || !has(oldSelf.status) || !has(oldSelf.status.version) || !has(oldSelf.status.bootstrapped) || !self.spec.version.matches('^v?3[.][4-7]([.][0-9]+)?$') || (has(oldSelf.spec.version) && oldSelf.spec.version == self.spec.version) || int(self.spec.version.split('.')[1]) >= int(oldSelf.status.version.split('.')[1]) - 1"
+              message: "etcd goes down one minor version at a time: go to the one below status.version first, and wait for Ready"
+              fieldPath: .spec.version
+            - rule: "!has(self.spec.version) || !self.spec.version.matches('^v?3[.][4-7]$') || !has(self.spec.etcd) || !has(self.spec.etcd.image) || self.spec.etcd.image == ''"
+              message: "etcd.image holds one release, so it cannot follow the newest patch: give version in full, such as 3.6.18"
               fieldPath: .spec.version

@@ -26,6 +26,9 @@ spec:
             - --agent-image={{ include "quorate.image" . }}
             - --etcd-image-repository={{ .Values.etcd.imageRepository }}
             - --default-version={{ .Values.etcd.defaultVersion }}
+            {{- range .Values.etcd.newestReleases }}
+            - --newest-release={{ . }}
+            {{- end }}
             - --cluster-domain={{ .Values.clusterDomain }}
             - --max-concurrent-rollouts={{ int .Values.rollout.maxConcurrentClusters }}
             {{- if ((.Values.hosts).nodes).enabled }}

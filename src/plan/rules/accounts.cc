@@ -19,6 +19,18 @@ bool wants_auth_on(const Situation& cluster) {
   return cluster.spec.auth.enabled && cluster.seen.accounts.root_problem.empty();
 }
 
+// An older member would take a password that is set through a newer one for the empty password.
+bool may_mix_password_formats(const Situation& cluster) {
+  std::vector<int> minors{cluster.ledger.version.minor, cluster.target.settings.version.minor};
+  for (const Member& member : cluster.members) {
+    minors.push_back(member.spec.settings.version.minor);
+    if (member.report) minors.push_back(api::parse_version(member.report->version).minor);
+  }
+  std::erase(minors, 0);
+  const auto [oldest, newest] = std::ranges::minmax(minors);
+  return oldest < kFirstToLogHashedPasswords && newest >= kFirstToLogHashedPasswords;
+}
+
 // A user's Secret follows the one for applications, which knows what every member accepts. Needs a usable keyring.
 bool has_current_secret(const Situation& cluster, const User& user) {
   const Tls& tls = cluster.client_tls;
@@ -71,6 +83,10 @@ Decision apply_accounts(const Situation& cluster) {
   if (!cluster.seen.has_control_ca) return Pass{};
   const bool turns_on = wants_auth_on(cluster) && !is_enforced(cluster);
   if (ledger.accounts == digest_of(cluster) && !turns_on) return Pass{};
+  if (may_mix_password_formats(cluster)) {
+    return Wait{Operation::Update, "WaitingForUpgrade",
+                "not changing users or auth while the cluster is between etcd 3.4 and 3.5"};
+  }
   if (ledger.accounts != kUnderWay || (wants_auth_on(cluster) && !ledger.auth_enabled)) {
     ledger.accounts = kUnderWay;
     ledger.auth_enabled = ledger.auth_enabled || wants_auth_on(cluster);

@@ -30,8 +30,13 @@ Decision order_capture(const Situation& cluster) {
 
 // The wait holds back the new version alone.
 Decision save_before_upgrade(const Situation& cluster) {
-  if (!cluster.upgrade_awaits_snapshot() || cluster.hibernating()) return Pass{};
+  if (!cluster.upgrade_waits() || cluster.hibernating()) return Pass{};
   const api::Version version = cluster.target.settings.version;
+  if (const Member* late = cluster.upgrade_awaits_member()) {
+    return wait_for(cluster, *late, Operation::Update,
+                    format("to serve with the cluster version {} before etcd goes to {}",
+                           cluster.ledger.version.series(), version.text()));
+  }
   const Snapshot snapshot = snapshot_for(cluster, upgrade_request(cluster), cluster.now);
   if (snapshot.state != Snapshot::State::Stored) {
     return Wait{Operation::Update, "WaitingForSnapshot",

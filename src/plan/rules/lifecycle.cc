@@ -49,7 +49,7 @@ Decision open_ledger(const Situation& cluster) {
   api::Ledger ledger = cluster.ledger;
   ledger.epoch = std::max<int64_t>(ledger.epoch, 1);
   if (!ledger.bootstrapped) {
-    if (cluster.spec.version.known()) ledger.version = cluster.spec.version;
+    if (cluster.spec.version.known()) ledger.version = seen.defaults.newest.of(cluster.spec.version);
     if (!ledger.version.known()) ledger.version = seen.defaults.version;
     ledger.image = cluster.spec.etcd.image;
     ledger.agent_image = seen.defaults.agent_image;
@@ -62,7 +62,7 @@ Decision open_ledger(const Situation& cluster) {
         ledger.version = member.settings.version;
         ledger.image = member.settings.image;
       }
-      // etcd does not tell whether a downgrade was enabled, so one is assumed, to be finished or cancelled.
+      // A downgrade may have been enabled, so one is assumed, to be finished or cancelled.
       if (member.settings.version.minor > kOldestDowngradeTarget) {
         ledger.downgrade_to.minor = std::max(ledger.downgrade_to.minor, member.settings.version.minor - 1);
       }

@@ -115,7 +115,10 @@ Decision release_unbooted(const Situation& cluster) {
 Decision replace_machines(const Situation& cluster) {
   const auto is_outdated = [&](const Member& it) { return !is_retired(it) && cluster.needs_new_volume(it); };
   if (!cluster.on_machines() || cluster.first_member(is_outdated) == nullptr) return Pass{};
-  if (cluster.staying() != cluster.spec.replicas || cluster.upgrade_awaits_snapshot()) return Pass{};
+  if (cluster.staying() != cluster.spec.replicas) return Pass{};
+  // An upgrade may be waiting for just this.
+  const auto is_behind = [&](const Member& it) { return it.spec.settings.version < cluster.ledger.version; };
+  if (cluster.upgrade_waits() && cluster.first_member(is_behind) == nullptr) return Pass{};
   if (waits_for_last_rollout(cluster)) return Pass{};
   if (const Member* down = cluster.first_voter([](const Member& voter) { return !is_serving(voter); })) {
     return wait_for(cluster, *down, Operation::Update, "to serve before Machines are replaced");

@@ -23,6 +23,13 @@ Step enter(const Situation& cluster, api::MigrationState state, std::string desc
   return {Operation::Scale, std::move(description), {}, ledger, Notice::Event};
 }
 
+api::Version release_for_source(const Situation& cluster) {
+  const api::Version own = cluster.target.settings.version;
+  const api::Version theirs = api::parse_version(cluster.seen.source->version);
+  const bool follows = may_choose_release(cluster) && api::is_supported(theirs) && theirs.minor != own.minor;
+  return follows ? cluster.seen.defaults.newest.of(theirs.minor) : own;
+}
+
 // A learner that an earlier object of this name has left is removed once the migration has begun.
 std::optional<std::string> objection_to_joining(const Situation& cluster) {
   api::SourceReport source = *cluster.seen.source;
@@ -30,7 +37,7 @@ std::optional<std::string> objection_to_joining(const Situation& cluster) {
   for (const api::Peer& peer : source.membership) {
     if (is_stray(cluster, peer)) return format("{} has a name that is this cluster's: choose another", peer.peer_url);
   }
-  return objection_to_source(source, cluster.spec, cluster.target.settings.version);
+  return objection_to_source(source, cluster.spec, release_for_source(cluster));
 }
 
 Wait wait_for_source(const Situation& cluster) {
@@ -92,6 +99,15 @@ const api::Peer* first_stranger(const Situation& cluster) { return next_to_leave
 Decision begin_migration(const Situation& cluster) {
   if (!cluster.seen.source) return wait_for_source(cluster);
   if (auto objection = objection_to_joining(cluster)) return Wait{Operation::Create, "SourceRefused", *objection};
+  if (const api::Version release = release_for_source(cluster); release != cluster.target.settings.version) {
+    api::Ledger ledger = cluster.ledger;
+    ledger.version = release;
+    return Step{Operation::Create,
+                format("taking etcd {}, of the source's minor version", release.text()),
+                {},
+                ledger,
+                Notice::Event};
+  }
   const std::string id = api::hex_id(cluster.seen.source->cluster_id);
   Step step = enter(cluster, api::MigrationState::Joined, "joining the running cluster " + id);
   step.ledger->bootstrapped = true;

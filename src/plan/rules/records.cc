@@ -28,9 +28,12 @@ void note_version(const Situation& cluster, api::Ledger& ledger) {
   const api::Settings& settings = example->spec.settings;
   // etcd takes a moment to agree on a lower version, too.
   if (settings.version.minor < ledger.version.minor && cluster.minor_version() > settings.version.minor) return;
+  // Going back to a flag that was dropped for this release could keep it from starting.
+  if (auto& good = ledger.last_known_good; good && settings.version != ledger.version) {
+    good->spec.etcd.flags = flags_that_stay(*good, settings.flags);
+  }
   ledger.version = settings.version;
   ledger.image = settings.image;
-  if (ledger.downgrade_to.minor == ledger.version.minor) ledger.downgrade_to = {};
 }
 
 void note_authorities(const Situation& cluster, api::Ledger& ledger) {
@@ -66,6 +69,9 @@ Decision record_facts(const Situation& cluster) {
   if (ledger.rejected_agent && ledger.rejected_agent->change != cluster.seen.defaults.agent_image) {
     ledger.rejected_agent.reset();
   }
+  const api::Version patch = patch_due(cluster);
+  if (ledger.patch_to != patch || cluster.hibernating() || !cluster.target.follows_spec()) ledger.patch_to = {};
+  if (ledger.rejected_patch && ledger.rejected_patch->change != patch.text()) ledger.rejected_patch.reset();
   if (ledger.saved_before != cluster.target.settings.version || ledger.saved_before == ledger.version) {
     ledger.saved_before = {};
   }
@@ -87,6 +93,7 @@ Decision record_facts(const Situation& cluster) {
     }
     doubt(cluster, ledger.rejected_change);
     doubt(cluster, ledger.rejected_agent);
+    doubt(cluster, ledger.rejected_patch);
     if (cluster.alarms().empty()) ledger.reclaim.reset();
     const auto is_joining = [&](const Member& member) { return !cluster.is_voter(member); };
     const bool replacing = cluster.first_member([&](const Member& member) {

@@ -86,15 +86,6 @@ std::string describe(const Member& member, const Action& action) {
   return (std::get<Assign>(action).restart ? "restarting etcd on " : "preparing a new host for ") + member.name;
 }
 
-// Two voters tolerate no restart, and a voter that is broken or leaving is not worth waiting for.
-bool scaling_comes_first(const Situation& cluster) {
-  if (cluster.on_machines() && cluster.voters() == 2) return true;
-  if (cluster.staying() == cluster.spec.replicas) return false;
-  return cluster.voters() == 2 || cluster.first_voter([&](const Member& voter) {
-    return is_retired(voter) || (!is_serving(voter) && cluster.staying() > cluster.spec.replicas);
-  }) != nullptr;
-}
-
 Decision change(const Situation& cluster, const Member& member) {
   const auto update_url = [&] {
     return Step{Operation::Update,
@@ -139,6 +130,15 @@ Decision change(const Situation& cluster, const Member& member) {
 
 }  // namespace
 
+// Two voters tolerate no restart, and a voter that is broken or leaving is not worth waiting for.
+bool scaling_comes_first(const Situation& cluster) {
+  if (cluster.on_machines() && cluster.voters() == 2) return true;
+  if (cluster.staying() == cluster.spec.replicas) return false;
+  return cluster.voters() == 2 || cluster.first_voter([&](const Member& voter) {
+    return is_retired(voter) || (!is_serving(voter) && cluster.staying() > cluster.spec.replicas);
+  }) != nullptr;
+}
+
 Decision reconfigure_down_members(const Situation& cluster) {
   if (cluster.hibernating()) return Pass{};
   Batch batch;
@@ -173,43 +173,6 @@ Decision finish_peer_url_change(const Situation& cluster) {
            voter.report->running->peer_tls != cluster.peer_of(voter)->peer_url.starts_with("https");
   });
   return member != nullptr ? change(cluster, *member) : Pass{};
-}
-
-Decision steer_downgrade(const Situation& cluster) {
-  if (cluster.upgrade_awaits_snapshot()) return Pass{};
-  const api::Ledger& ledger = cluster.ledger;
-  const api::Version wanted{cluster.target.settings.version.minor, 0};
-  const bool needed = wanted.minor < ledger.version.minor && wanted.minor >= kOldestDowngradeTarget;
-  const std::string& caller = cluster.witness()->name;
-  const auto is_newer = [&](const Member& it) { return it.spec.settings.version.minor > ledger.version.minor; };
-  if (needed && cluster.first_member(is_newer) != nullptr) return Pass{};
-  api::Ledger next = ledger;
-  if (needed && ledger.downgrade_to != wanted) {
-    next.downgrade_to = wanted;
-    return record(next);
-  }
-  if (needed && cluster.minor_version() > wanted.minor) {
-    return Step{Operation::Update,
-                "enabling the downgrade to " + wanted.series(),
-                {Run{caller, api::EnableDowngrade{wanted.series()}}},
-                {},
-                Notice::Event};
-  }
-  if (needed) {
-    const Member* late = cluster.first_voter([&](const Member& voter) {
-      // Its spec may have been changed in an epoch that has ended, with other data.
-      const bool has_newer_storage =
-          is_serving(voter) && api::parse_version(voter.report->storage_version).minor > wanted.minor;
-      return has_newer_storage || cluster.intent_for(voter).settings.version.minor != wanted.minor;
-    });
-    if (late == nullptr) return Pass{};
-    return Wait{Operation::Update, "WaitingForStorageVersion",
-                format("waiting for every member to rewrite its storage for etcd {}", wanted.series())};
-  }
-  if (!ledger.downgrade_to.known()) return Pass{};
-  next.downgrade_to = {};
-  return Step{
-      Operation::Update, "cancelling any downgrade", {Run{caller, api::CancelDowngrade{}}}, next, Notice::Event};
 }
 
 Decision roll(const Situation& cluster) {

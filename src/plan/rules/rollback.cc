@@ -75,7 +75,16 @@ Decision reject_broken_change(const Situation& cluster) {
     api::Rejection rejection{"", member.name, breakage->complaint, std::nullopt};
     if (breakage->may_pass) rejection.retry_at = cluster.now + kRetryAfter;
     api::Ledger ledger = cluster.ledger;
-    if (blames_spec) {
+    api::Settings unpatched = member.spec.settings;
+    unpatched.version = ledger.version;
+    const bool blames_patch = blames_spec && ledger.patch_to.known() && unpatched == fallback;
+    const char* blamed = "new agent";
+    if (blames_patch) {
+      blamed = "patch";
+      rejection.change = std::exchange(ledger.patch_to, {}).text();
+      ledger.rejected_patch = rejection;
+    } else if (blames_spec) {
+      blamed = "change";
       rejection.change = cluster.target.change;
       ledger.rejected_change = rejection;
     } else {
@@ -86,8 +95,7 @@ Decision reject_broken_change(const Situation& cluster) {
       if (ledger.rejected_change && ledger.rejected_change->member == member.name) ledger.rejected_change.reset();
     }
     return Step{Operation::Update,
-                format("taking back the {}, which broke {}: {}", blames_spec ? "change" : "new agent", member.name,
-                       breakage->complaint),
+                format("taking back the {}, which broke {}: {}", blamed, member.name, breakage->complaint),
                 {},
                 ledger,
                 Notice::Warning};

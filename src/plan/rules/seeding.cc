@@ -42,6 +42,23 @@ std::optional<DataSource> source_at_bootstrap(const api::ClusterSpec& spec) {
   return std::nullopt;
 }
 
+// etcd reads the data of its own minor version and of the one before. Of those two, the one nearer the default is
+// taken.
+std::optional<Step> take_release_for_backup(const Situation& cluster, const api::ErrandReport& errand) {
+  const api::Version data = api::parse_version(errand.cluster_version);
+  if (!api::is_supported(data) || !may_choose_release(cluster)) return std::nullopt;
+  api::Ledger ledger = cluster.ledger;
+  const int minor = std::clamp(ledger.version.minor, data.minor, data.minor + 1);
+  if (minor == ledger.version.minor) return std::nullopt;
+  ledger.version = cluster.seen.defaults.newest.of(minor);
+  ledger.restoration.reset();
+  return Step{Operation::Create,
+              format("taking etcd {}, which can read a backup of {}", ledger.version.text(), data.series()),
+              {},
+              ledger,
+              Notice::Event};
+}
+
 }  // namespace
 
 std::string seed_directory(const Restoration& restoration) { return "data-" + fingerprint(restoration.request); }
@@ -165,6 +182,7 @@ Decision prepare_from_backup(const Situation& cluster, const DataSource& source,
   if (errand->state == ErrandState::Running) {
     return Wait{type, "Restoring", format("restoring on {}: {}", best->name, errand->message)};
   }
+  if (auto retry = take_release_for_backup(cluster, *errand)) return *retry;
   if (errand->state == ErrandState::Failed) return fail_restoration(cluster, errand->code, errand->message);
   // A member that has returned meanwhile may know of a history that was not heard of.
   if (errand->state == ErrandState::Succeeded && !source.point.keep_revision &&
@@ -203,6 +221,7 @@ Step switch_epoch(const Situation& cluster, const Member& seed, const std::strin
   // Whatever broke the old members may have been blamed on a change.
   ledger.rejected_change.reset();
   ledger.rejected_agent.reset();
+  ledger.rejected_patch.reset();
   return step;
 }
 

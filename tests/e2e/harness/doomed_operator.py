@@ -17,11 +17,12 @@ from urllib.parse import urlsplit
 import yaml
 
 from .programs import ROOT
+from .releases import DEFAULT
 
 FLAGS = [
     "--agent-image=localhost/quorate:dev",
     "--etcd-image-repository=kubelab.local/etcd",
-    "--default-version=3.5.30",
+    f"--default-version={DEFAULT}",
 ]
 
 

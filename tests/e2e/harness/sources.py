@@ -29,7 +29,7 @@ def start_stateful_set(namespace, replicas=3, tls_secret=None, name="baseline", 
         etcd["volumeMounts"].append({"name": "tls", "mountPath": "/tls"})
         files = ("cert-file=/tls/tls.crt", "key-file=/tls/tls.key", "trusted-ca-file=/tls/ca.crt", "client-cert-auth")
         etcd["command"] += [f"--{side}{flag}" for side in ("", "peer-") for flag in files]
-        etcd["command"].append("--experimental-peer-skip-client-san-verification")
+        etcd["command"].append("--peer-skip-client-san-verification")
     namespace.apply({"apiVersion": "v1", "kind": "List", "items": [peers, clients, stateful_set]})
     namespace.wait("statefulset", name, lambda found: found["status"]["readyReplicas"] == replicas, timeout=180)
     way_in = Etcd([f"{name}-client.{namespace.name}.svc"], tls_secret and namespace.save(namespace.secret(tls_secret)))

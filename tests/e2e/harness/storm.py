@@ -35,13 +35,13 @@ MISSES = (CommandFailed, LookupError, AssertionError, OSError)
 
 
 class Storm:
-    def __init__(self, seed, host, cluster, clients, operator, api_server, store, kinds=tuple(WEIGHTS)):
+    def __init__(self, seed, host, cluster, clients, operator, api_server, store, releases, kinds=tuple(WEIGHTS)):
         self.struck = Counter()
         self.recoveries = set()
         self._random = random.Random(seed)
         self._host, self._cluster, self._clients = host, cluster, clients
         self._operator, self._api_server, self._store = operator, api_server, store
-        self._kinds = kinds
+        self._releases, self._kinds = releases, kinds
         self._lost_disks = 0
 
     def rage(self, faults):
@@ -114,7 +114,7 @@ class Storm:
             {"replicas": dice.choice(sizes)},
             {"etcd": flags({"snapshot-count": str(dice.randrange(500, 5000))})},
             {"tls": {"peer": {"mode": dice.choice(["Managed", "Disabled"])}}},
-            {"version": dice.choice(["3.5.16", "3.5.30"])},
+            {"version": dice.choice(self._releases)},
             {"recovery": {"replaceAfter": dice.choice(["20s", "10m"])}},
         ]
         (edit,) = dice.choices(edits, [4, 3, 2, 1, 1])

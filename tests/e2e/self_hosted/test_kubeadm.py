@@ -7,6 +7,7 @@ import yaml
 from harness import ROOT, Etcd, eventually, kubectl
 from harness.checks import keeping_quorum, wait_whole
 from harness.on_nodes import disk_of, in_node
+from harness.releases import DEFAULT
 from harness.self_hosted import ConfigMapWriter, address_of, etcd_flags, start_control_plane
 
 pytestmark = pytest.mark.exclusive
@@ -22,7 +23,7 @@ def pki(node):
 def kubeadm(node, *phase, peers=FIRST, state="new"):
     initial = ",".join(f"{peer}=https://{address_of(peer)}:2380" for peer in peers)
     arguments = [{"name": "initial-cluster", "value": initial}, {"name": "initial-cluster-state", "value": state}]
-    local = {"imageRepository": "kubelab.local", "imageTag": "v3.5.30", "extraArgs": arguments}
+    local = {"imageRepository": "kubelab.local", "imageTag": f"v{DEFAULT}", "extraArgs": arguments}
     version = {"apiVersion": "kubeadm.k8s.io/v1beta4"}
     own = {"localAPIEndpoint": {"advertiseAddress": address_of(node)}, "nodeRegistration": {"name": node}}
     shared = {"kubernetesVersion": "v1.34.3", "etcd": {"local": local}}
@@ -82,6 +83,7 @@ def test_kubeadms_members_are_adopted_in_place(cluster, namespace, etcd):
     kubectl("annotate", "node", "node1", "cluster.x-k8s.io/owner-kind=KubeadmControlPlane")
     cluster.patch(tls=example["spec"]["tls"]).wait_condition("Degraded", message='snapshot-count: "10000"')
     cluster.wait_condition("Degraded", message="membership must have one owner")
+    cluster.wait_condition("Degraded", message='feature-gates: "InitialCorruptCheck=true"')
     assert cluster.members() == {}
     kubectl("annotate", "node", "node1", "cluster.x-k8s.io/owner-kind-")
 
@@ -89,6 +91,7 @@ def test_kubeadms_members_are_adopted_in_place(cluster, namespace, etcd):
         cluster.patch(**example["spec"]).wait_condition("QuorumReached")
         with keeping_quorum(cluster):
             wait_whole(cluster, timeout=400)
+    assert {process.flags["feature-gates"] for process in cluster.processes().values()} == {"InitialCorruptCheck=true"}
     assert identities(client) == before
     assert namespace.secret("demo-client-tls")["ca.crt"] == authority
     assert as_kubeadm_sees_them() == urls

@@ -37,7 +37,7 @@ def test_a_bad_flag_and_a_bad_revision_are_taken_back_on_the_node(cluster):
 
 def test_an_image_that_cannot_be_pulled_never_stops_the_member(cluster):
     processes = cluster.processes()
-    cluster.patch(version="3.5.99")
+    cluster.patch(version="3.6.99")
     wait_taken_back(cluster, "cannot be pulled")
     wait_whole(cluster.patch(version=None))
     assert cluster.processes() == processes

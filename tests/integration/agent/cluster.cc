@@ -49,6 +49,8 @@ const std::vector<Build>& etcd_builds() {
   return builds;
 }
 
+const Build& Cluster::build() const { return *std::ranges::find(etcd_builds(), etcd_path(), &Build::etcd); }
+
 INSTANTIATE_TEST_SUITE_P(, EveryEtcd, testing::ValuesIn(etcd_builds()), name_of);
 
 void Cluster::TearDown() {

@@ -35,7 +35,7 @@ inline const api::EtcdConfig kMutualTls{.peer_tls = true,
 class Cluster : public testing::Test {
  protected:
   void TearDown() override;
-  [[nodiscard]] virtual const Build& build() const { return etcd_builds().back(); }
+  [[nodiscard]] virtual const Build& build() const;
 
   // An agent on a blank volume, with the certificates that `config` needs and no assignment yet.
   Member& add(const api::EtcdConfig& config = kPlain);

@@ -1,4 +1,11 @@
+#include <csignal>
+
+#include "api/version.h"
+#include "base/base64.h"
+#include "base/json.h"
+#include "etcd/users.h"
 #include "integration/agent/cluster.h"
+#include "support/lab_programs.h"
 
 namespace quorate::test {
 namespace {
@@ -82,8 +89,59 @@ TEST_P(EveryEtcd, ADowngradeIsEnabledAndCancelledWhereEtcdCan) {
   const api::EnableDowngrade enable{"3." + std::to_string(std::stoi(series.substr(2)) - 1)};
   EXPECT_EQ(code_of(member.run(api::EnableDowngrade{"3.1"})), "EtcdError");
   for (int round = 0; round < 2; ++round) EXPECT_EQ(code_of(member.run(enable)), series == "3.4" ? "EtcdError" : "ok");
+  const auto told = [&](bool enabled) { return series >= "3.6" ? std::optional(enabled) : std::nullopt; };
+  EXPECT_EQ(member.await(EtcdState::Serving).downgrade_enabled, told(true));
   for (int round = 0; round < 2; ++round) EXPECT_EQ(code_of(member.run(api::CancelDowngrade{})), "ok");
+  EXPECT_EQ(member.await(EtcdState::Serving).downgrade_enabled, told(false));
   AWAIT(member, r.cluster_version == series && r.state == EtcdState::Serving);
+}
+
+// etcd answers such a cancel with OK.
+TEST_P(EveryEtcd, ACancelThatFindsNoQuorumFails) {
+  if (build().version < "3.6") GTEST_SKIP() << "it has no downgrade to rely on";
+  Member& leader = found(2);
+  make_leader(leader);
+  const std::string series = AWAIT(leader, !r.cluster_version.empty()).cluster_version;
+  must(leader.run(api::EnableDowngrade{"3." + std::to_string(std::stoi(series.substr(2)) - 1)}));
+  members.back().signal_etcd(SIGSTOP);
+  EXPECT_FALSE(leader.link().run(api::CancelDowngrade{}).ok());
+  members.back().signal_etcd(SIGCONT);
+  must(leader.run(api::CancelDowngrade{}));
+  EXPECT_EQ(leader.await(EtcdState::Serving).downgrade_enabled, false);
+}
+
+TEST_P(EveryEtcd, ATokenLastsAsLongAsTheFlagSays) {
+  api::EtcdConfig config = kPlain;
+  config.flags["auth-token-ttl"] = "7200";
+  const Member& member = found(1, config);
+  member.etcdctl({"user", "add", "root:secret"});
+  member.etcdctl({"user", "grant-role", "root", "root"});
+  member.etcdctl({"auth", "enable"});
+  const etcd::Client client(member.plain());
+  std::string claims = must(etcd::Users(client, kPatience).authenticate("root", "secret"));
+  claims = claims.substr(claims.find('.') + 1, claims.rfind('.') - claims.find('.') - 1);
+  claims.append((4 - claims.size() % 4) % 4, '=');
+  const Time expires{std::chrono::seconds(json::integer(must(json::parse(must(base64_decode(claims)))), "/exp"))};
+  EXPECT_GT(expires, wall_clock() + 1h);
+  EXPECT_LE(expires, wall_clock() + 2h);
+}
+
+TEST_F(Cluster, EachEtcdSaysSoWhenItsDataIsOfTheNextMinorVersion) {
+  for (size_t index = 1; index < kEachMinor.size(); ++index) {
+    Member& member = add();
+    const auto move_to = [&](const char* build) {
+      member.stop_agent();
+      member.executable = etcd_path(build);
+      member.start_agent();
+    };
+    move_to(kEachMinor.at(index));
+    member.permit(Permit::Found, member.assignment.etcd_name + "=" + member.peer_url());
+    AWAIT(member, !r.cluster_version.empty() && (r.version < "3.6" || !r.storage_version.empty()));
+    move_to(kEachMinor.at(index - 1));
+    const std::string complaint = member.await(EtcdState::Crashing).complaint;
+    EXPECT_TRUE(api::complains_of_newer_data(complaint)) << complaint;
+    member.stop_agent();
+  }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "etcd/watch.h"
 #include "integration/capture/member.h"
 #include "pki/digest.h"
+#include "restore/restore.h"
 
 namespace quorate::test {
 namespace {
@@ -106,6 +107,25 @@ TEST_P(EveryEtcd, EachChangeOfAuthBringsAFullAndCaptureGoesOnAsRoot) {
   EXPECT_THAT(read_deltas().at(0).leases(), ElementsAre(Pair(7, 600)));
 }
 
+TEST_P(EveryEtcd, AChangeOfTheClustersVersionBringsAFullOfThatVersion) {
+  Member& member = found_and_capture();
+  const etcd::Series series = etcd::parse_series(member.await_leader().version).value();
+  if (series.minor < 6) GTEST_SKIP() << "it has no downgrade to rely on";
+  const auto await_full_of = [&](etcd::Series wanted) {
+    await_true("a full of " + wanted.text(), [&] {
+      const auto outcome = restore::build_snapshot(order.store, {}, member.folder() + "/restored.db");
+      fs::remove(member.folder() + "/restored.db");
+      return outcome && outcome->cluster_version == wanted.text();
+    });
+  };
+  await_full_of(series);
+  const etcd::Series older{3, series.minor - 1};
+  must(member.client.enable_downgrade(older.text(), kPatience));
+  await_full_of(older);
+  must(member.client.cancel_downgrade(kPatience));
+  await_full_of(series);
+}
+
 TEST_P(EveryEtcd, ACompactedWatchBringsAFullAndAWarningOfTheGap) {
   Member& member = found_and_capture();
   await_stored(member, write(member, 2));
@@ -159,7 +179,7 @@ TEST_F(Capture, ARequestIsAnsweredOnceWithASnapshotThatEtcdReads) {
   const backup::FullObject full = history().fulls.back();
   EXPECT_EQ(full.highest_revision, revision);
   must(write_file_durably(member.folder() + "/full", must(backup::read_object(*store, full.key, {}, 1 << 30))));
-  EXPECT_THAT(member.etcdctl({"snapshot", "status", "full", "-w", "json"}), HasSubstr("\"revision\":4,"));
+  EXPECT_THAT(member.snapshot_status("full"), HasSubstr("\"revision\":4,"));
 
   EXPECT_EQ(member.stop_capture(), "exited with status 0");
   member.start_capture();

@@ -70,9 +70,18 @@ etcd::MemberStatus Member::await_leader() const {
 std::string Member::etcdctl(std::vector<std::string> arguments) const {
   arguments.insert(arguments.begin(), {build_ + "/etcdctl", "--endpoints=unix://etcd.sock:0", "--dial-timeout=30s",
                                        "--command-timeout=30s"});
+  return output_of(arguments);
+}
+
+std::string Member::snapshot_status(const std::string& file) const {
+  return output_of(
+      {build_ + (fs::exists(build_ + "/etcdutl") ? "/etcdutl" : "/etcdctl"), "snapshot", "status", file, "-w", "json"});
+}
+
+std::string Member::output_of(const std::vector<std::string>& arguments) const {
   std::string output;
   const auto process = must(Process::start(arguments, folder(), [&](std::string_view line) { output += line; }));
-  if (await_ending(*process) != "exited with status 0") throw std::runtime_error("etcdctl: " + output);
+  if (await_ending(*process) != "exited with status 0") throw std::runtime_error(arguments.front() + ": " + output);
   return output;
 }
 
@@ -128,7 +137,7 @@ void Capture::TearDown() {
   }
 }
 
-std::string Capture::build() const { return etcd_folders().back(); }
+std::string Capture::build() const { return etcd_folder(); }
 
 Member& Capture::found(int size) {
   std::vector<Member*> founders;

@@ -28,6 +28,7 @@ class Member {
   [[nodiscard]] etcd::MemberStatus await_leader() const;
   // Its output. It must succeed.
   std::string etcdctl(std::vector<std::string> arguments) const;
+  [[nodiscard]] std::string snapshot_status(const std::string& file) const;
 
   void give(const api::CaptureOrder& order) const;
   void start_capture();
@@ -39,6 +40,7 @@ class Member {
   api::CaptureReport await(const std::string& what, const std::function<bool(const api::CaptureReport&)>& holds) const;
 
  private:
+  [[nodiscard]] std::string output_of(const std::vector<std::string>& arguments) const;
   Process::LineHandler keeping_lines();
 
   std::string name_;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <filesystem>
 
 #include "agent/health.h"
@@ -30,8 +31,15 @@ class Node : public testing::Test {
   void SetUp() override {
     auto server = net::HttpServer::start({.address = "127.0.0.1"}, [this](const net::Request& /*request*/) {
       const std::string running = read(kManifest);
+      has_upgraded_ = has_upgraded_ || running == "upgraded";
+      const net::Headers headers{{agent::kManifestHeader, running}};
+      if (has_upgraded_ && running == "upgraded") return net::Response{has_gone_back_ ? 200 : 503, headers};
+      if (has_upgraded_) {
+        has_gone_back_ = true;
+        return net::Response{500, headers, R"(version "3.7.0" is not supported)"};
+      }
       const int status = running == "crashing" ? 500 : (running == "stuck" ? 503 : 200);
-      return net::Response{status, {{agent::kManifestHeader, running}}, "its last words"};
+      return net::Response{status, headers, "its last words"};
     });
     ASSERT_TRUE(server);
     agent_ = *std::move(server);
@@ -71,6 +79,8 @@ class Node : public testing::Test {
                         .manifest_directory = "/etc/kubernetes/manifests",
                         .patience = 300ms,
                         .member = "demo-0"};
+  std::atomic<bool> has_upgraded_ = false;
+  std::atomic<bool> has_gone_back_ = false;
   std::unique_ptr<net::HttpServer> agent_;
 };
 
@@ -94,6 +104,15 @@ TEST_F(Node, ARevisionThatDoesNotComeUpIsPutBackAndPruningSparesTheGoodOne) {
   EXPECT_EQ(run(Kind::Provide, "second").refusal->digest, "crashing");
   EXPECT_THAT(entries("/var/lib/quorate/demo/revisions"), ElementsAre("2", "5", "6", "7", "8", "9"));
   EXPECT_FALSE(run(Kind::Replace, "third").refusal);
+}
+
+TEST_F(Node, ARevisionStaysAfterAllIfItHasMadeTheDataTooNewForTheGoodOne) {
+  run(Kind::Provide, "first");
+  const api::NodeReport report = run(Kind::Replace, "upgraded");
+  EXPECT_TRUE(has_gone_back_);
+  EXPECT_EQ(report.installed, "upgraded");
+  EXPECT_FALSE(report.refusal);
+  EXPECT_EQ(read(kManifest), "upgraded");
 }
 
 TEST_F(Node, ATrialThatWasCutOffIsFinishedByTheNextInstaller) {

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "integration/restore/etcd.h"
+#include "support/lab_programs.h"
 
 namespace quorate::restore {
 namespace {
@@ -39,7 +40,7 @@ class DataDirectory : public testing::Test {
   }
 
   const std::string url_ = fs::absolute("tests/data/druid-backups/gzip");
-  const std::string build_ = etcd_builds().back();
+  const std::string build_ = test::etcd_folder();
   const Folder tools_;
   const Folder parent_;
   const std::string directory_ = parent_ / "data";
@@ -77,6 +78,12 @@ TEST_F(DataDirectory, AFailureLeavesNothingAndTellsTheToolsComplaint) {
   EXPECT_THAT(told(run(tools_.path())), HasSubstr("it made no data directory"));
   EXPECT_THAT(told(run(build_, {.moment = {.to_revision = 9999}})), StartsWith("OutsideWindow"));
   EXPECT_THAT(names_in(parent_.path()), IsEmpty());
+}
+
+TEST_F(DataDirectory, AnEtcdctlThatCannotRestoreIsNamedBeforeTheLongPart) {
+  fs::create_symlink(test::etcd_folder("3.6") / "etcdctl", tools_ / "etcdctl");
+  const Options options{.progress = [](std::string_view stage, int64_t, int64_t) { ADD_FAILURE() << stage; }};
+  EXPECT_THAT(told(run(tools_.path(), options)), HasSubstr("find etcdutl: neither it nor an etcdctl older than 3.6"));
 }
 
 TEST_F(DataDirectory, ADiskThatTakesNoMoreLeavesNothing) {

@@ -7,6 +7,7 @@
 #include "druid/decompress.h"
 #include "integration/restore/etcd.h"
 #include "support/druid_writer.h"
+#include "support/lab_programs.h"
 
 // Backups that other tools wrote.
 namespace quorate::restore {
@@ -33,7 +34,7 @@ std::string gunzip(const std::string& path) {
 }
 
 void expect_exact(const std::string& url, const json::value& source) {
-  const Restored restored(etcd_builds().back(), url);
+  const Restored restored(test::etcd_folder(), url);
   const int64_t revision = number_at(source, "/header/revision");
   EXPECT_EQ(restored.outcome.revision, revision);
   EXPECT_EQ(restored.etcd.revision(), revision + kRevisionBump);
@@ -61,7 +62,7 @@ TEST(Druid, ZlibAndNoCompressionRestoreInEitherLayout) {
 }
 
 TEST(Druid, EveryLeaseInUseIsAttachedToItsKeys) {
-  const Restored restored(etcd_builds().back(), fixture("gzip/etcd-main"));
+  const Restored restored(test::etcd_folder(), fixture("gzip/etcd-main"));
   const json::value answer = restored.etcd.range();
   std::set<std::string> leases;
   for (const json::value& entry : json::items(answer, "/kvs")) leases.insert(json::text(entry, "/lease"));
@@ -123,7 +124,7 @@ TEST_P(Etcdctl, ItsSnapshotRestoresWithoutItsAlarmAndTheResultBearsRewriting) {
 INSTANTIATE_TEST_SUITE_P(, Etcdctl, testing::ValuesIn(etcd_builds()));
 
 TEST(Etcdutl, ADatabaseThatItBumpedRestoresFromItsBareFile) {
-  const std::string build = etcd_builds().back();
+  const std::string build = test::etcd_folder();
   const Folder folder;
   write(folder / "saved.db", gunzip(fixture("gzip/etcd-main/v2/Full-00000000-00000101-1798164487.gz")));
   run_program({build + "/etcdutl", "snapshot", "restore", folder / "saved.db", "--data-dir=" + folder / "bumped",

@@ -37,7 +37,7 @@ Descriptor listen_on(const std::string& address, int port) {
 
 class Seed : public testing::Test {
  protected:
-  explicit Seed(const std::string& build = "3.5") : member(build) {}
+  explicit Seed(const std::string& build = test::default_etcd()) : member(build) {}
 
   Result<api::ErrandReport> run() {
     const Site site{member.folder.path(), "data", must(EtcdProgram::find(program, {})), store_patience};
@@ -111,19 +111,6 @@ TEST_F(SeedFromStore, ReplacesAnUnusedSeedButNeverDataThatEtcdHasRunOn) {
   }
   member.start({"--data-dir=next"});
   EXPECT_EQ(member.revision(), 6);
-}
-
-TEST_F(SeedFromStore, RefusesABackupThatIsNewerThanTheEtcd) {
-  program = test::etcd_path("3.4.23");
-  eventually([&] {
-    backup->full();
-    fs::remove_all(member.folder / "next");
-    // A cluster learns its version in its first moments.
-    const auto outcome = run();
-    return outcome.failed_with("WrongVersion") ? Status() : Error{"", "", told(outcome)};
-  });
-  EXPECT_THAT(told(run()), HasSubstr("an etcd 3.5 cluster, which etcd 3.4."));
-  EXPECT_FALSE(fs::exists(member.folder / "next"));
 }
 
 TEST(EtcdProgram, RunsDataOfItsOwnSeriesAndOfTheOneBefore) {
@@ -280,11 +267,7 @@ class Survivor : public Seed, public testing::WithParamInterface<const char*> {
   Etcd other;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Survivor, testing::Values("3.4", "3.5-old", "3.5"), [](const auto& build) {
-  std::string name = build.param;
-  std::ranges::replace_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
-  return name;
-});
+INSTANTIATE_TEST_SUITE_P(, Survivor, testing::ValuesIn(test::kEachMinor));
 
 TEST_P(Survivor, GivesWhatIsOnlyInItsLogWithAuthOnAndIsLeftAsItWas) {
   found({"--backend-batch-interval=1h"});
@@ -369,7 +352,7 @@ TEST_P(Survivor, ThatWasALearnerGivesItsDatabaseAndSaysSo) {
 TEST(ScratchEtcd, QuotesTheLastWordsOfAnEtcdThatCannotStart) {
   const ScratchFolder folder = new_folder();
   must(write_file_durably(folder / "data", "a file, and no directory"));
-  for (const char* build : {"3.4", "3.5"}) {
+  for (const char* build : test::kEachMinor) {
     const auto etcd =
         ScratchEtcd::start({must(EtcdProgram::find(test::etcd_path(build), {})), folder / "data"}, {folder.path()});
     EXPECT_THAT(told(etcd), AllOf(StartsWith("EtcdFailed: etcd exited with status"), HasSubstr("not a directory")));

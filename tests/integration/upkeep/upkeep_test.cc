@@ -24,7 +24,7 @@ class Upkeep : public testing::Test {
   void TearDown() override { EXPECT_TRUE(fs::is_empty(scratch.path())); }
 
   // Fulls at revisions 2 and 4, and a delta for each of the revisions 3 to 6.
-  void make_chain(const std::string& build = "3.5", std::map<std::string, std::string> keys = {}) {
+  void make_chain(const std::string& build = test::default_etcd(), std::map<std::string, std::string> keys = {}) {
     etcd.emplace(build).start();
     backup.emplace(*etcd, std::move(keys));
     must(etcd->client.grant_lease(7, 600, kPatience));
@@ -56,7 +56,7 @@ class Upkeep : public testing::Test {
 };
 
 TEST_F(Upkeep, VerifyBootsEachEtcdWithAuthOnAndRecordsHowLongThatTook) {
-  for (const char* build : {"3.4", "3.5"}) {
+  for (const char* build : test::kEachMinor) {
     backup.reset();
     make_chain(build);
     etcd->turn_auth_on();
@@ -110,7 +110,7 @@ TEST_F(Upkeep, EtcdDruidsBackupsAreVerifiedAndCopiedButNeverWrittenTo) {
 }
 
 TEST_F(Upkeep, CompactStoresAnEncryptedFullThatStandsAloneAndThatDeltasCarryOn) {
-  make_chain("3.5", {{"first", std::string(64, 'a')}});
+  make_chain(test::default_etcd(), {{"first", std::string(64, 'a')}});
   EXPECT_THAT(must(compact(backup->access, work)).message, StartsWith("compacted 2 deltas"));
   EXPECT_THAT(must(compact(backup->access, work)).message, StartsWith("nothing to compact"));
   const backup::FullObject full = history().fulls.back();
@@ -142,7 +142,7 @@ TEST_F(Upkeep, CompactYieldsToAFullThatTheClusterStoresMeanwhile) {
 }
 
 TEST_F(Upkeep, CopyBringsWhatIsMissingAndLeavesForeignFilesAlone) {
-  make_chain("3.5", {{"first", std::string(64, 'a')}});
+  make_chain(test::default_etcd(), {{"first", std::string(64, 'a')}});
   must(write_file_durably(backup->folder / "notes.txt", "not a backup"));
   EXPECT_THAT(must(copy({backup->access.url}, target, work)).message, StartsWith("copied 6 objects"));
   must(write_file_durably(elsewhere / "new/theirs.txt", "not a backup"));
@@ -212,7 +212,7 @@ class PutBack : public Upkeep {
 };
 
 TEST_F(PutBack, WritesOnlyWhatDiffersUnderThePrefixWithAuthOn) {
-  for (const char* build : {"3.4", "3.5"}) {
+  for (const char* build : test::kEachMinor) {
     backup.reset();
     start(build);
     etcd->turn_auth_on();
@@ -241,7 +241,7 @@ TEST_F(PutBack, WritesOnlyWhatDiffersUnderThePrefixWithAuthOn) {
 }
 
 TEST_F(PutBack, TakesManyKeysInSeveralPassesWithinLowLimitsOfEtcd) {
-  start("3.5", {"--max-txn-ops=100", "--max-request-bytes=300000"});
+  start(test::default_etcd(), {"--max-txn-ops=100", "--max-request-bytes=300000"});
   const auto write_all = [&](int from, int to, const std::optional<std::string>& value) {
     for (int first = from; first < to; first += 100) {
       std::vector<etcd::Write> writes(100);
@@ -262,7 +262,7 @@ TEST_F(PutBack, TakesManyKeysInSeveralPassesWithinLowLimitsOfEtcd) {
 }
 
 TEST_F(PutBack, WritesNothingForAMomentOutsideTheWindowAndNamesAFullEtcd) {
-  start("3.5");
+  start(test::default_etcd());
   const int64_t then = etcd->put("/app/a", "1");
   backup->delta();
   const int64_t last = etcd->put("/app/a", "2");

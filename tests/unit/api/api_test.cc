@@ -146,21 +146,6 @@ TEST(Version, ReadsReleasesOfEtcdThreeAndOrdersThemAsNumbers) {
   EXPECT_FALSE(is_supported({3, 27}) || is_supported({8, 0}));
 }
 
-TEST(Version, ARefusedChangeNamesTheWayForward) {
-  EXPECT_EQ(refuse_change({5, 3}, {5, 1}), std::nullopt);
-  EXPECT_EQ(refuse_change({5, 32}, {6, 0}), std::nullopt);
-  EXPECT_EQ(refuse_change({5, 0}, {4, 32}), std::nullopt);
-  EXPECT_TRUE(refuse_change({4, 38}, {6, 5}).value_or("").ends_with("go from 3.4.38 to 3.5 first"));
-  EXPECT_TRUE(refuse_change({7, 0}, {5, 32}).value_or("").ends_with("go from 3.7.0 to 3.6 first"));
-  EXPECT_TRUE(refuse_change({5, 31}, {6, 5}).value_or("").ends_with("go to 3.5.32 first"));
-  EXPECT_TRUE(refuse_change({5, 0}, {4, 31}).value_or("").ends_with("choose 3.4.32 or later, or stay on 3.5.0"));
-}
-
-TEST(Version, TheGravestKnownFaultIsTold) {
-  EXPECT_EQ(known_fault({5, 2}), "etcd 3.5.2 can lose committed writes when it is killed; 3.5.3 fixes that");
-  EXPECT_EQ(known_fault({5, 26}), std::nullopt);
-}
-
 TEST(Maintenance, AWindowStaysOpenPastMidnight) {
   const Maintenance maintenance{.windows = {{.days = {Weekday::Sat}, .start = "23:30", .duration = 1h}}};
   const Time opens = *parse_time("2026-01-31T23:30:00Z");

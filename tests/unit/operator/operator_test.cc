@@ -113,20 +113,33 @@ json::value cluster_with(const std::string& agent, const std::string& proven, co
 
 TEST(RolloutGate, AdmitsTheNextClusterOnlyWhenOneHasFinished) {
   RolloutGate gate("new", 1);
-  EXPECT_TRUE(gate.take("a", kNow));
-  EXPECT_FALSE(gate.take("b", kNow));
+  EXPECT_TRUE(gate.take("a", "new", kNow));
+  EXPECT_FALSE(gate.take("b", "new", kNow));
   gate.note("a", cluster_with("new", "old"));
-  EXPECT_FALSE(gate.take("b", kNow + 1h));
+  EXPECT_FALSE(gate.take("b", "new", kNow + 1h));
   gate.note("a", cluster_with("new", "new"));
-  EXPECT_TRUE(gate.take("b", kNow + 1h));
+  EXPECT_TRUE(gate.take("b", "new", kNow + 1h));
 }
 
 TEST(RolloutGate, HaltsWhenTheAgentHasBrokenAnyCluster) {
   RolloutGate gate("new", 5);
   gate.note("a", cluster_with("old", "old", "new"));
-  EXPECT_FALSE(gate.has_room("b", kNow));
+  EXPECT_FALSE(gate.has_room("b", "new", kNow));
   gate.note("a", nullptr);
-  EXPECT_TRUE(gate.has_room("b", kNow));
+  EXPECT_TRUE(gate.has_room("b", "new", kNow));
+}
+
+TEST(RolloutGate, PatchesShareTheLimitAndHaltOnlyTheReleaseThatFailed) {
+  RolloutGate gate("new", 1);
+  EXPECT_TRUE(gate.take("a", "3.6.19", kNow));
+  gate.note("a", cluster_with("new", "new"));
+  EXPECT_FALSE(gate.has_room("b", "3.6.19", kNow));
+  gate.note("a", *json::parse(R"({"status":{"patchTo":"3.6.19"}})"));
+  EXPECT_FALSE(gate.has_room("b", "new", kNow + 1h));
+  gate.note("a", *json::parse(R"({"status":{"rejectedPatch":{"change":"3.6.19"}}})"));
+  EXPECT_FALSE(gate.has_room("b", "3.6.19", kNow + 1h));
+  EXPECT_TRUE(gate.has_room("a", "3.6.19", kNow + 1h));
+  EXPECT_TRUE(gate.has_room("b", "3.7.6", kNow + 1h));
 }
 
 TEST(Setbacks, PatienceIsToldOnlyWhenItLastsAndANewGenerationEndsAllWaiting) {

@@ -68,6 +68,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Change{"cluster 3", "class fast"}, Change{"class fixed\ncluster 3", "size 32Gi"},
                     Change{"cluster 3", "backup on"}, Change{"backup on\ncluster 3", "version 3.6.11"},
                     Change{"version 3.6.11\ncluster 3", "version 3.5.32"}, Change{"cluster 3", "client-tls off"},
+                    Change{"backup on\nversion 3.4.23\ncluster 3", "version 3.7"},
                     Change{"peer-tls off\ncluster 1", "peer-tls on\nreplicas 3"},
                     Change{"peer-tls off\ncluster 3", "peer-tls on"}, Change{"machines\ncluster 3", "version 3.6.11"}));
 
@@ -78,7 +79,18 @@ TEST(Risks, NameAnOutageAndARefusal) {
   EXPECT_EQ(restart.restarts, std::vector<std::string>{"demo-0"});
   EXPECT_THAT(restart.risks, Contains(HasSubstr("short outage")));
   scenario.run("settle");
-  EXPECT_EQ(foresee(scenario, "version 3.7.1").problems.at(0).code, "VersionRefused");
+  EXPECT_EQ(foresee(scenario, "version 3.4.23").problems.at(0).code, "VersionRefused");
+}
+
+TEST(Route, IsForeseenOrNamedWhereTheImageIsPinned) {
+  Scenario scenario;
+  scenario.run("version 3.5.30\ncluster 3");
+  EXPECT_THAT(foresee(scenario, "version 3.7.1").route,
+              testing::ElementsAre(api::Version{5, 30}, api::Version{5, 37}, api::Version{6, 18}, api::Version{7, 1}));
+  Scenario pinned;
+  pinned.run("version 3.5.30\ncluster 3");
+  EXPECT_THAT(foresee(pinned, "version 3.7.1\nimage mine").problems.at(0).message,
+              HasSubstr("leads through 3.5.37, then 3.6.18, then 3.7.1"));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "api/owned_flags.h"
 #include "sim/events.h"
 
 namespace quorate::sim {
@@ -37,7 +38,10 @@ std::string Scenario::run_line(const std::string& line) {
   if (line == "status") return print_status();
   if (line == "members") return print_members();
   if (line == "tasks") return print_tasks();
-  if (line.starts_with("cluster ")) {
+  if (line == "flags") return print_flags();
+  if (line.starts_with("wait ")) {
+    for (const Time end = world.now + *parse_duration(rest); world.now < end;) elapse(world, 1s);
+  } else if (line.starts_with("cluster ")) {
     happen(world, "replicas " + rest);
     happen(world, "apply");
     settle("");
@@ -94,6 +98,18 @@ std::string Scenario::print_members() const {
     output += format("{} etcd {}, {}, peers {}, clients {}, starts {}\n", site.name, site.pod->settings.version.text(),
                      site.pod->settings.agent_image, config.peer_tls ? "https" : "http",
                      config.client_plain ? both : "https", site.etcd_starts);
+  }
+  return output;
+}
+
+std::string Scenario::print_flags() const {
+  std::string output;
+  for (const auto& [ordinal, site] : world.sites) {
+    output += site.name + " has the flags:";
+    for (const auto& [name, value] : site.process()->config.flags) {
+      if (!api::is_etcd_option(name)) output += " " + name;
+    }
+    output += "\n";
   }
   return output;
 }

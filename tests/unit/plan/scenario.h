@@ -12,6 +12,8 @@ namespace quorate::sim {
 //   until TEXT   does the same up to the step whose line holds TEXT
 //   status       prints Ready, Degraded if it is True, and the warnings
 //   members      prints what each member runs
+//   flags        prints the names of each member's flags from the spec
+//   wait TIME    lets time pass without the operator
 //   tasks        prints each task's state
 class Scenario {
  public:
@@ -30,6 +32,7 @@ class Scenario {
   std::string settle(const std::string& last_step);
   [[nodiscard]] std::string print_status() const;
   [[nodiscard]] std::string print_members() const;
+  [[nodiscard]] std::string print_flags() const;
   [[nodiscard]] std::string print_tasks() const;
 };
 

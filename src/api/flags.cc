@@ -1,28 +1,28 @@
-#include "etcd/flags.h"
+#include "api/flags.h"
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "base/format.h"
 
-namespace quorate::etcd {
+namespace quorate::api {
 namespace {
 
-constexpr Series kSeries35{3, 5};
-constexpr Series kSeries36{3, 6};
+constexpr int kFirstWithGates = 6;
 constexpr std::string_view kExperimental = "experimental-";
 constexpr const char* kFeatureGates = "feature-gates";
 
 // A flag that lost its experimental- prefix.
 struct Graduate {
   std::string_view name;
-  Series since = kSeries36;
+  int since = 6;
 };
 
 constexpr auto kGraduates = std::to_array<Graduate>({
-    {"backend-bbolt-freelist-type", kSeries35},
+    {"backend-bbolt-freelist-type", 5},
     {"bootstrap-defrag-threshold-megabytes"},
     {"compact-hash-check-time"},
     {"compaction-batch-limit"},
@@ -61,11 +61,11 @@ void rename(Flags& flags, const std::string& from, const std::string& to) {
   if (auto entry = flags.extract(from)) flags.try_emplace(to, std::move(entry.mapped()));
 }
 
-void spell_graduates(Flags& flags, Series series) {
+void spell_graduates(Flags& flags, int minor) {
   for (const Graduate& graduate : kGraduates) {
     const std::string plain(graduate.name);
     const std::string prefixed = std::string(kExperimental) + plain;
-    if (series >= graduate.since) {
+    if (minor >= graduate.since) {
       rename(flags, prefixed, plain);
     } else {
       rename(flags, plain, prefixed);
@@ -86,12 +86,12 @@ std::vector<std::string> take_gates(Flags& flags) {
   return entries;
 }
 
-void spell_gates(Flags& flags, Series series) {
+void spell_gates(Flags& flags, int minor) {
   std::vector<std::string> entries = take_gates(flags);
   for (const Gate& gate : kGates) {
     const std::string prefix = std::string(gate.name) + '=';
     const auto entry = std::ranges::find_if(entries, [&](const std::string& text) { return text.starts_with(prefix); });
-    if (series >= kSeries36) {
+    if (minor >= kFirstWithGates) {
       const auto flag = flags.extract(std::string(gate.flag));
       if (flag && entry == entries.end()) entries.push_back(prefix + flag.mapped());
     } else if (entry != entries.end()) {
@@ -109,23 +109,35 @@ bool take_if(Flags& flags, const std::string& name, std::string_view value) {
   return true;
 }
 
-void replace_retired(Flags& flags, Series series) {
-  if (series >= kSeries35) {
+void replace_retired(Flags& flags, int minor) {
+  if (minor >= 5) {
     if (take_if(flags, "debug", "true")) flags.try_emplace("log-level", "debug");
     take_if(flags, "debug", "false");
   }
   // Turning off what is gone asks for nothing.
-  if (series >= kSeries36) take_if(flags, "enable-v2", "false");
+  if (minor >= 6) take_if(flags, "enable-v2", "false");
+}
+
+std::set<std::string> settings_in(const Flags& flags) {
+  Flags spelled = translate_flags(flags, kFirstWithGates);
+  std::set<std::string> settings;
+  for (const std::string& entry : take_gates(spelled)) settings.insert(entry.substr(0, entry.find('=')));
+  for (const auto& [name, value] : spelled) settings.insert(name);
+  return settings;
 }
 
 }  // namespace
 
-Flags translate_flags(const Flags& flags, Series series) {
+Flags translate_flags(const Flags& flags, int minor) {
   Flags translated = flags;
-  spell_graduates(translated, series);
-  spell_gates(translated, series);
-  replace_retired(translated, series);
+  spell_graduates(translated, minor);
+  spell_gates(translated, minor);
+  replace_retired(translated, minor);
   return translated;
 }
 
-}  // namespace quorate::etcd
+bool has_settings_of(const Flags& flags, const Flags::value_type& flag) {
+  return std::ranges::includes(settings_in(flags), settings_in({flag}));
+}
+
+}  // namespace quorate::api

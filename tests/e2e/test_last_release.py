@@ -1,0 +1,83 @@
+"""From the last release of Quorate to this one. It reinstalls the operator, so it needs a lab of its own."""
+
+import os
+import secrets
+from pathlib import Path
+
+import pytest
+from harness import ROOT, Cluster, eventually, helm, kubectl, kubelab
+from harness.backups import keyspace, wait_backed_up, wait_epoch, wait_stored
+from harness.checks import keeping_quorum, wait_whole
+from harness.operator import NAMESPACE
+from harness.releases import DEFAULT, OLD_3_5
+from harness.specs import flags
+
+pytestmark = [pytest.mark.exclusive, pytest.mark.soak, pytest.mark.last_release]
+
+
+def install(tree, tag):
+    """As docs/install.md says."""
+    kubectl("apply", "--server-side", "--force-conflicts", "-f", tree / "deploy/chart/crds")
+    settings = f"image.repository=localhost/quorate,image.tag={tag},etcd.imageRepository=kubelab.local/etcd"
+    helm("upgrade", "--install", "quorate", tree / "deploy/chart", "-n", NAMESPACE, "--wait", "--set", settings)
+
+
+def add_user(cluster, name):
+    spec = {"cluster": cluster.name, "permissions": [{"prefix": ""}]}
+    cluster.namespace.apply(
+        {"apiVersion": "quorate.dev/v1", "kind": "EtcdUser", "metadata": {"name": name}, "spec": spec}
+    )
+    secret = f"{name}-etcd-user"
+    eventually(lambda: cluster.etcd(tls=secret).put("by", name), "the user to be let in")
+    return secret
+
+
+def test_clusters_of_the_last_release_go_on_and_its_backup_is_restored(namespace, store):
+    last = Path(os.environ["QUORATE_LAST_RELEASE"])
+    helm("uninstall", "quorate", "-n", NAMESPACE, "--wait")
+    kubectl("delete", "-f", ROOT / "deploy/chart/crds")
+    kubelab("load", last / "image.tar")
+    install(last, last.name.removeprefix("release-"))
+
+    namespace.apply_secret("keys", {"first": secrets.token_hex(32)})
+    encryption = {"secretRef": {"name": "keys"}}
+    calm, rolling = fleet = [Cluster(namespace, name) for name in ("calm", "rolling")]
+    for cluster in fleet:
+        cluster.apply(auth={"enabled": True}, backup=store.backup(namespace, cluster.name, encryption=encryption))
+    ids = {cluster: cluster.wait_ready().status()["clusterID"] for cluster in fleet}
+    users = {cluster: add_user(cluster, f"{cluster.name}-app") for cluster in fleet}
+    for cluster in fleet:
+        wait_backed_up(cluster)
+    old_revision, old_pairs = wait_stored(calm, calm.etcd(tls=users[calm]))
+
+    def rolled():
+        return sum("max-wals" in each["spec"]["settings"]["flags"] for each in rolling.members().values())
+
+    with calm.writing(users[calm]), rolling.writing(users[rolling]), keeping_quorum(calm), keeping_quorum(rolling):
+        rolling.patch(etcd=flags({"max-wals": "7"}))
+        eventually(rolled, "the roll to begin", interval=0.1)
+        rolling.pause()
+        assert rolled() < 3
+        install(ROOT, "dev")
+        rolling.patch(paused=False)
+        for cluster in fleet:
+            cluster.wait(lambda status: status["lastKnownGood"]["agentImage"].endswith(":dev"), "the new agent", 400)
+            wait_backed_up(cluster)
+            assert (cluster.status()["version"], cluster.status()["clusterID"]) == (OLD_3_5, ids[cluster])
+    assert {etcd.flags["max-wals"] for etcd in rolling.processes().values()} == {"7"}
+
+    calm.run_task(epoch=1, restore={"toRevision": old_revision})
+    wait_epoch(calm, 2)
+    assert keyspace(calm.etcd(tls=users[calm]))[1] == old_pairs
+
+    source = {
+        "url": store.url("calm"),
+        "secretRef": {"name": "store"},
+        "encryption": encryption,
+        "toRevision": old_revision,
+    }
+    copy = Cluster(namespace, "copy").apply(replicas=1, auth={"enabled": True}, bootstrap={"fromBackup": source})
+    wait_whole(copy)
+    assert copy.status()["version"] == DEFAULT
+    by_user = copy.etcd(tls=add_user(copy, "copy-app"))
+    assert [pair["key"] for pair in keyspace(by_user)[1]] == [pair["key"] for pair in old_pairs]
