@@ -3,7 +3,8 @@ KUBELAB := tests/lab/kubelab
 JOBS ?= $(shell nproc)
 IMAGE ?= localhost/quorate:dev
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=KUBELAB_TOOLS)
-CTEST = ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
+# Most tests wait more than they compute.
+CTEST = ctest --test-dir build -j $$((3 * $(JOBS))) --output-on-failure --no-tests=error
 
 .PHONY: build build-tests configure test-packages image arm64 package demo down crds check-crds format lint style tidy \
 	check unit e2e test sanitize fuzz bench bench-backup bench-cluster bench-fleet bench-nodes soak

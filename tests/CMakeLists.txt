@@ -33,6 +33,27 @@ add_subdirectory(fuzz)
 # Other tests gain nothing from optimisation but compile time.
 add_compile_options(-O0)
 
+# The long ones mostly wait, so they run in parts, side by side and before the rest.
+set(shards_of_integration_agent 6)
+set(shards_of_integration_restore 3)
+set(shards_of_integration_upkeep 2)
+set(shards_of_integration_capture 2)
+set(shards_of_integration_plan 2)
+set(shards_of_unit_plan 3)
+function(add_shards executable label)
+  if(NOT shards_of_${executable})
+    add_test(NAME ${executable} COMMAND ${executable} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${executable} PROPERTIES LABELS ${label})
+    return()
+  endif()
+  math(EXPR last "${shards_of_${executable}} - 1")
+  foreach(index RANGE ${last})
+    add_test(NAME ${executable}_${index} COMMAND ${executable} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${executable}_${index} PROPERTIES LABELS ${label} COST 100
+                         ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards_of_${executable}};GTEST_SHARD_INDEX=${index}")
+  endforeach()
+endfunction()
+
 # One executable for each folder, such as unit_plan from unit/plan, linked with the module of that name.
 foreach(kind unit integration)
   add_custom_target(${kind}_tests)
@@ -47,8 +68,7 @@ foreach(kind unit integration)
     add_dependencies(${kind}_tests ${kind}_${module})
     target_include_directories(${kind}_${module} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(${kind}_${module} PRIVATE quorate_${module} quorate_pki GTest::gmock GTest::gtest_main)
-    add_test(NAME ${kind}_${module} COMMAND ${kind}_${module} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(${kind}_${module} PROPERTIES LABELS ${kind})
+    add_shards(${kind}_${module} ${kind})
   endforeach()
 endforeach()
 
@@ -61,6 +81,3 @@ target_compile_definitions(integration_agent PRIVATE QUORATE_EXECUTABLE="$<TARGE
 add_dependencies(integration_agent quorate)
 target_compile_definitions(integration_cli PRIVATE QUORATE_EXECUTABLE="$<TARGET_FILE:quorate>")
 add_dependencies(integration_cli quorate)
-
-# It mostly waits, and is the longest: begun first, it runs beside all the others.
-set_tests_properties(integration_agent PROPERTIES COST 1000)

@@ -44,6 +44,13 @@ Decision steer_downgrade(const Situation& cluster) {
   const auto is_newer = [&](const Member& it) { return it.spec.settings.version.minor > cluster.ledger.version.minor; };
   if (cluster.first_member(is_newer) != nullptr) return Pass{};
   if (cluster.minor_version() > wanted.minor) {
+    if (const Member* down = cluster.first_voter(std::not_fn(is_serving))) {
+      return wait_for(cluster, *down, Operation::Update, "to serve, since etcd lowers its version only then");
+    }
+    if (cluster.downgrade_enabled().value_or(false)) {
+      return Wait{Operation::Update, "WaitingForClusterVersion",
+                  "waiting for etcd to lower its version to " + wanted.series()};
+    }
     if (cluster.ledger.downgrade_to == wanted) {
       return Step{Operation::Update,
                   "enabling the downgrade to " + wanted.series(),

@@ -117,6 +117,8 @@ class Twins {
   }
 
   void await_quorum() const {
+    // Only this call waits for the connection.
+    eventually([&] { return Status(client_.status(1s)); });
     eventually([&] { return Status(client_.get("key", 1s)); });
   }
 

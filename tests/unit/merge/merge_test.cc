@@ -237,7 +237,7 @@ TEST(Merge, SetsBothCompactionMarkersDropsAlarmsAndMembersAndKeepsTheRest) {
   const Snapshot result = merged(database, {}, 4, 1000);
   const std::string marker = encode_row_key({{1000}});
   EXPECT_THAT(rows_of(result.database(), "meta"),
-              ElementsAre(Pair("consistent_index", "7"), Pair(kFinishedCompaction, marker),
+              ElementsAre(Pair("consistent_index", std::string(8, '\0')), Pair(kFinishedCompaction, marker),
                           Pair(kScheduledCompaction, marker)));
   for (const char* name : {"alarm", "members", "members_removed"}) {
     EXPECT_TRUE(result.database().buckets().contains(name));
@@ -245,6 +245,15 @@ TEST(Merge, SetsBothCompactionMarkersDropsAlarmsAndMembersAndKeepsTheRest) {
   }
   for (const char* name : {"authUsers", "future"})
     EXPECT_THAT(rows_of(result.database(), name), ElementsAre(Pair("k", "v")));
+}
+
+TEST(Merge, DropsADowngradeAndNeedsTheNewerOfTheTwoVersions) {
+  Database database = small();
+  database.buckets["cluster"] = {{"clusterVersion", "3.6.0"}, {"downgrade", R"({"enabled":true})"}};
+  database.buckets["meta"]["storageVersion"] = "3.7.0";
+  const Snapshot result = merged(database, {}, 4);
+  EXPECT_THAT(rows_of(result.database(), "cluster"), ElementsAre(Pair("clusterVersion", "3.6.0")));
+  EXPECT_EQ(result.cluster_version(), "3.7");
 }
 
 TEST(Merge, DropsTheEmptyRowOfAnEarlierBump) {
