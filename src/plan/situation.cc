@@ -34,7 +34,9 @@ bool Situation::is_held_down() const {
   const int minor = target.settings.version.minor;
   if (ledger.downgrade_to.minor == minor && downgrade_enabled().value_or(true)) return true;
   return first_voter([&](const Member& voter) {
-           return voter.spec.settings.version.minor == minor && !is_retired(voter) && !has_lost_its_data(voter);
+           const bool runs_it = voter.report && api::parse_version(voter.report->version).minor == minor;
+           return (runs_it || voter.spec.settings.version.minor == minor) && !is_retired(voter) &&
+                  !has_lost_its_data(voter);
          }) != nullptr;
 }
 

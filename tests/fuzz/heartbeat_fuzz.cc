@@ -15,8 +15,8 @@ const backup::History kHistory{.sequence = 1, .cluster_id = "a1"};
 std::vector<std::string> seeds() {
   const Time time(1798192515437ms);
   test::OneObject store;
-  require_success(
-      write_heartbeat(store, kHistory, {"ns/demo", "uid", 2, 10s, time, api::Point{9, time}, "auth", "request", 8}));
+  require_success(write_heartbeat(store, kHistory,
+                                  {"ns/demo", "uid", 2, 10s, time, api::Point{9, time}, "auth", "3.6", "request", 8}));
   return {required(backup::read_object(store, heartbeat_key(kHistory), {}, 4096))};
 }
 

@@ -1,6 +1,8 @@
 #include "integration/agent/member.h"
 
 #include <csignal>
+#include <filesystem>
+#include <thread>
 
 #include "agent/record.h"
 #include "api/names.h"
@@ -73,6 +75,11 @@ void Member::signal_agent(int signal) const { kill(agent_->id(), signal); }
 void Member::signal_etcd(int signal) const {
   const std::string child = must(read_file(format("/proc/{0}/task/{0}/children", agent_->id())));
   kill(std::stoi(child), signal);
+  if (signal != SIGSTOP) return;
+  // Its threads run on until one of them has been scheduled to take the signal.
+  for (const auto& thread : std::filesystem::directory_iterator(format("/proc/{}/task", std::stoi(child)))) {
+    while (must(read_file(thread.path() / "stat")).find(") T ") == std::string::npos) std::this_thread::yield();
+  }
 }
 
 api::Report Member::await(api::EtcdState state) const {
