@@ -118,6 +118,7 @@ def test_a_downgrade_outlasts_a_member_that_is_lost_midway(cluster, namespace, s
 def test_a_lone_member_whose_upgrade_fails_after_its_data_has_moved_on_serves_again(cluster):
     # The wait leaves time to pause before the operator sees the new release serve.
     wait = {"name": "wait", "image": "kubelab.local/pause:1", "command": ["/bin/busybox", "sleep", "6"]}
+    wait["securityContext"] = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
     ids = wait_whole(cluster.apply(replicas=1, version=NEWEST_3_6, recovery={"startTimeout": "20s"}))
     with cluster.writing():
         cluster.patch(version=NEWEST_3_7, hosts=pods(template={"spec": {"initContainers": [wait]}}))
