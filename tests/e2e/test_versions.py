@@ -72,15 +72,16 @@ def test_an_unsafe_change_names_the_way_forward_and_changes_nothing(cluster):
     processes = cluster.processes()
     pinned = {"image": f"kubelab.local/etcd:v{NEWEST_3_7}"}
     assert "give version in full" in refusal(cluster.patch, version="3.7", etcd=pinned)
+
+    def is_refused(way_forward, **spec):
+        cluster.patch(**spec).wait_condition("Degraded", reason="VersionRefused", message=way_forward)
+        assert_left_alone(cluster, processes, duration=2)
+        assert cluster.status()["version"] == OLD_3_5
+
     with cluster.writing():
-        for spec, way_forward in (
-            ({"version": NEWEST_3_7, "etcd": pinned}, f"through {NEWEST_3_5}, then {NEWEST_3_6}"),
-            ({"version": OLD_3_4, "etcd": None}, "3.4.32"),
-            ({"version": "3.4", "auth": {"enabled": True}}, "with auth or users cannot go back"),
-        ):
-            cluster.patch(**spec).wait_condition("Degraded", reason="VersionRefused", message=way_forward)
-            assert_left_alone(cluster, processes, duration=2)
-            assert cluster.status()["version"] == OLD_3_5
+        is_refused(f"through {NEWEST_3_5}, then {NEWEST_3_6}", version=NEWEST_3_7, etcd=pinned)
+        is_refused("3.4.32", version=OLD_3_4, etcd=None)
+    is_refused("with auth or users cannot go back", version="3.4", auth={"enabled": True})
 
 
 @pytest.mark.parametrize(

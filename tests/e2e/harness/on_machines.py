@@ -51,6 +51,8 @@ class ClusterOnMachines(Cluster):
     def writing(self, tls=None):
         with Writer(self.etcd(tls=tls)) as writer:
             yield writer
+            # A lone member's successor can take over between two of the writer's looks at the membership.
+            writer.also_try(self.etcd(tls=tls).hosts)
             writer.wait_for_write()
         writer.verify(self.etcd(tls=tls))
 

@@ -26,6 +26,7 @@ class Gateway:
 
     def __init__(self, etcd):
         self.hosts = list(etcd.hosts)
+        self.more_hosts = []
         self.last_error = None
         self._seeds = etcd.hosts
         self._connections = {}
@@ -47,7 +48,7 @@ class Gateway:
         except (OSError, http.client.HTTPException) as error:
             self.last_error = f"{host}: {error!r}"
         self._connections.pop(host).close()
-        self.hosts.append(self.hosts.pop(0))
+        self.hosts = list(dict.fromkeys([*self.hosts[1:], *self.more_hosts, host]))
         return None
 
     def refresh_members(self):
@@ -101,6 +102,9 @@ class Writer:
         self._thread.shutdown()
         self._gateway.close()
         self._running.result()
+
+    def also_try(self, hosts):
+        self._gateway.more_hosts = list(hosts)
 
     def wait_for_write(self, timeout=60):
         """Waits until a write that begins after now is acknowledged."""
