@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from backup_programs import Command, Etcd, Run, peak_megabytes, running_capture, running_etcd, timed
+from backup_programs import Command, Etcd, Run, peak_megabytes, running_capture, running_etcd, timed, with_children
 from rows import Row, table, time_row
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -68,7 +68,7 @@ class Bench:
                         seconds[etcd] += self.workload("overwrite", etcd.address, self.keys, count, number)
                         lag = max(lag, on.revision() - capture.stored_revision())
                         capture.catch_up()
-                megabytes = peak_megabytes(capture.server.process.pid)
+                megabytes = sum(map(peak_megabytes, with_children(capture.server.process.pid)))
             on.etcdctl("snapshot", "save", self.folder / "uncompacted.db")
             source = Source(on.digest(), on.revision(), seconds[on], seconds[off], megabytes, lag)
         for name in ("on", "off"):

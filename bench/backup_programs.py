@@ -22,6 +22,10 @@ class Run:
     megabytes: float  # the peak of the process itself, without its children
 
 
+def with_children(pid: int) -> list[int]:
+    return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+
+
 def peak_megabytes(pid: int) -> float:
     """Zero once the process has ended."""
     for line in Path(f"/proc/{pid}/status").read_text().splitlines():

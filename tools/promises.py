@@ -47,8 +47,17 @@ def protocol_facts(root: Path) -> Iterator[str]:
             yield f"has {'.'.join(['protocol', *scope])} {statement}"
 
 
+def without_new_choices(fact: str, known: set[str]) -> str:
+    """A rule that takes one of several fields may gain one that no release had."""
+    path = fact.split()[1]
+    if not fact.endswith(".exists_one(given, given)"):
+        return fact
+    return re.sub(r", has\(self\.(\w+)\)", lambda choice: choice[0] if f"{path}.{choice[1]}" in known else "", fact)
+
+
 def breaches(promised: set[str], present: set[str]) -> list[str]:
     known = {fact.split()[1] for fact in promised}
+    present = {without_new_choices(fact, known) for fact in present}
     gone = [f"no longer: {fact}" for fact in promised - present if fact.startswith("has ")]
     new = [f"now: {fact}" for fact in present - promised if fact.startswith("limits ") and fact.split()[1] in known]
     return sorted(gone + new)

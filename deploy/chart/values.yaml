@@ -17,6 +17,8 @@ etcd:
   defaultVersion: 3.6.18
   # One for each minor version. A cluster with a version such as "3.6" follows these, and an upgrade passes through them.
   newestReleases: [3.4.45, 3.5.37, 3.6.18, 3.7.5]
+  # Of members' Pods, unless their template names one. Empty means the chart's own.
+  priorityClassName: ""
 
 # Empty means all. Otherwise the operator has rights in these namespaces alone, and they must exist.
 watchNamespaces: []
@@ -62,4 +64,5 @@ nodeSelector: {}
 affinity: {}
 # An entry for the not-ready or unreachable taint replaces the chart's own, which lasts 20 s.
 tolerations: []
+# Empty means the chart's own.
 priorityClassName: ""

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "control/accounts.h"
 #include "control/protocol.h"
-#include "etcd/users.h"
 
 namespace quorate::agent {
 namespace {
@@ -20,6 +20,11 @@ template <typename Call>
 Status with_one_repeat(Call call, Duration limit) {
   const Status first = call(kSilenceLimit);
   return first.failed_with("Timeout") ? call(limit) : first;
+}
+
+etcd::Alarm as_etcds(const api::Alarm& alarm) {
+  const bool corrupt = alarm.kind == api::Alarm::Kind::Corrupt;
+  return {static_cast<uint64_t>(alarm.member), corrupt ? etcd::Alarm::Kind::Corrupt : etcd::Alarm::Kind::NoSpace};
 }
 
 // Each looks first at whether its work is done, because etcd checks the cluster's health before it checks for that.
@@ -113,11 +118,8 @@ struct Executor {
     return outcome;
   }
 
-  Status operator()(const api::Disarm& command) const {
-    const bool corrupt = command.alarm.kind == api::Alarm::Kind::Corrupt;
-    const auto kind = corrupt ? etcd::Alarm::Kind::Corrupt : etcd::Alarm::Kind::NoSpace;
-    return client.disarm({static_cast<uint64_t>(command.alarm.member), kind}, limit);
-  }
+  Status operator()(const api::Disarm& command) const { return client.disarm(as_etcds(command.alarm), limit); }
+  Status operator()(const api::RaiseAlarm& command) const { return client.raise(as_etcds(command.alarm), limit); }
 
   Status operator()(const api::HashKeyspace& command) const {
     // Otherwise a member that is merely behind would refuse.
@@ -156,28 +158,6 @@ struct Executor {
   }
 };
 
-// The role of a user's own is what marks it as Quorate's.
-Status apply_accounts(const etcd::Users& users, const api::Accounts& accounts) {
-  const std::string mark = "quorate:";
-  const auto roles = users.roles();
-  QUORATE_TRY(roles);
-  for (const std::string& role : *roles) {
-    if (!role.starts_with(mark)) continue;
-    const std::string user = role.substr(mark.size());
-    if (std::ranges::count(accounts.users, user, &api::Account::name) == 0) QUORATE_TRY(users.remove(user, role));
-  }
-  for (const api::Account& account : accounts.users) {
-    std::set<etcd::Grant> grants;
-    for (const auto& [prefix, access] : account.permissions) {
-      grants.insert(etcd::Grant::on_prefix(static_cast<int>(access), prefix));
-    }
-    QUORATE_TRY(users.set_role(mark + account.name, grants));
-    QUORATE_TRY(users.set_user(account.name, account.password, mark + account.name));
-  }
-  if (!accounts.auth) return {};
-  return *accounts.auth ? users.enable_auth(accounts.root_password) : users.disable_auth();
-}
-
 }  // namespace
 
 Error for_operator(Error error) {
@@ -192,7 +172,7 @@ Status Commands::set_accounts(const api::Accounts& accounts) {
   if (!alone) return Error{"EtcdNotReady", kOperation, "an earlier call is still at work"};
   const std::shared_ptr<LocalEtcd> local = shared_.lock()->etcd;
   if (!local || !local->has_answered()) return Error{"EtcdNotReady", kOperation, "etcd is not answering"};
-  const Status outcome = apply_accounts(etcd::Users(local->client(), 5s), accounts);
+  const Status outcome = control::apply_accounts(local->client(), accounts);
   if (!outcome) return for_operator(outcome.error());
   prober_.probe();
   return {};

@@ -5,6 +5,7 @@
 
 #include "api/backup_codec.h"
 #include "base/format.h"
+#include "base/memory.h"
 
 namespace quorate::agent {
 namespace {
@@ -29,6 +30,13 @@ void Errands::step(Facts& facts, const std::string& etcd) {
     process_.reset();
     conclude(facts, failure("DiskFull", format("the volume has only {} left, which etcd needs: raise its size",
                                                api::approximate_size(facts.volume.free_bytes()))));
+  }
+  if (const ContainerMemory memory = process_ && facts.running ? container_memory() : ContainerMemory();
+      memory.is_nearly_full()) {
+    process_.reset();
+    conclude(facts, failure("OutOfMemory",
+                            format("it was stopped before it took the memory that etcd needs: raise the limit of {}",
+                                   api::approximate_size(memory.limit))));
   }
   if (process_) return;
   tidy(facts.volume);

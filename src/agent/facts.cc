@@ -59,6 +59,7 @@ void add_findings(api::Report& report, const Findings& findings) {
   if (report.state != EtcdState::Serving) return;
   report.membership = findings.membership;
   report.auth_enabled = findings.auth_enabled;
+  report.client_port_problem = findings.client_port_problem;
   report.downgrade_enabled = status.downgrade_enabled;
   for (const etcd::Alarm& alarm : status.alarms) {
     const bool corrupt = alarm.kind == etcd::Alarm::Kind::Corrupt;
@@ -79,7 +80,7 @@ EtcdState Facts::state() const {
 }
 
 api::Report Facts::report() const {
-  api::Report report;
+  api::Report report{.protocol = api::kProtocol};
   add_record(report, volume.record());
   report.disk_free = volume.free_bytes();
   report.running = running;

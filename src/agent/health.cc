@@ -26,6 +26,7 @@ net::Response answer_probe(const net::Request& request, const control::Board& bo
   if (report.state != api::EtcdState::Serving || now - posting.posted >= kStale) {
     response = {.status = 503, .body = "not a serving voter\n"};
   }
+  if (!report.client_port_problem.empty()) response = {.status = 503, .body = report.client_port_problem + "\n"};
   if (report.manifest.empty()) return response;
   response.headers[kManifestHeader] = report.manifest;
   if (!response.ok() && report.crashes >= kCrashesThatGiveUp) response = {500, response.headers, report.complaint};

@@ -52,12 +52,13 @@ std::vector<api::Peer> as_peers(const std::vector<etcd::Member>& members) {
 }
 
 LocalEtcd::LocalEtcd(const std::string& socket, const std::string& metrics_url, std::string shared_port,
-                     const std::string& jwt_key, std::string snapshot_folder)
+                     const std::string& jwt_key, std::string snapshot_folder, std::optional<etcd::Endpoint> client_port)
     : client_({.target = "unix:" + socket, .jwt_key = jwt_key}),
       socket_http_(net::HttpClient::create({.url = "unix://" + socket, .max_idle_connections = 1})),
       metrics_http_(net::HttpClient::create({.url = metrics_url, .max_idle_connections = 0})),
       shared_port_(std::move(shared_port)),
-      snapshot_folder_(std::move(snapshot_folder)) {}
+      snapshot_folder_(std::move(snapshot_folder)),
+      client_port_(std::move(client_port)) {}
 
 LocalEtcd::LocalEtcd(int client_port, const std::string& metrics_url, const net::ClientTls& tls)
     : client_({"ipv4:127.0.0.1:" + std::to_string(client_port), tls.ca, tls.certificate, tls.key}),
@@ -77,7 +78,20 @@ Findings LocalEtcd::probe() {
   Findings findings = probe_once();
   // A read fails at once when the leader changes under it, or when it overlaps this member's promotion.
   const bool interrupted = findings.state == EtcdState::WaitingForQuorum && findings.status->leader != 0;
-  return interrupted && patience.check() ? probe_once() : findings;
+  if (interrupted && patience.check()) findings = probe_once();
+  if (findings.state == EtcdState::Serving) findings.client_port_problem = try_client_port();
+  return findings;
+}
+
+// A flag can break the listener for clients and leave the private socket as it is.
+std::string LocalEtcd::try_client_port() {
+  if (!client_port_ || has_served_a_client_) return "";
+  const Status read = etcd::Client(*client_port_).get(kProbeKey, kAnswerLimit);
+  if (!read && !read.failed_with("Unauthorized") && !read.failed_with("Corrupt")) {
+    return "a connection to its client port fails, so check the flags for TLS and for listeners";
+  }
+  has_served_a_client_ = true;
+  return "";
 }
 
 // Until it has had quorum, etcd answers no call. But it opens its metrics port as soon as raft runs.

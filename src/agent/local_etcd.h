@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <string>
 
 #include "api/report.h"
@@ -19,6 +20,7 @@ struct Findings {
   bool turns_away_plain_clients = false;  // mended only by a restart
   bool has_made_snapshot = false;         // which is all that this process was started for
   bool auth_enabled = false;
+  std::string client_port_problem;
 };
 
 // Sorted by ID.
@@ -30,8 +32,9 @@ class LocalEtcd {
   // `metrics_url` is where the same process serves its metrics. `shared_port` is the gRPC target at which it is to
   // serve both plain and TLS clients, if it is. `jwt_key` is the one that it was started with. If it runs only to make
   // a raft snapshot, `snapshot_folder` is where that will appear, and it is never found to be more than Starting.
+  // `client_port` is how a client would reach it, which is tried until it has worked once.
   LocalEtcd(const std::string& socket, const std::string& metrics_url, std::string shared_port,
-            const std::string& jwt_key, std::string snapshot_folder);
+            const std::string& jwt_key, std::string snapshot_folder, std::optional<etcd::Endpoint> client_port);
   // For an etcd that has no private socket.
   LocalEtcd(int client_port, const std::string& metrics_url, const net::ClientTls& tls);
 
@@ -49,6 +52,7 @@ class LocalEtcd {
   bool has_made_snapshot(uint64_t applied_index);
   [[nodiscard]] bool turns_away_plain_clients() const;
   [[nodiscard]] Findings probe_once() const;
+  std::string try_client_port();
   [[nodiscard]] std::string cluster_version() const;
 
   const etcd::Client client_;
@@ -56,6 +60,8 @@ class LocalEtcd {
   const Result<net::HttpClient> metrics_http_;
   const std::string shared_port_;
   const std::string snapshot_folder_;
+  const std::optional<etcd::Endpoint> client_port_;
+  std::atomic<bool> has_served_a_client_ = false;
   std::atomic<uint64_t> first_applied_index_ = 0;
   std::atomic<bool> has_answered_ = false;
   std::atomic<net::Clock::time_point> listening_since_{net::Clock::time_point::max()};

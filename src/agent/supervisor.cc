@@ -5,8 +5,11 @@
 
 #include "agent/admission.h"
 #include "api/names.h"
+#include "api/values.h"
+#include "base/memory.h"
 #include "control/protocol.h"
 #include "etcd/complaint.h"
+#include "pki/pki.h"
 
 namespace quorate::agent {
 namespace {
@@ -34,9 +37,10 @@ Record record_to_start(const Facts& facts) {
 void note_service(Facts& facts, const Workspace& workspace) {
   if (facts.manifest.empty() || facts.findings.state != api::EtcdState::Serving || !facts.running) return;
   if (facts.volume.record().proven_flags == facts.running->flags && !facts.volume.record().joining) return;
+  if (!facts.findings.client_port_problem.empty() && !facts.volume.record().joining) return;
   Record record = facts.volume.record();
   if (std::exchange(record.joining, false) && !workspace.write_leaves(record)) return;
-  record.proven_flags = facts.running->flags;
+  if (facts.findings.client_port_problem.empty()) record.proven_flags = facts.running->flags;
   facts.volume.note(std::move(record));
 }
 
@@ -57,7 +61,32 @@ void note_snapshot(Facts& facts) {
   facts.volume.note(std::move(record));
 }
 
-std::shared_ptr<LocalEtcd> connect(const Options& options, const Workspace& workspace, const Volume& volume) {
+// Nothing if the member's own certificate could not stand in for a client's, since a failure would then prove nothing.
+std::optional<etcd::Endpoint> as_a_client(const Record& record, const api::EtcdConfig& config,
+                                          const std::string& host) {
+  const api::Assignment& assignment = *record.assignment;
+  etcd::Endpoint endpoint{.target = control::grpc_target(host, assignment.client_port)};
+  if (!config.client_tls) return endpoint;
+
+  const pki::Use use{wall_clock(), true, checks_client_certificates(config), {assignment.address}};
+  if (!record.client || config.flags.contains("client-cert-allowed-hostname") ||
+      !pki::verify(record.client->serving_pem, assignment.client_trust_pem, use)) {
+    return std::nullopt;
+  }
+  endpoint.trusted = assignment.client_trust_pem;
+  endpoint.server_name = assignment.address;
+  if (use.client)
+    std::tie(endpoint.certificate, endpoint.key) = std::pair(record.client->serving_pem, record.client->key_pem);
+  return endpoint;
+}
+
+std::string out_of_memory(int64_t limit) {
+  return format("etcd {}, and was killed{}", api::kOutOfMemory,
+                limit > 0 ? ": raise its limit of " + api::approximate_size(limit) : "");
+}
+
+std::shared_ptr<LocalEtcd> connect(const Options& options, const Workspace& workspace, const Volume& volume,
+                                   const api::EtcdConfig& config) {
   const api::Assignment& assignment = *volume.record().assignment;
   const std::string& address = options.listen_address;
   const std::string host = address.empty() || address == "0.0.0.0" || address == "::" ? "127.0.0.1" : address;
@@ -68,7 +97,8 @@ std::shared_ptr<LocalEtcd> connect(const Options& options, const Workspace& work
   std::string snapshot_folder;
   if (volume.record().owes_snapshot) snapshot_folder = volume.path() + "/" + assignment.data_directory + "/member/snap";
   return std::make_shared<LocalEtcd>(workspace.socket(), "http://" + api::host_and_port(host, options.metrics_port),
-                                     std::move(shared_port), assignment.jwt_key_pem, std::move(snapshot_folder));
+                                     std::move(shared_port), assignment.jwt_key_pem, std::move(snapshot_folder),
+                                     as_a_client(volume.record(), config, host));
 }
 
 }  // namespace
@@ -98,6 +128,7 @@ Duration Supervisor::step() {
       if (executable_) facts->version = executable_->version;
       note_snapshot(*facts);
       notice_crash(*facts);
+      notice_broken_client_port(*facts);
       facts->obstacle = find_obstacle(*facts);
       if (!must_stop(*facts)) {
         errands_.step(*facts, executable_ ? executable_->path : options_.etcd);
@@ -125,6 +156,9 @@ void Supervisor::notice_crash(Facts& facts) {
   if (!ending) return;
   const bool ran_as_assigned = facts.running == record_to_start(facts).assignment->config;
   std::string last_words = complaint_.empty() ? "etcd " + *ending : complaint_;
+  if (const ContainerMemory memory = container_memory(); complaint_.empty() && memory.kills > kills_at_start_) {
+    last_words = out_of_memory(memory.limit);
+  }
   log_.with("complaint", last_words).warn("etcd " + *ending);
   forget_process(facts);
   if (ran_as_assigned) count_crash(facts, std::move(last_words));
@@ -140,6 +174,15 @@ void Supervisor::count_crash(Facts& facts, std::string last_words) {
     log_.warn("going back to the last flags with which etcd served");
     facts.fallback = facts.last_words;
   }
+}
+
+void Supervisor::notice_broken_client_port(Facts& facts) const {
+  const auto& proven = facts.volume.record().proven_flags;
+  if (facts.findings.client_port_problem.empty() || Clock::now() - started_ < kSteadyRun) return;
+  if (!facts.fallback.empty() || !proven || *proven == facts.running->flags) return;
+  log_.warn("going back to the last flags with which etcd served");
+  facts.fallback = facts.findings.client_port_problem;
+  facts.restart_wanted = true;
 }
 
 void Supervisor::forgive_crashes(Facts& facts) const {
@@ -202,7 +245,8 @@ Status Supervisor::start(Facts& facts) {
   process_ = *std::move(process);
   started_ = Clock::now();
   facts.running = record.assignment->config;
-  facts.etcd = connect(options_, workspace_, facts.volume);
+  facts.etcd = connect(options_, workspace_, facts.volume, *facts.running);
+  kills_at_start_ = container_memory().kills;
   facts.restart_wanted = false;
   ++facts.starts;
   return {};

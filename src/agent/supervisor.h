@@ -24,6 +24,7 @@ class Supervisor {
  private:
   void notice_crash(Facts& facts);
   void count_crash(Facts& facts, std::string last_words);
+  void notice_broken_client_port(Facts& facts) const;
   void forgive_crashes(Facts& facts) const;
   [[nodiscard]] std::string find_obstacle(Facts& facts) const;
   bool must_stop(Facts& facts) const;
@@ -44,6 +45,7 @@ class Supervisor {
   std::string complaint_;  // the process's reader owns it until the process has ended
   std::unique_ptr<Process> process_;
   net::Clock::time_point started_;
+  int64_t kills_at_start_ = 0;
 };
 
 }  // namespace quorate::agent

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "api/accounts.h"
 #include "api/values.h"
 #include "base/result.h"
 #include "base/time.h"
@@ -40,13 +41,16 @@ struct Moment {
 struct CaptureOrder {
   std::string id;  // changes whenever anything else here does
   StoreAccess store;
-  std::string owner;      // the EtcdCluster, as namespace/name
-  std::string owner_uid;  // tells it from any other cluster that writes to the store
+  std::string owner;              // the EtcdCluster, as namespace/name
+  std::string owner_uid;          // tells it from any other object of that name
+  std::string take_over_from;     // as in spec.backup
+  std::string abandoned_history;  // likewise
   int64_t epoch = 0;
   std::string full_schedule;
   Duration delta_period{};
   Duration retention{};
-  std::string snapshot_request;  // each new value asks for one full snapshot now
+  std::string snapshot_request;     // each new value asks for one full snapshot now
+  std::string last_corrupt_member;  // so does each new one here, since earlier fulls may be of its data
 
   bool operator==(const CaptureOrder&) const = default;
 };
@@ -85,10 +89,16 @@ struct Errand {
   std::string prefix;
 
   // The rest is for Seed.
-  bool salvages = false;      // takes the member's own data unless the store has newer; then either may fail
-  std::string history;        // if set, only backups of the etcd cluster with this ID in hex count
-  bool claims_store = false;  // the store may be empty, and must have no live writer but `owner_uid`
+  bool salvages = false;          // takes the member's own data unless the store has newer; then either may fail
+  std::string history;            // if set, only backups of the etcd cluster with this ID in hex count
+  bool needs_every_copy = false;  // a salvage fails if the store or the member's log cannot be read just now
+  bool claims_store = false;      // the store may be empty, and must be the owner's to use
+  bool own_format_only = false;   // with `claims_store`: a backup that Quorate did not write counts as none
+  std::string owner;              // these four as in a CaptureOrder
   std::string owner_uid;
+  std::string take_over_from;
+  std::string abandoned_history;
+  std::optional<Accounts> accounts;  // the users that the new epoch starts with
   bool keeps_revision = false;
   int64_t highest_revision = 0;  // the highest that any client may have seen, as far as the operator knows
   std::string data_directory;    // relative to the volume
@@ -117,6 +127,9 @@ struct ErrandReport {
   bool from_backup = false;
   std::string cluster_version;  // with the code WrongVersion: that of the data, as major.minor
   Duration took{};
+  int64_t term = 0;        // raft's, of the last entry in a salvaged log
+  std::string history;     // with `claims_store`: the ID of the etcd cluster whose backup was restored
+  int64_t last_epoch = 0;  // likewise: the highest that has written to the store
 
   bool operator==(const ErrandReport&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "api/backup_codec.h"
 
 #include "api/backup_fields.h"
+#include "api/permission_fields.h"
 #include "base/base64.h"
 #include "base/format.h"
 
@@ -22,16 +23,36 @@ void fields(Of<StoreAccess>, auto& field) {
   field("keys", &StoreAccess::keys, "");
 }
 
+void fields(Of<Account>, auto& field) {
+  field("name", &Account::name, "");
+  field("password", &Account::password, "");
+  field("permissions", &Account::permissions, "");
+}
+
+void fields(Of<Accounts>, auto& field) {
+  field("users", &Accounts::users, "");
+  field("auth", &Accounts::auth, "");
+  field("rootPassword", &Accounts::root_password, "");
+}
+
+template <typename Message>
+void owner_fields(auto& field) {
+  field("owner", &Message::owner, "");
+  field("ownerUid", &Message::owner_uid, "");
+  field("takeOverFrom", &Message::take_over_from, "");
+  field("abandonedHistory", &Message::abandoned_history, "");
+}
+
 void fields(Of<CaptureOrder>, auto& field) {
   field("id", &CaptureOrder::id, "");
   field("store", &CaptureOrder::store, "");
-  field("owner", &CaptureOrder::owner, "");
-  field("ownerUid", &CaptureOrder::owner_uid, "");
+  owner_fields<CaptureOrder>(field);
   field("epoch", &CaptureOrder::epoch, "");
   field("fullSchedule", &CaptureOrder::full_schedule, "");
   field("deltaPeriod", &CaptureOrder::delta_period, "");
   field("retention", &CaptureOrder::retention, "");
   field("snapshotRequest", &CaptureOrder::snapshot_request, "");
+  field("lastCorruptMember", &CaptureOrder::last_corrupt_member, "");
 }
 
 void fields(Of<CaptureReport>, auto& field) {
@@ -57,7 +78,10 @@ void fields(Of<Errand>, auto& field) {
   field("salvages", &Errand::salvages, "");
   field("history", &Errand::history, "");
   field("claimsStore", &Errand::claims_store, "");
-  field("ownerUid", &Errand::owner_uid, "");
+  field("ownFormatOnly", &Errand::own_format_only, "");
+  field("needsEveryCopy", &Errand::needs_every_copy, "");
+  owner_fields<Errand>(field);
+  field("accounts", &Errand::accounts, "");
   field("keepsRevision", &Errand::keeps_revision, "");
   field("highestRevision", &Errand::highest_revision, "");
   field("dataDirectory", &Errand::data_directory, "");
@@ -77,6 +101,9 @@ void fields(Of<ErrandReport>, auto& field) {
   field("fromBackup", &ErrandReport::from_backup, "");
   field("clusterVersion", &ErrandReport::cluster_version, "");
   field("took", &ErrandReport::took, "");
+  field("term", &ErrandReport::term, "");
+  field("history", &ErrandReport::history, "");
+  field("lastEpoch", &ErrandReport::last_epoch, "");
 }
 
 namespace {
@@ -86,7 +113,10 @@ template <typename Message, typename Change>
 void change_secrets(Message& message, Change change) {
   StoreAccess* store = nullptr;
   if constexpr (std::is_same_v<Message, CaptureOrder>) store = &message.store;
-  if constexpr (std::is_same_v<Message, Errand>) store = message.store ? &*message.store : nullptr;
+  if constexpr (std::is_same_v<Message, Errand>) {
+    if (message.store) store = &*message.store;
+    if (message.accounts) message.accounts->root_password = change(message.accounts->root_password);
+  }
   if (store == nullptr) return;
   for (auto* entries : {&store->settings, &store->keys}) {
     for (auto& [name, content] : *entries) content = change(content);

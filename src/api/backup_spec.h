@@ -32,6 +32,8 @@ struct Backup : StoreRef {
   Duration delta_period = 5s;
   Duration retention = std::chrono::days(7);
   Scalar verify_schedule{"@daily"};
+  std::string take_over_from;
+  std::string abandon_history;
 
   bool operator==(const Backup&) const = default;
 };
@@ -92,7 +94,7 @@ struct BackupStatus {
 };
 
 enum class RestorationKind { Bootstrap, Restore, Recovery };
-enum class RestorationState { Saving, Preparing, Fencing, Switching, Succeeded, Failed };
+enum class RestorationState { Saving, Preparing, StoppingWrites, Fencing, Switching, Succeeded, Failed };
 
 // One attempt to begin an epoch from existing data.
 struct Restoration {
@@ -106,6 +108,8 @@ struct Restoration {
   std::string volume_id;
   int64_t revision = 0;
   int64_t saved_revision = 0;
+  std::optional<Point> last_write;
+  bool follows_bootstrap = false;
   std::string code;
   std::string message;
 

@@ -9,7 +9,7 @@ namespace quorate::api {
 
 constexpr auto names(Of<RestorationKind>) { return std::array{"Bootstrap", "Restore", "Recovery"}; }
 constexpr auto names(Of<RestorationState>) {
-  return std::array{"Saving", "Preparing", "Fencing", "Switching", "Succeeded", "Failed"};
+  return std::array{"Saving", "Preparing", "StoppingWrites", "Fencing", "Switching", "Succeeded", "Failed"};
 }
 
 inline Check one_moment() {
@@ -48,6 +48,14 @@ void fields(Of<Backup>, auto& field) {
   field("retention", &Backup::retention, "How far back a restore can go.");
   field("verifySchedule", &Backup::verify_schedule,
         "When a real etcd is started from the backup, as a cron line in UTC, or off.");
+  field("takeOverFrom", &Backup::take_over_from,
+        "The EtcdCluster that the store belongs to, as NAMESPACE/NAME. This one takes its place there once it has "
+        "stopped writing, and if it is new, starts from its data.",
+        Rules{.schema = R"({"maxLength":130,"pattern":"^[-a-z0-9]+/[-a-z0-9]+$"})"});
+  field("abandonHistory", &Backup::abandon_history,
+        "The ID of the store's newest history, in quotes, as `quorate backups list` shows it. A new cluster then does "
+        "not start from it, and retention removes it in time.",
+        Rules{.schema = R"({"pattern":"^[0-9a-f]{1,16}$"})"});
 }
 
 void fields(Of<RestorePoint>, auto& field) {
@@ -73,7 +81,7 @@ void fields(Of<Join>, auto& field) {
 }
 
 void fields(Of<Bootstrap>, auto& field) {
-  field("empty", &Bootstrap::empty, "Starts empty, whatever backup.url holds.");
+  field("empty", &Bootstrap::empty, "Starts empty, even if backup.url holds a backup of etcd-druid's.");
   field("fromBackup", &Bootstrap::from_backup,
         "Restores Quorate's backups, etcd-druid's, or one file of `etcdctl snapshot save`.",
         Rules{.checks = {one_moment()}});
@@ -116,6 +124,8 @@ void fields(Of<Restoration>, auto& field) {
   field("volumeID", &Restoration::volume_id, "The volume on which that member's data was prepared.");
   field("revision", &Restoration::revision, "The revision of the source that was reached.");
   field("savedRevision", &Restoration::saved_revision, "The revision of the snapshot that was taken first.");
+  field("lastWrite", &Restoration::last_write, "The last write of the epoch that a restore ends, once that is stored.");
+  field("followsBootstrap", &Restoration::follows_bootstrap, "It reads bootstrap.fromBackup, and not backup.url.");
   field("code", &Restoration::code, "Why it failed, as one stable word.");
   field("message", &Restoration::message, "What was taken and what may have been lost, or why it failed.");
 }

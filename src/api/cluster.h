@@ -39,8 +39,15 @@ struct FailedJoin {
 struct Reclaim {
   int64_t revision = 0;
   Time at;
-
+  int64_t compacts_to = 0;
   bool operator==(const Reclaim&) const = default;
+};
+
+struct Rebalance {
+  int attempts = 0;
+  int64_t crowding = 0;
+  Time at;
+  bool operator==(const Rebalance&) const = default;
 };
 
 enum class MigrationState { Joined, Retiring, Left };
@@ -90,6 +97,9 @@ struct Ledger {
   std::optional<Migration> migration;
   std::string accounts;
   bool auth_enabled = false;
+  std::optional<Rebalance> rebalance;
+  std::string last_corrupt_member;
+  bool checks_peer_names = false;
 
   bool operator==(const Ledger&) const = default;
 };

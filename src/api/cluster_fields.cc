@@ -35,8 +35,15 @@ void fields(Of<FailedJoin>, auto& field) {
 }
 
 void fields(Of<Reclaim>, auto& field) {
-  field("revision", &Reclaim::revision, "The revision up to which history is compacted.");
+  field("revision", &Reclaim::revision, "etcd's revision when the attempt began.");
+  field("compactsTo", &Reclaim::compacts_to, "The revision up to which history is compacted.");
   field("at", &Reclaim::at, "When the attempt began.");
+}
+
+void fields(Of<Rebalance>, auto& field) {
+  field("attempts", &Rebalance::attempts, "How many there have been with no gain.");
+  field("crowding", &Rebalance::crowding, "How much the members shared nodes and zones at the last.");
+  field("at", &Rebalance::at, "When the last began.");
 }
 
 void fields(Of<Migration>, auto& field) {
@@ -95,12 +102,17 @@ void fields(Of<Ledger>, auto& field) {
   field("migration", &Ledger::migration, "Present while the members share etcd's membership with a source.");
   field("accounts", &Ledger::accounts, "Identifies the users and permissions that etcd was last given.");
   field("authEnabled", &Ledger::auth_enabled, "Quorate has turned etcd's auth on, and so may turn it off.");
+  field("rebalance", &Ledger::rebalance, "The attempts to move a member to a node or zone of its own.");
+  field("lastCorruptMember", &Ledger::last_corrupt_member, "The last member that was removed for its data.");
+  field("checksPeerNames", &Ledger::checks_peer_names,
+        "Clients and peers share a CA, so peers are told by their name.");
 }
 
 void fields(Of<ClusterStatus>, auto& field) {
   field("observedGeneration", &ClusterStatus::observed_generation, "The generation that this status describes.");
   field("conditions", &ClusterStatus::conditions,
-        "Ready, QuorumReached, Writable, AllMembersAlive, DataVolumesReady, CertificatesValid, Progressing and "
+        "Ready, QuorumReached, Writable, AllMembersAlive, FaultTolerant, DataVolumesReady, CertificatesValid, "
+        "Progressing and "
         "Degraded; with a backup, also FullSnapshotBackupReady and DeltaSnapshotBackupReady; with a "
         "KubeadmControlPlane, also ControlPlaneUpToDate.",
         Rules{.schema = kConditionList});

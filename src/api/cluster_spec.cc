@@ -46,6 +46,13 @@ std::string NodesHost::selector_text() const {
   return join(terms, ",");
 }
 
+Quantity ClusterSpec::quota() const {
+  // etcd's own advice.
+  constexpr int64_t kLargestDefault = 8 * kGibibyte;
+  const int64_t third = std::max(hosts.pods.storage.size.bytes / 3 / kMebibyte, int64_t{1}) * kMebibyte;
+  return etcd.quota.value_or(Quantity{is_in_pods() ? std::min(third, kLargestDefault) : kLargestDefault});
+}
+
 bool Maintenance::is_open(Time now) const {
   return windows.empty() || std::ranges::any_of(windows, [&](const Window& window) { return covers(window, now); });
 }

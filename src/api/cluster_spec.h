@@ -122,7 +122,7 @@ struct NetworkPolicy {
 
 struct EtcdOptions {
   std::string image;
-  Quantity quota{8 * kGibibyte};
+  std::optional<Quantity> quota;
   Scalar auto_compaction{"1h"};
   std::map<std::string, std::string> flags;
 
@@ -175,6 +175,10 @@ struct ClusterSpec {
   Recovery recovery;
   Maintenance maintenance;
   DeletionPolicy deletion_policy = DeletionPolicy::Retain;
+
+  // The one that it names, or else one that suits the volumes.
+  [[nodiscard]] Quantity quota() const;
+  [[nodiscard]] bool is_in_pods() const { return !hosts.nodes && !hosts.machines; }
 
   bool operator==(const ClusterSpec&) const = default;
 };

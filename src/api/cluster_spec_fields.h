@@ -32,7 +32,8 @@ void fields(Of<Storage>, auto& field) {
 void fields(Of<PodsHost>, auto& field) {
   field("storage", &PodsHost::storage, "Each member's PersistentVolumeClaim.");
   field("resources", &PodsHost::resources,
-        "The requests and limits of the etcd container. A change is made in place where Kubernetes allows it.");
+        "The requests and limits of the etcd container; if omitted, it requests 100m and 128Mi. A change is made in "
+        "place where Kubernetes allows it.");
   field("template", &PodsHost::pod_template,
         "A Pod's metadata and spec, merged over each member's Pod. Lists of named things, such as containers, env and "
         "volumes, merge by name, and other lists replace. Quorate's own labels, names and command stay.");
@@ -142,9 +143,12 @@ void fields(Of<NetworkPolicy>, auto& field) {
 
 void fields(Of<EtcdOptions>, auto& field) {
   field("image", &EtcdOptions::image, "Overrides the image's repository and tag. It must hold the etcd of `version`.");
-  field("quota", &EtcdOptions::quota, "The size of the database at which etcd refuses writes.");
+  field("quota", &EtcdOptions::quota,
+        "The size of the database at which etcd refuses writes. If omitted, 8Gi, or a third of the volume if that is "
+        "less.");
   field("autoCompaction", &EtcdOptions::auto_compaction,
-        "How much history etcd keeps: a duration, a number of revisions, or off.",
+        "How much history etcd keeps: a duration, a number of revisions, or off. Unless it is off, history that the "
+        "backup has also goes to clear NOSPACE.",
         Rules{.schema = R"({"pattern":"^(off|[1-9][0-9]{0,17}|([0-9]{1,6}(s|m|h|d|w))+)$","minimum":1,)"
                         R"("maxProperties":0,"maxItems":0,"not":{"enum":[true]}})"});
   field("flags", &EtcdOptions::flags,
@@ -171,9 +175,10 @@ void fields(Of<Window>, auto& field) {
 }
 
 void fields(Of<Maintenance>, auto& field) {
-  field("windows", &Maintenance::windows,
-        "When defragmentation, agent upgrades and etcd's patches may begin; if empty, at any time.",
-        Rules{.schema = R"({"maxItems":50})"});
+  field(
+      "windows", &Maintenance::windows,
+      "When defragmentation, moves to other nodes, agent upgrades and etcd's patches may begin; if empty, at any time.",
+      Rules{.schema = R"({"maxItems":50})"});
   field("hashCheckInterval", &Maintenance::hash_check_interval, "How often the members' data is compared.");
 }
 
@@ -188,7 +193,8 @@ void fields(Of<ClusterSpec>, auto& field) {
         "newest patch of it. If omitted, the release at creation is kept in status and never moves.",
         Rules{.checks = {{"self.matches('^v?3[.][4-7]([.][0-9]{1,3})?$')",
                           "unknown version: must be etcd 3.4, 3.5, 3.6 or 3.7, or a release of one, such as 3.6.18"}}});
-  field("paused", &ClusterSpec::paused, "While true, Quorate changes nothing, and status stays live.");
+  field("paused", &ClusterSpec::paused,
+        "While true, Quorate only brings back members' Pods and renews their certificates, and status stays live.");
   field("hosts", &ClusterSpec::hosts, "Where the members run: one kind of host.",
         Rules{.schema = R"({"maxProperties":1})"});
   field("tls", &ClusterSpec::tls, "TLS for clients and for peers, each with its own CA.");
@@ -198,8 +204,8 @@ void fields(Of<ClusterSpec>, auto& field) {
   field("etcd", &ClusterSpec::etcd, "etcd's own settings. A change restarts the members, one at a time.");
   field("backup", &ClusterSpec::backup, "Continuous backup. Adding or removing it gives each member a new Pod.");
   field("bootstrap", &ClusterSpec::bootstrap,
-        "Where a new cluster's data comes from, if no retained volume has it. If omitted: from backup.url, or else "
-        "it starts empty.",
+        "Where a new cluster's data comes from, if neither a retained volume nor backup.url has it. If omitted, it "
+        "starts empty.",
         Rules{.schema = R"({"maxProperties":1})"});
   field("recovery", &ClusterSpec::recovery, "What happens to a broken member, and to a cluster that has lost quorum.");
   field("maintenance", &ClusterSpec::maintenance, "Routine work.");

@@ -25,6 +25,7 @@ json::value to_json(const ClusterStatus& status);
 json::value to_json(const MemberSpec& spec);
 json::value to_json(const MemberStatus& status);
 json::value to_json(const HostSettings& settings);
+
 json::value to_json(const TaskStatus& status);
 json::value to_json(const UserStatus& status);
 

@@ -44,6 +44,12 @@ struct Disarm {
   Alarm alarm;
   bool operator==(const Disarm&) const = default;
 };
+// For a member that does not exist, CORRUPT stops all writes and nothing else. Needs Report::protocol 1.
+struct RaiseAlarm {
+  Alarm alarm;
+  bool operator==(const RaiseAlarm&) const = default;
+};
+
 // Sets Report::hash.
 struct HashKeyspace {
   int64_t revision;
@@ -58,6 +64,6 @@ struct CancelDowngrade {
 };
 
 using Command = std::variant<AddLearner, PromoteLearner, RemoveMember, UpdatePeerUrl, MoveLeader, Compact, Defragment,
-                             Disarm, HashKeyspace, EnableDowngrade, CancelDowngrade>;
+                             Disarm, HashKeyspace, EnableDowngrade, CancelDowngrade, RaiseAlarm>;
 
 }  // namespace quorate::api

@@ -83,7 +83,9 @@ void read_into(const json::value& from, T& target, const std::string& path, std:
   if constexpr (Plain<T>) {
     if (!plain::read(from, target)) invalid.push_back(path);
   } else if constexpr (kIsOptional<T>) {
+    const size_t before = invalid.size();
     read_into(from, target.emplace(), path, invalid);
+    if (Plain<typename T::value_type> && invalid.size() > before) target.reset();
   } else if constexpr (kIsVector<T>) {
     if (!from.is_array()) invalid.push_back(path);
     for (const json::value& item : json::items(from, "")) read_into(item, target.emplace_back(), path, invalid);

@@ -69,6 +69,14 @@ struct MachinePlacement {
   bool operator==(const MachinePlacement&) const = default;
 };
 
+// Where a new member's first Pod should not go.
+struct Avoidance {
+  std::vector<std::string> nodes;
+  std::vector<std::string> zones;
+  bool required = false;
+  bool operator==(const Avoidance&) const = default;
+};
+
 struct MemberSpec {
   std::string cluster;
   int ordinal = 0;
@@ -84,6 +92,7 @@ struct MemberSpec {
   Storage storage;
   std::optional<Placement> node;
   std::optional<MachinePlacement> machine;
+  std::optional<Avoidance> avoid;
 
   bool founder = false;
   bool seeded = false;

@@ -47,6 +47,12 @@ void fields(Of<MachinePlacement>, auto& field) {
   field("failureDomain", &MachinePlacement::failure_domain, "Where the Machine is.");
 }
 
+void fields(Of<Avoidance>, auto& field) {
+  field("nodes", &Avoidance::nodes, "Nodes that have other members.");
+  field("zones", &Avoidance::zones, "Zones that have other members.");
+  field("required", &Avoidance::required, "It is made only to be elsewhere, so it waits rather than goes there.");
+}
+
 void fields(Of<MemberSpec>, auto& field) {
   field("cluster", &MemberSpec::cluster, "The EtcdCluster that it belongs to.", Rules{.required = true});
   field("ordinal", &MemberSpec::ordinal, "The number in its name.", Rules{.required = true});
@@ -62,6 +68,7 @@ void fields(Of<MemberSpec>, auto& field) {
   field("storage", &MemberSpec::storage, "What its claim was first made with.");
   field("node", &MemberSpec::node, "Where its static pod is, if it is one.");
   field("machine", &MemberSpec::machine, "Set if it is a Cluster API Machine, which has its name.");
+  field("avoid", &MemberSpec::avoid, "Where its first Pod should not go.");
   field("founder", &MemberSpec::founder, "Whether it starts with the cluster, rather than joins as a learner.");
   field("seeded", &MemberSpec::seeded, "Whether it began its epoch alone, from restored or recovered data.");
   field("clusterToken", &MemberSpec::cluster_token, "Makes the cluster's ID unique. It is not a secret.");

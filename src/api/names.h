@@ -15,6 +15,8 @@ inline constexpr std::string_view kFinalizer = "quorate.dev/cluster";
 inline constexpr std::string_view kManagedByLabel = "app.kubernetes.io/managed-by";
 inline constexpr std::string_view kInstanceLabel = "app.kubernetes.io/instance";
 inline constexpr std::string_view kManagedSelector = "app.kubernetes.io/managed-by=quorate";
+// Names the cluster of a Pod that works on its backup, to which rules for the members' placement must not apply.
+inline constexpr std::string_view kWorksForLabel = "quorate.dev/works-for";
 inline constexpr std::string_view kEpochLabel = "quorate.dev/epoch";
 inline constexpr std::string_view kSetAsideLabel = "quorate.dev/set-aside";
 inline constexpr std::string_view kUnprotectedAnnotation = "quorate.dev/unprotected";
@@ -27,6 +29,9 @@ inline constexpr int kPeerPort = 2380;
 inline constexpr int kMetricsPort = 2381;
 inline constexpr int kControlPort = 2382;
 inline constexpr int kProbePort = 2383;
+
+// The common name in all peer certificates. No user can have it.
+inline constexpr const char* kPeerName = "quorate peer";
 
 // One of the above, for a member that serves clients on another port.
 inline int port_beside(int client_port, int usual_port) { return client_port + usual_port - kClientPort; }

@@ -77,7 +77,15 @@ struct KeyspaceHash {
   bool operator==(const KeyspaceHash&) const = default;
 };
 
+// In a complaint, and in a host's problem.
+inline constexpr const char* kOutOfMemory = "ran out of memory";
+
+// Grows when agents learn something that an operator must not ask of older ones.
+inline constexpr int kProtocol = 1;
+
 struct Report {
+  int protocol = 0;
+
   // The volume. Its ID is random, and made when an agent first finds it empty.
   std::string volume_id;
   DataState data = DataState::Blank;
@@ -122,6 +130,7 @@ struct Report {
   std::vector<Alarm> alarms;              // only while Serving
   bool auth_enabled = false;              // only while Serving
   std::optional<bool> downgrade_enabled;  // only while Serving; from etcd 3.6
+  std::string client_port_problem;        // only while Serving: why a client cannot connect all the same
 
   // Maintenance that this agent has done. The first two are kept on the volume.
   int64_t compacted_revision = 0;

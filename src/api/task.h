@@ -37,6 +37,9 @@ struct RestoreTask : RestorePoint {
   std::optional<StoreRef> from;
   std::vector<std::string> assume_dead;
 
+  // Equal requests, and no others, give equal text.
+  [[nodiscard]] std::string identity() const;
+
   bool operator==(const RestoreTask&) const = default;
 };
 
@@ -51,6 +54,11 @@ struct CopyTask {
   StoreRef to;
 
   bool operator==(const CopyTask&) const = default;
+};
+
+struct RotateUserTask {
+  std::string user;
+  bool operator==(const RotateUserTask&) const = default;
 };
 
 struct TaskSpec {
@@ -69,7 +77,8 @@ struct TaskSpec {
   std::optional<Nothing> verify_backup;
   std::optional<Nothing> compact_backups;
   std::optional<CopyTask> copy_backups;
-  Duration expire_after = 1h;
+  std::optional<RotateUserTask> rotate_user;
+  std::optional<Duration> expire_after;
 
   bool operator==(const TaskSpec&) const = default;
 };
@@ -93,6 +102,13 @@ struct EtcdTask {
   Time created;
   TaskSpec spec;
   TaskStatus status;
+  bool has_generated_name = false;  // so that no manifest can bring it back
+
+  // One that a manifest has made would be made again, and run again, so it stays unless it says otherwise.
+  [[nodiscard]] std::optional<Time> expiry() const {
+    if (!status.finished() || (!spec.expire_after && !has_generated_name)) return std::nullopt;
+    return status.finished_at.value_or(created) + spec.expire_after.value_or(1h);
+  }
 };
 
 }  // namespace quorate::api

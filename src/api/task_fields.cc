@@ -49,6 +49,11 @@ void fields(Of<CopyTask>, auto& field) {
         Rules{.required = true, .checks = {{"!has(self.encryption)", "a copy keeps its objects' encryption"}}});
 }
 
+void fields(Of<RotateUserTask>, auto& field) {
+  field("user", &RotateUserTask::user, "The name of the EtcdUser.",
+        Rules{.required = true, .schema = R"({"minLength":1,"maxLength":63})"});
+}
+
 void fields(Of<TaskSpec>, auto& field) {
   field("cluster", &TaskSpec::cluster, "The EtcdCluster, in this namespace.",
         Rules{.required = true, .schema = R"({"maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"})"});
@@ -82,7 +87,10 @@ void fields(Of<TaskSpec>, auto& field) {
   field("compactBackups", &TaskSpec::compact_backups,
         "Merges the newest chain into a full snapshot, in a Pod of its own and with no load on etcd.");
   field("copyBackups", &TaskSpec::copy_backups, "Copies to another store what that one lacks.");
-  field("expireAfter", &TaskSpec::expire_after, "How long the task is kept once it has finished.");
+  field("rotateUser", &TaskSpec::rotate_user,
+        "Gives a user a new password and certificate. The old ones stop working at once.");
+  field("expireAfter", &TaskSpec::expire_after,
+        "How long the task is kept once it has finished. If omitted, it stays; with metadata.generateName, for 1h.");
 }
 
 void fields(Of<TaskStatus>, auto& field) {
@@ -98,11 +106,14 @@ EtcdTask read_task(const json::value& object) {
   EtcdTask task;
   std::vector<std::string> invalid;
   task.metadata = read_metadata(object);
+  task.has_generated_name = !json::text(object, "/metadata/generateName").empty();
   read_into(json::at(object, "/metadata/creationTimestamp"), task.created, "", invalid);
   read_into(json::at(object, "/spec"), task.spec, "spec", invalid);
   read_into(json::at(object, "/status"), task.status, "status", invalid);
   return task;
 }
+
+std::string RestoreTask::identity() const { return json::canonical(write_value(*this)); }
 
 json::value to_json(const TaskStatus& status) { return write_value(status); }
 
@@ -113,9 +124,9 @@ json::object task_definition() {
           {"[has(self.replaceMember), has(self.restart), has(self.defragment), has(self.rotateCA), "
            "has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.recoverQuorum), "
            "has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), "
-           "has(self.finishBootstrap), has(self.retireSource)].exists_one(given, given)",
+           "has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser)].exists_one(given, given)",
            "give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, "
-           "recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap and retireSource"},
+           "recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource and rotateUser"},
           {"has(self.epoch) || !(has(self.restore) || has(self.recoverQuorum))",
            "restore and recoverQuorum need epoch: give the cluster's status.epoch"}}};
   return render_definition(

@@ -21,6 +21,7 @@ struct UserStatus {
   int64_t observed_generation = 0;
   std::vector<Condition> conditions;
   std::string secret_name;
+  std::string rotation;
 
   bool operator==(const UserStatus&) const = default;
 };
@@ -39,7 +40,7 @@ struct EtcdUser {
     if (!status.conditions.empty() && status.conditions.front().status == ready.status) {
       ready.last_transition_time = status.conditions.front().last_transition_time;
     }
-    return {metadata.generation, {ready}, secret_name()};
+    return {metadata.generation, {ready}, secret_name(), status.rotation};
   }
 };
 

@@ -1,16 +1,9 @@
 #include "api/codec.h"
 #include "api/condition_fields.h"
 #include "api/definition.h"
+#include "api/permission_fields.h"
 
 namespace quorate::api {
-
-constexpr auto names(Of<Access>) { return std::array{"Read", "Write", "ReadWrite"}; }
-
-void fields(Of<Permission>, auto& field) {
-  field("prefix", &Permission::prefix, "The keys that begin with this. An empty one is all keys.",
-        Rules{.required = true, .schema = R"({"maxLength":1024})"});
-  field("access", &Permission::access, "What the user may do with them.");
-}
 
 void fields(Of<UserSpec>, auto& field) {
   field("cluster", &UserSpec::cluster, "The EtcdCluster, in this namespace.",
@@ -20,7 +13,8 @@ void fields(Of<UserSpec>, auto& field) {
   field("permissions", &UserSpec::permissions, "All that the user may do.",
         Rules{.schema = R"({"maxItems":100,"x-kubernetes-list-type":"map","x-kubernetes-list-map-keys":["prefix"]})"});
   field("secretName", &UserSpec::secret_name,
-        "The Secret that gets its password and, with Managed client TLS, its certificate; if omitted, NAME-etcd-user.",
+        "The Secret that gets its password and, with auth on and Managed client TLS, its certificate; if omitted, "
+        "NAME-etcd-user.",
         Rules{.schema = R"({"maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"})"});
 }
 
@@ -29,6 +23,7 @@ void fields(Of<UserStatus>, auto& field) {
   field("conditions", &UserStatus::conditions, "Ready: the Secret is there, and etcd enforces these permissions.",
         Rules{.schema = kConditionList});
   field("secretName", &UserStatus::secret_name, "Its Secret.");
+  field("rotation", &UserStatus::rotation, "The UID of the last task that gave it new credentials.");
 }
 
 EtcdUser read_user(const json::value& object) {

@@ -92,6 +92,53 @@ bool is_in_another_layout(std::string_view key) {
   return end != std::string_view::npos && end > kAnyRoot.size() && key[end] == '/';
 }
 
+Error unknown_layout(const std::string& key) {
+  return {"UnknownFormat", "read " + key, format("this release knows only the layout {}", kRoot)};
+}
+
+using Histories = std::map<std::pair<int64_t, std::string>, History>;
+
+// Returns the history that the key names, if it names one.
+History* add_entry(Histories& histories, stores::Entry& entry) {
+  if (!entry.key.starts_with(kRoot)) return nullptr;
+  const std::string heartbeats = heartbeat_prefix();
+  const std::string_view path =
+      std::string_view(entry.key).substr(entry.key.starts_with(heartbeats) ? heartbeats.size() : kRoot.size());
+  const auto named = parse_history(path.substr(0, path.find('/')));
+  if (!named) return nullptr;
+  History& history = histories.try_emplace({named->sequence, named->cluster_id}, *named).first->second;
+  add_object(history, entry);
+  return &history;
+}
+
+Catalog catalog_of(Histories histories) {
+  Catalog catalog;
+  for (auto& [name, history] : histories) {
+    if (history.fulls.empty() && history.deltas.empty() && history.verifications.empty() &&
+        !history.heartbeat_modified) {
+      continue;
+    }
+    sort_objects(history);
+    catalog.histories.push_back(std::move(history));
+  }
+  return catalog;
+}
+
+void join_deltas(std::vector<DeltaObject>& deltas) {
+  std::ranges::sort(deltas, {}, &DeltaObject::first_revision);
+  size_t kept = 0;
+  for (size_t index = 0; index < deltas.size(); ++index) {
+    const DeltaObject next = deltas[index];
+    if (kept == 0 || next.first_revision > deltas[kept - 1].last_revision + 1) {
+      deltas[kept++] = next;
+    } else if (DeltaObject& last = deltas[kept - 1]; next.last_revision > last.last_revision) {
+      last.last_revision = next.last_revision;
+      last.last_time = next.last_time;
+    }
+  }
+  deltas.resize(kept);
+}
+
 }  // namespace
 
 std::string History::folder() const { return format("{}{}/", kRoot, name_of(*this)); }
@@ -120,25 +167,9 @@ std::string heartbeat_prefix() { return format("{}heartbeats/", kRoot); }
 std::string heartbeat_key(const History& history) { return heartbeat_prefix() + name_of(history); }
 
 Catalog parse_catalog(std::vector<stores::Entry> listing) {
-  const std::string heartbeats = heartbeat_prefix();
-  std::map<std::pair<int64_t, std::string>, History> found;
-  for (stores::Entry& entry : listing) {
-    if (!entry.key.starts_with(kRoot)) continue;
-    const std::string_view path =
-        std::string_view(entry.key).substr(entry.key.starts_with(heartbeats) ? heartbeats.size() : kRoot.size());
-    const auto named = parse_history(path.substr(0, path.find('/')));
-    if (named) add_object(found.try_emplace({named->sequence, named->cluster_id}, *named).first->second, entry);
-  }
-  Catalog catalog;
-  for (auto& [name, history] : found) {
-    if (history.fulls.empty() && history.deltas.empty() && history.verifications.empty() &&
-        !history.heartbeat_modified) {
-      continue;
-    }
-    sort_objects(history);
-    catalog.histories.push_back(std::move(history));
-  }
-  return catalog;
+  Histories histories;
+  for (stores::Entry& entry : listing) add_entry(histories, entry);
+  return catalog_of(std::move(histories));
 }
 
 Result<Catalog> read_catalog(stores::Store& store) {
@@ -146,9 +177,36 @@ Result<Catalog> read_catalog(stores::Store& store) {
   QUORATE_TRY(listing);
   if (const auto other = std::ranges::find_if(*listing, is_in_another_layout, &stores::Entry::key);
       other != listing->end()) {
-    return Error{"UnknownFormat", "read " + other->key, format("this release knows only the layout {}", kRoot)};
+    return unknown_layout(other->key);
   }
   return parse_catalog(*std::move(listing));
+}
+
+Result<Catalog> read_outline(stores::Store& store) {
+  constexpr int kDeltasBetweenJoins = 4096;
+  Histories histories;
+  int unjoined = 0;
+  const auto join_all = [&] {
+    for (auto& [name, history] : histories) join_deltas(history.deltas);
+  };
+  QUORATE_TRY(store.visit(std::string(kAnyRoot), [&](stores::Entry& entry) -> Status {
+    if (is_in_another_layout(entry.key)) return unknown_layout(entry.key);
+    History* history = add_entry(histories, entry);
+    if (history != nullptr && !history->deltas.empty()) std::string().swap(history->deltas.back().key);
+    if (++unjoined % kDeltasBetweenJoins == 0) join_all();
+    return {};
+  }));
+  join_all();
+  return catalog_of(std::move(histories));
+}
+
+Status visit_deltas(stores::Store& store, const History& history,
+                    const std::function<Status(const DeltaObject&)>& visit) {
+  return store.visit(history.folder() + "delta-", [&](stores::Entry& entry) {
+    History found{history.sequence, history.cluster_id};
+    add_object(found, entry);
+    return found.deltas.empty() ? Status() : visit(found.deltas.front());
+  });
 }
 
 Status record_verification(stores::Store& store, const History& history, const Verification& verification) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -76,6 +77,11 @@ std::string heartbeat_prefix();
 Catalog parse_catalog(std::vector<stores::Entry> listing);
 // Fails as the store does, or with "UnknownFormat" if a later release has written here in another layout.
 Result<Catalog> read_catalog(stores::Store& store);
+// The same in memory that does not grow with the number of deltas: those that follow on each other stand as one, which
+// has no key.
+Result<Catalog> read_outline(stores::Store& store);
+Status visit_deltas(stores::Store& store, const History& history,
+                    const std::function<Status(const DeltaObject&)>& visit);
 
 // Takes `time`, `full`, `revision` and `took`.
 Status record_verification(stores::Store& store, const History& history, const Verification& verification);

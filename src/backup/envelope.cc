@@ -155,6 +155,11 @@ class UnsealingSource final : public Source {
     text();  // the salt, which counts as part of the header
     const std::string_view key_id = text();
     const std::string_view key_name = text();
+    if (key_id.empty() && keyring_.refuses_plain_objects) {
+      return damaged(
+          "it is not encrypted, though older objects are, so anyone may have written it. If encryption was "
+          "turned off at that time, restore with no keys");
+    }
     const auto key = std::ranges::find(keyring_.keys, key_id, id_of);
     if (!key_id.empty() && key == keyring_.keys.end()) {
       return failure("WrongKey",
@@ -249,6 +254,10 @@ Result<std::unique_ptr<Source>> open_object(stores::Store& store, const std::str
   auto stored = store.open(key);
   QUORATE_TRY(stored);
   return unseal(*std::move(stored), key, keyring, limit);
+}
+
+std::string current_key_id(const Keyring& keyring) {
+  return keyring.keys.empty() ? "" : format("{:016x}", ByteReader(id_of(keyring.keys.front())).number<uint64_t>());
 }
 
 Status write_object(stores::Store& store, const std::string& key, const Keyring& keyring, std::string_view content) {

@@ -20,7 +20,8 @@ std::unique_ptr<Sink> seal(std::unique_ptr<Sink> stored, const std::string& key,
 
 // Gives only bytes that have been checked, and ends only where the whole has been. Holds at most 2 MiB; a read into
 // 1 MiB or more saves a copy. Reads fail as `stored` does, or with an error that names the object:
-// - "DamagedObject": it is cut short, altered, written under another key, or holds more than `limit` bytes;
+// - "DamagedObject": it is cut short, altered, written under another key, plain where the keyring refuses that, or
+//   holds more than `limit` bytes;
 // - "WrongKey": the keyring lacks the key that sealed it;
 // - "UnknownFormat": a later release wrote it.
 std::unique_ptr<Source> unseal(std::unique_ptr<Source> stored, const std::string& key, const Keyring& keyring,
@@ -30,6 +31,9 @@ std::unique_ptr<Source> unseal(std::unique_ptr<Source> stored, const std::string
 Result<std::unique_ptr<Sink>> create_object(stores::Store& store, const std::string& key, const Keyring& keyring);
 Result<std::unique_ptr<Source>> open_object(stores::Store& store, const std::string& key, const Keyring& keyring,
                                             int64_t limit = kLargestContent);
+
+// Tells the key that seals from any other, and gives nothing of it away. Empty if there is none.
+std::string current_key_id(const Keyring& keyring);
 
 // For content that fits in memory.
 Status write_object(stores::Store& store, const std::string& key, const Keyring& keyring, std::string_view content);

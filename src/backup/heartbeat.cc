@@ -46,7 +46,9 @@ Status write_heartbeat(stores::Store& store, const History& history, const Heart
                       {"auth", heartbeat.auth},
                       {"version", heartbeat.version},
                       {"answeredRequest", heartbeat.answered_request},
-                      {"answeredRevision", heartbeat.answered_revision}};
+                      {"answeredRevision", heartbeat.answered_revision},
+                      {"key", heartbeat.key},
+                      {"lastCorruptMember", heartbeat.last_corrupt_member}};
   if (heartbeat.complete) {
     fields["revision"] = heartbeat.complete->revision;
     fields["time"] = heartbeat.complete->time.time_since_epoch().count();
@@ -69,10 +71,34 @@ Result<std::optional<Heartbeat>> read_heartbeat(stores::Store& store, const Hist
   }
   heartbeat.auth = json::text(*fields, "/auth");
   heartbeat.version = json::text(*fields, "/version");
+  heartbeat.key = json::text(*fields, "/key");
+  heartbeat.last_corrupt_member = json::text(*fields, "/lastCorruptMember");
   heartbeat.answered_request = json::text(*fields, "/answeredRequest");
   heartbeat.answered_revision = json::integer(*fields, "/answeredRevision");
   if (!is_possible(heartbeat)) return Error{"DamagedObject", "read " + key, "it holds an impossible time or number"};
   return std::optional(std::move(heartbeat));
+}
+
+Result<Heartbeat> heartbeat_of(stores::Store& store, const History& history) {
+  const auto heartbeat = read_heartbeat(store, history);
+  if (heartbeat.failed_with("DamagedObject")) return Heartbeat{};
+  QUORATE_TRY(heartbeat);
+  return heartbeat->value_or(Heartbeat{});
+}
+
+Status check_owner(stores::Store& store, std::span<const History> histories, const std::string& owner,
+                   const std::string& take_over_from) {
+  for (auto history = histories.rbegin(); history != histories.rend(); ++history) {
+    const auto heartbeat = heartbeat_of(store, *history);
+    QUORATE_TRY(heartbeat);
+    if (heartbeat->owner.empty()) continue;
+    if (heartbeat->owner == owner || heartbeat->owner == take_over_from) break;
+    return Error{"StoreInUse", "",
+                 format("the store belongs to the cluster {0}. Give this one a URL of its own; or, to go on from that "
+                        "cluster's data and end its backups, set spec.backup.takeOverFrom: {0}",
+                        heartbeat->owner)};
+  }
+  return {};
 }
 
 Result<std::optional<Heartbeat>> find_live_writer(stores::Store& store, std::span<const History> histories,

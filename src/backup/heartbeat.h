@@ -25,6 +25,8 @@ struct Heartbeat {
   std::string version;  // the minor version of etcd that it takes to restore it, such as 3.6
   std::string answered_request;
   int64_t answered_revision = 0;
+  std::string key;  // the ID of the one that sealed it, in hex
+  std::string last_corrupt_member;
 
   bool operator==(const Heartbeat&) const = default;
 };
@@ -32,6 +34,14 @@ struct Heartbeat {
 Status write_heartbeat(stores::Store& store, const History& history, const Heartbeat& heartbeat);
 // Nothing if there is none. To compare it with a catalog, read it first: a live writer may overtake an older listing.
 Result<std::optional<Heartbeat>> read_heartbeat(stores::Store& store, const History& history);
+
+// One that is absent or damaged reads as a blank one.
+Result<Heartbeat> heartbeat_of(stores::Store& store, const History& history);
+
+// A store belongs to the cluster that wrote its newest history, whether or not that still runs. Fails as the store
+// does, or with "StoreInUse".
+Status check_owner(stores::Store& store, std::span<const History> histories, const std::string& owner,
+                   const std::string& take_over_from);
 
 // The heartbeat of an owner other than `own_uid` that is still writing one of `histories`, if there is one. Clocks need
 // not agree: a heartbeat that is not plainly old at `now` is watched until it changes, for up to three of its periods.

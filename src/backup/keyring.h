@@ -16,6 +16,7 @@ struct Key {
 // With no keys, objects are written in the clear.
 struct Keyring {
   std::vector<Key> keys;  // the first seals, and any of them opens
+  bool refuses_plain_objects = false;
 };
 
 // Takes the entries of the encryption Secret. Each is a key of 32 bytes, raw, in hex or in base64, except that

@@ -32,8 +32,8 @@ const FullObject* first_needed_full(const History& history, Time cutoff) {
 }
 
 // `first` is the oldest full that stays, with all after it; `verified` is a chain that stays too. Either may be null.
-void collect(const History& history, const FullObject* first, const Verification* verified, Time cutoff,
-             std::vector<std::string>& keys) {
+Expiry collect(const History& history, const FullObject* first, const Verification* verified, Time cutoff) {
+  std::vector<std::string> keys;
   for (const Verification& verification : history.verifications) {
     if (&verification != verified) keys.push_back(verification.key);
   }
@@ -42,16 +42,24 @@ void collect(const History& history, const FullObject* first, const Verification
     if (verified == nullptr || full.key != verified->full.key) keys.push_back(full.key);
   }
   const int64_t needed_after = first != nullptr ? first->revision : std::numeric_limits<int64_t>::max();
-  for (const DeltaObject& delta : history.deltas) {
-    const bool is_verified = verified != nullptr && delta.last_revision > verified->full.revision &&
-                             delta.first_revision <= verified->revision;
-    if (delta.last_revision <= needed_after && delta.last_time <= cutoff && !is_verified) keys.push_back(delta.key);
-  }
+  return {&history, std::move(keys), needed_after, cutoff, verified};
 }
 
 }  // namespace
 
-std::vector<std::string> expired_objects(const Catalog& catalog, Duration retention, Time now) {
+bool Expiry::covers(const DeltaObject& delta) const {
+  const bool is_verified = verified != nullptr && delta.last_revision > verified->full.revision &&
+                           delta.first_revision <= verified->revision;
+  return delta.last_revision <= needed_after && delta.last_time <= cutoff && !is_verified;
+}
+
+bool Expiry::may_cover_deltas() const {
+  return std::ranges::any_of(history->deltas, [&](const DeltaObject& delta) {
+    return delta.first_revision <= needed_after && delta.first_time <= cutoff;
+  });
+}
+
+std::vector<Expiry> find_expired(const Catalog& catalog, Duration retention, Time now) {
   const Time cutoff = now - retention;
   const History* newest_with_full = nullptr;
   const Verification* newest_verified = nullptr;
@@ -63,19 +71,19 @@ std::vector<std::string> expired_objects(const Catalog& catalog, Duration retent
     }
   }
 
-  std::vector<std::string> keys;
+  std::vector<Expiry> expired;
   for (const History& history : catalog.histories) {
     const Verification* verified = newest_verification(history);
     const bool is_superseded = newest_with_full != nullptr && &history < newest_with_full;
     if (is_superseded && last_activity(history) < cutoff) {
       if (verified != newest_verified) verified = nullptr;
-      collect(history, nullptr, verified, cutoff, keys);
-      if (history.heartbeat_modified && verified == nullptr) keys.push_back(heartbeat_key(history));
+      expired.push_back(collect(history, nullptr, verified, cutoff));
+      expired.back().heartbeat = history.heartbeat_modified && verified == nullptr;
     } else if (!history.fulls.empty()) {
-      collect(history, first_needed_full(history, cutoff), verified, cutoff, keys);
+      expired.push_back(collect(history, first_needed_full(history, cutoff), verified, cutoff));
     }
   }
-  return keys;
+  return expired;
 }
 
 }  // namespace quorate::backup

@@ -15,18 +15,10 @@ Error in_use(std::string cause) { return {"StoreInUse", "begin to capture", std:
 
 // A directory comes to be when a write to it is begun, whereas a bucket stays missing.
 Result<backup::Catalog> read_first_catalog(stores::Store& store) {
-  auto catalog = backup::read_catalog(store);
+  auto catalog = backup::read_outline(store);
   if (!catalog.failed_with("StoreMissing")) return catalog;
   QUORATE_TRY(store.create(backup::heartbeat_prefix() + "unfinished"));
-  return backup::read_catalog(store);
-}
-
-// One that is absent or damaged says nothing, and will be replaced.
-Result<Heartbeat> heartbeat_of(stores::Store& store, const History& history) {
-  const auto heartbeat = backup::read_heartbeat(store, history);
-  if (heartbeat.failed_with("DamagedObject")) return Heartbeat{};
-  QUORATE_TRY(heartbeat);
-  return heartbeat->value_or(Heartbeat{});
+  return backup::read_outline(store);
 }
 
 // Whether `newest`, which is another etcd cluster's, has taken this one's place under the same owner. A restore reads
@@ -62,8 +54,26 @@ void resume(Progress& progress, const History& history, const Heartbeat& heartbe
   progress.complete = heartbeat.complete;
   progress.auth = heartbeat.auth;
   progress.version = heartbeat.version;
+  progress.key = heartbeat.key;
+  progress.last_corrupt_member = heartbeat.last_corrupt_member;
   progress.answered_request = heartbeat.answered_request;
   progress.answered_revision = heartbeat.answered_revision;
+}
+
+// A cluster that began elsewhere must not bury the backup of an earlier one of its name: a restore takes the newest
+// history, and retention removes the others. One that has been restored from here has a later epoch.
+Status check_descent(Workplace& place, std::span<const History> histories, const api::CaptureOrder& order) {
+  const auto last =
+      std::find_if(histories.rbegin(), histories.rend(), [](const History& it) { return !it.fulls.empty(); });
+  if (last == histories.rend() || last->cluster_id == order.abandoned_history) return {};
+  const auto heartbeat = heartbeat_of(*place.store, *last);
+  QUORATE_TRY(heartbeat);
+  if (heartbeat->owner != order.owner || heartbeat->owner_uid == order.owner_uid || heartbeat->epoch < order.epoch)
+    return {};
+  return in_use(
+      format("it holds the backup of an earlier cluster of this name, with other data. Give this one a new URL; "
+             "or, to leave that backup behind, set spec.backup.abandonHistory: \"{}\"",
+             last->cluster_id));
 }
 
 // The history of this etcd cluster that may be continued, if there is one.
@@ -81,7 +91,9 @@ Result<const History*> find_own(Workplace& place, std::span<const History> histo
     return in_use(format("the cluster {} with the UID {} is writing to this store; give each cluster its own URL",
                          (*rival)->owner, (*rival)->owner_uid));
   }
+  QUORATE_TRY(backup::check_owner(*place.store, histories, order.owner, order.take_over_from));
   if (histories.empty() || own == &histories.back()) return own;
+  if (own == nullptr) QUORATE_TRY(check_descent(place, histories, order));
   const auto superseded = supersedes(place, histories.back(), order, stop);
   QUORATE_TRY(superseded);
   if (!*superseded) return nullptr;

@@ -85,6 +85,8 @@ class Capturer {
     leads_ = status->leader == status->id;
     if (std::exchange(cluster_id_, status->cluster_id) != status->cluster_id) trail_.clear();
     trail_.note(status->revision, wall_clock());
+    // Writes have stopped, and a restore or a compaction is waiting for the last of them to be stored.
+    if (term_ && !status->alarms.empty()) term_->hurry(status->revision);
     return {};
   }
 

@@ -41,34 +41,71 @@ void check_chain(Workplace& place, const backup::Catalog& catalog, const Progres
   });
 }
 
-Status remove_expired(Workplace& place, const std::vector<std::string>& keys, const std::stop_token& stop) {
-  Status first_refusal;
-  int refusals = 0;
-  for (const std::string& key : keys) {
-    const Status removed = place.store->remove(key);
-    if (removed) continue;
-    if (first_refusal) first_refusal = removed;
-    // A locked bucket refuses all that follow, which are younger; a hold may be on just a few.
-    if (++refusals == kMostRefusals || stop.stop_requested()) break;
+// Removes objects, and goes on past a few that are refused.
+class Remover {
+ public:
+  Remover(stores::Store& store, const std::stop_token& stop) : store_(store), stop_(stop) {}
+
+  Status remove(const backup::Expiry& expiry) {
+    for (const std::string& key : expiry.keys) QUORATE_TRY(remove(key));
+    const auto remove_delta = [&](const backup::DeltaObject& it) {
+      return expiry.covers(it) ? remove(it.key) : Status();
+    };
+    if (expiry.may_cover_deltas()) QUORATE_TRY(backup::visit_deltas(store_, *expiry.history, remove_delta));
+    // It tells whose the rest is.
+    if (expiry.heartbeat && first_refusal_) QUORATE_TRY(remove(backup::heartbeat_key(*expiry.history)));
+    return {};
   }
-  return first_refusal;
+
+  [[nodiscard]] int removed() const { return removed_; }
+  [[nodiscard]] const Status& first_refusal() const { return first_refusal_; }
+
+ private:
+  Status remove(const std::string& key) {
+    const Status outcome = store_.remove(key);
+    ++(outcome ? removed_ : refusals_);
+    if (first_refusal_) first_refusal_ = outcome;
+    // A locked bucket refuses all that follow, which are younger; a hold may be on just a few.
+    return refusals_ == kMostRefusals || stop_.stop_requested() ? first_refusal_ : Status();
+  }
+
+  stores::Store& store_;
+  std::stop_token stop_;
+  Status first_refusal_;
+  int removed_ = 0;
+  int refusals_ = 0;
+};
+
+// Another cluster's are left as they are, and so are those of which nothing says whose they are.
+Status keep_own_histories(Workplace& place, const std::string& owner, backup::Catalog& catalog) {
+  std::vector<backup::History> own;
+  for (backup::History& history : catalog.histories) {
+    const auto heartbeat = backup::heartbeat_of(*place.store, history);
+    QUORATE_TRY(heartbeat);
+    if (heartbeat->owner == owner || name_of(history) == name_of(place.history)) own.push_back(std::move(history));
+  }
+  catalog.histories = std::move(own);
+  return {};
 }
 
 Status tidy(Workplace& place, const Progress& before, const std::stop_token& stop) {
-  auto catalog = backup::read_catalog(*place.store);
+  auto catalog = backup::read_outline(*place.store);
   QUORATE_TRY(catalog);
   check_chain(place, *catalog, before);
   // The newest history's writer decides what is kept.
   if (catalog->histories.empty() || name_of(catalog->histories.back()) != name_of(place.history)) return {};
-  std::vector<std::string> expired = backup::expired_objects(*catalog, before.order.retention, wall_clock());
-  const Status removed = remove_expired(place, expired, stop);
-  if (removed && !expired.empty()) {
-    place.log.info(format("removed {} expired objects", expired.size()));
-    std::ranges::sort(expired);
-    const auto is_gone = [&](const auto& object) { return std::ranges::binary_search(expired, object.key); };
-    backup::History& own = catalog->histories.back();
-    std::erase_if(own.fulls, is_gone);
-    place.progress.update([&](Progress& progress) { progress.note_windows(backup::windows(own), before.stored); });
+  QUORATE_TRY(keep_own_histories(place, before.order.owner, *catalog));
+
+  const std::vector<backup::Expiry> expired = backup::find_expired(*catalog, before.order.retention, wall_clock());
+  Remover remover(*place.store, stop);
+  Status removed;
+  for (auto expiry = expired.begin(); expiry != expired.end() && removed; ++expiry) removed = remover.remove(*expiry);
+  if (removed) removed = remover.first_refusal();
+  if (removed && remover.removed() > 0) {
+    place.log.info(format("removed {} expired objects", remover.removed()));
+    const auto rest = backup::read_outline(*place.store);
+    QUORATE_TRY(rest);
+    check_chain(place, *rest, before);
   }
   const Status swept = place.store->sweep(std::string(backup::kRoot), wall_clock() - kAbandonedAfter);
   return removed ? swept : removed;
@@ -96,6 +133,8 @@ void beat(Workplace& place) {
     heartbeat.complete = progress.complete;
     heartbeat.auth = progress.auth;
     heartbeat.version = progress.version;
+    heartbeat.key = progress.key;
+    heartbeat.last_corrupt_member = progress.last_corrupt_member;
     heartbeat.answered_request = progress.answered_request;
     heartbeat.answered_revision = progress.answered_revision;
   });

@@ -4,6 +4,7 @@
 
 #include "backup/delta.h"
 #include "base/format.h"
+#include "base/memory.h"
 #include "etcd/watch.h"
 #include "net/deadline.h"
 
@@ -18,6 +19,17 @@ constexpr Duration kLongestPause = 2s;
 constexpr Duration kLongestDrain = 1s;
 // A watch that stays silent for this long while etcd moves on is opened anew.
 constexpr Duration kLongestWatchSilence = 30s;
+// So many revisions fit in memory, however large they are.
+constexpr int64_t kShortBacklog = 16;
+constexpr Duration kShortCatchUp = 500ms;
+// With more deletes than this in a backlog, or this long a silence, fragments cost etcd too much.
+constexpr int64_t kMassDelete = 5000;
+constexpr Duration kLongestFragment = 8s;
+// One revision comes as one message, and takes this much for each key that it deletes.
+constexpr int64_t kMemoryForADelete = 200;
+constexpr int64_t kMemoryForARevision = int64_t{256} << 20;
+
+constexpr size_t kLeasesAskedAtOnce = 256;
 
 // Stores one delta at a time on a thread of its own, and tries until it succeeds or `stop` is requested.
 class Uploader {
@@ -75,7 +87,7 @@ class Recorder {
     while (!stop_.stop_requested()) {
       const Status outcome = watch();
       if (!outcome) place_.log.warn("the watch broke: " + outcome.error().message());
-      flush();
+      if (!std::exchange(reopens_, false)) flush();
       const Status mended = outcome.failed_with("Compacted") ? skip_ahead(outcome.error().cause) : outcome;
       if (mended || stop_.stop_requested()) continue;
       place_.progress.update([&](Progress& progress) { progress.delta_failure = mended.error(); });
@@ -93,19 +105,45 @@ class Recorder {
     if (*revision - watched_ > place_.timing.longest_backlog) {
       return Error{"Compacted", "watch", "they were too many to read back without slowing etcd"};
     }
-    etcd::Watch stream(*place_.etcd, {place_.cluster_id, watched_});
+    const int64_t deleted = *revision > watched_ ? deleted_up_to(*revision) : 0;
+    if (deleted > most_deletes())
+      return Error{"Compacted", "watch", format("they delete {} keys, too many to hold in memory", deleted)};
+    const bool fragments =
+        !std::exchange(avoids_fragments_, false) && *revision - watched_ > kShortBacklog && deleted < kMassDelete;
+    const auto opened = Clock::now();
+    etcd::Watch stream(*place_.etcd, {place_.cluster_id, watched_}, {fragments, !has_skipped_});
     const etcd::Watch::Handler on_revision = [this](int64_t number, auto events) { add(number, events); };
     lease_lookup_ = {};
     for (auto last_heard = Clock::now(); !stop_.stop_requested();) {
       const auto heard = stream.read(kReadWait, on_revision);
       QUORATE_TRY(heard);
-      QUORATE_TRY(lease_lookup_);
       const auto now = Clock::now();
+      if (now >= leases_due_) look_up_leases();
+      QUORATE_TRY(lease_lookup_);
       if (*heard || !place_.trail.first_seen(watched_ + 1)) last_heard = now;
       if (now - last_heard > kLongestWatchSilence) return Error{"Timeout", "watch", "etcd moves on, and tells nothing"};
       if (!hand_over_if_due(now)) return {};
+      const bool stalls = now - last_heard > kLongestFragment;
+      if (!fragments || (watched_ < *revision && !stalls)) continue;
+      // Fragments are only for catching up. What has been written during a short time of that is little.
+      avoids_fragments_ = stalls || now - opened < kShortCatchUp;
+      reopens_ = true;
+      return {};
     }
     return drain(stream, on_revision);
+  }
+
+  // At least so many, as far as etcd tells, counting from the revision that a watch would begin with.
+  [[nodiscard]] int64_t deleted_up_to(int64_t revision) const {
+    const int64_t before = has_skipped_ ? watched_ : std::max<int64_t>(watched_ - 1, 1);
+    const auto then = place_.etcd->count_keys(before, kEtcdLimit);
+    const auto now = then ? place_.etcd->count_keys(revision, kEtcdLimit) : then;
+    return now ? *then - *now : 0;
+  }
+
+  static int64_t most_deletes() {
+    const int64_t limit = container_memory().limit;
+    return (limit > 0 ? std::min(limit / 3 * 2, kMemoryForARevision) : kMemoryForARevision) / kMemoryForADelete;
   }
 
   // Takes what etcd has already accepted.
@@ -122,24 +160,33 @@ class Recorder {
 
   void add(int64_t number, std::span<const etcd::Event> events) {
     if (open_.empty()) due_ = Clock::now() + place_.progress.get().order.delta_period;
-    changes_.clear();
-    for (const etcd::Event& event : events) changes_.push_back({event.deleted, event.bytes});
-    open_.add({number, place_.trail.first_seen(number).value_or(wall_clock()), changes_});
+    std::vector<backup::Change> changes;
+    changes.reserve(events.size());
+    for (const etcd::Event& event : events) changes.push_back({event.deleted, event.bytes});
+    open_.add({number, place_.trail.first_seen(number).value_or(wall_clock()), changes});
     watched_ = number;
+    has_skipped_ = false;
     for (const etcd::Event& event : events) {
-      if (event.lease != 0 && !open_.leases().contains(event.lease)) open_.leases()[event.lease] = ttl_of(event.lease);
+      if (event.lease == 0 || !open_.leases().try_emplace(event.lease).second) continue;
+      unknown_leases_.push_back(event.lease);
+      if (unknown_leases_.size() == kLeasesAskedAtOnce) look_up_leases();
     }
   }
 
-  // Asked at once, since a short lease may not outlive the delta, and again for each delta, since an ID can be reused.
-  int64_t ttl_of(int64_t id) {
-    if (lease_lookup_) {
-      const auto lease = place_.etcd->lease(id, kEtcdLimit);
-      if (lease && *lease) return (*lease)->granted;
-      lease_lookup_ = lease;
+  // Asked soon, since a short lease may not outlive the delta, and again for each delta, since an ID can be reused.
+  void look_up_leases() {
+    const std::vector<int64_t> ids = std::exchange(unknown_leases_, {});
+    std::vector<int64_t> ttls(ids.size());
+    if (lease_lookup_ && !ids.empty()) {
+      auto told = place_.etcd->granted_ttls(ids, kEtcdLimit);
+      lease_lookup_ = told;
+      if (told) ttls = *std::move(told);
     }
-    const auto earlier = earlier_leases_.find(id);
-    return earlier == earlier_leases_.end() ? 0 : earlier->second;
+    for (size_t index = 0; index < ids.size(); ++index) {
+      const auto earlier = earlier_leases_.find(ids[index]);
+      open_.leases()[ids[index]] = ttls[index] == 0 && earlier != earlier_leases_.end() ? earlier->second : ttls[index];
+    }
+    leases_due_ = Clock::now() + kReadWait;
   }
 
   // False if the delta is full and must still wait.
@@ -154,6 +201,7 @@ class Recorder {
 
   void hand_over() {
     if (open_.empty() || uploader_.has_given_up()) return;
+    look_up_leases();
     earlier_leases_ = open_.leases();
     uploader_.begin(std::exchange(open_, {}));
   }
@@ -177,6 +225,7 @@ class Recorder {
       watched_ = progress.newest && progress.newest->revision > watched_ ? progress.newest->revision : *revision;
       progress.note_gap(watched_, cause);
     });
+    has_skipped_ = true;
     return {};
   }
 
@@ -186,7 +235,11 @@ class Recorder {
   int64_t watched_;
   backup::DeltaWriter open_;
   Clock::time_point due_;
-  std::vector<backup::Change> changes_;
+  bool has_skipped_ = false;  // a full accounts for the revision `watched_`, which may be huge
+  bool avoids_fragments_ = false;
+  bool reopens_ = false;
+  std::vector<int64_t> unknown_leases_;  // in the open delta, with no TTL yet
+  Clock::time_point leases_due_;
   backup::Leases earlier_leases_;
   Status lease_lookup_;  // after a failure, the rest of a message does not wait for etcd
 };

@@ -48,12 +48,15 @@ bool is_requested(const Progress& progress) {
 
 // Empty if no full is due. `auth` and `version` are empty if they are not known.
 std::string_view reason_for_full(const Progress& progress, const Schedule& schedule, const std::string& auth,
-                                 const std::string& version, Time now) {
+                                 const std::string& version, const std::string& key, Time now) {
   if (!progress.last_full) return "the history has none";
   if (progress.unanchored_from) return "the chain has a gap";
   if (is_requested(progress)) return "it was asked for";
   if (!auth.empty() && auth != progress.auth) return "users or roles have changed";
   if (!version.empty() && version != progress.version) return "the cluster's version has changed";
+  if (key != progress.key) return "the encryption key has changed";
+  const std::string& corrupt = progress.order.last_corrupt_member;
+  if (!corrupt.empty() && corrupt != progress.last_corrupt_member) return "a member with corrupt data has been removed";
   if (schedule.latest_at_or_before(now) > progress.last_full->time) return "it was scheduled";
   return "";
 }
@@ -79,10 +82,11 @@ Status store_full_if_due(Workplace& place, const std::stop_token& stop) {
   // These are read before the snapshot, which is then sure to account for them.
   const std::string auth = read_auth(place);
   const std::string version = read_version(place);
+  const std::string key = backup::current_key_id(place.keyring);
   const Progress before = place.progress.get();
   const auto schedule = Schedule::parse(before.order.full_schedule);
   const std::string_view reason =
-      schedule ? reason_for_full(before, schedule->jittered(before.order.owner_uid), auth, version, wall_clock())
+      schedule ? reason_for_full(before, schedule->jittered(before.order.owner_uid), auth, version, key, wall_clock())
                : "unknown";
   place.progress.update([&](Progress& progress) {
     progress.full_due_since = progress.full_due_since.value_or(wall_clock());
@@ -102,6 +106,8 @@ Status store_full_if_due(Workplace& place, const std::stop_token& stop) {
     progress.note_full(sink.full());
     progress.auth = auth;
     progress.version = version;
+    progress.key = key;
+    progress.last_corrupt_member = before.order.last_corrupt_member;
     if (!is_requested(before)) return;
     progress.answered_request = before.order.snapshot_request;
     progress.answered_revision = *revision;

@@ -24,8 +24,10 @@ struct Progress {
   std::optional<api::Point> last_full;
   std::optional<Time> full_due_since;
   std::optional<Error> full_failure;
-  std::string auth;  // these two as of the last full
+  std::string auth;  // these four as of the last full
   std::string version;
+  std::string key;
+  std::string last_corrupt_member;
   std::string answered_request;
   int64_t answered_revision = 0;
 

@@ -18,6 +18,8 @@ class Term {
   bool follow(const api::CaptureOrder& order, const etcd::Client& etcd, uint64_t cluster_id);
   // Call it until it is true. Meanwhile what has been watched is stored, if that takes only a few seconds.
   bool wind_down();
+  // Changes up to this revision do not wait for their period.
+  void hurry(int64_t revision) { place_.urgent_revision = revision; }
   [[nodiscard]] api::CaptureReport report(Time now) const;
 
  private:

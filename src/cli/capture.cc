@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "capture/keep_running.h"
 #include "cli/commands.h"
 
 namespace quorate::cli {
@@ -14,7 +15,7 @@ Command capture_command() {
            {"--report-file", &options->report_file, "Where progress and problems are written.", true},
            {"--etcd-socket", &options->etcd_socket, "The Unix socket on which etcd listens.", true},
            {"--jwt-key-file", &options->jwt_key_file, "The key that signs etcd's tokens, for when auth is on."}},
-          [options] { return capture::run(*options); }};
+          [options] { return capture::keep_running([&] { return capture::run(*options); }); }};
 }
 
 }  // namespace quorate::cli

@@ -52,6 +52,7 @@ Command operator_command() {
         "How many clusters take a new agent or patch at once."},
        {"--watch-namespace", &options.watched_namespaces, "A namespace to serve; if none is given, all."},
        {"--image-pull-secret", &options.images.pull_secrets, "A pull Secret for members' Pods."},
+       {"--priority-class", &options.images.priority_class, "The PriorityClass of members' Pods."},
        {"--enable-nodes", &options.enables_nodes, "Let clusters in the operator's own namespace use hosts.nodes."},
        {"--enable-druid", &options.enables_druid, "Serve etcd-druid's resources while no etcd-druid runs."},
        {"--druid-auto-reconcile", &options.druid_reconciles_always, "Apply an edit of an Etcd without its annotation."},

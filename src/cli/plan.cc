@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "cli/manifest.h"
 #include "hosts/nodes/observe.h"
+#include "hosts/template_check.h"
 #include "plan/forecast.h"
 
 namespace quorate::cli {
@@ -60,6 +61,36 @@ Status add_places(const kube::Client& client, const api::NodesHost& host, plan::
   return {};
 }
 
+// What may not be read is taken to be there.
+std::vector<plan::Problem> missing_objects(const kube::Client& client, const api::EtcdCluster& cluster,
+                                           const api::ClusterSpec& spec) {
+  std::set<std::string> secrets;
+  const auto add_store = [&](const api::StoreRef& store) {
+    for (const std::string& name : store.secret_names()) secrets.insert(name);
+  };
+  std::vector refs{spec.tls.client.ca_secret_ref, spec.tls.client.secret_ref, spec.tls.peer.ca_secret_ref,
+                   spec.tls.peer.secret_ref, spec.auth.root_password_secret_ref};
+  if (spec.backup) add_store(*spec.backup);
+  if (const api::Bootstrap& bootstrap = spec.bootstrap; !cluster.status.bootstrapped) {
+    if (bootstrap.from_backup) add_store(*bootstrap.from_backup);
+    if (bootstrap.join) refs.insert(refs.end(), {bootstrap.join->tls_secret_ref, bootstrap.join->auth_secret_ref});
+  }
+  for (const std::optional<api::SecretRef>& ref : refs) {
+    if (ref) secrets.insert(ref->name);
+  }
+  std::vector<plan::Problem> problems;
+  for (const std::string& name : secrets) {
+    if (!client.get(kube::kSecrets, {cluster.metadata.namespace_name, name}).failed_with("NotFound")) continue;
+    problems.push_back({"SecretUnusable", format("the Secret {} does not exist: create it", name)});
+  }
+  const std::string name = spec.hosts.pods.storage.class_name.value_or("");
+  if (!name.empty() && client.get(kStorageClasses, {"", name}).failed_with("NotFound")) {
+    problems.push_back({"StorageClassMissing",
+                        format("the StorageClass {} does not exist, so only volumes made by hand can be bound", name)});
+  }
+  return problems;
+}
+
 Result<plan::Forecast> foresee(const kube::Client& client, const json::value& present, const json::value& wanted) {
   std::vector<std::string> invalid;
   const api::ClusterSpec next = api::read_cluster(wanted, invalid).spec;
@@ -72,7 +103,11 @@ Result<plan::Forecast> foresee(const kube::Client& client, const json::value& pr
   if (cluster.status.condition("ControlPlaneUpToDate") != nullptr) {
     objects.estate.control_plane = plan::ControlPlane{.name = "the control plane"};
   }
-  return plan::forecast(std::move(objects), next, wall_clock());
+  auto unknown = hosts::find_unknown_fields(client, cluster.metadata, next);
+  QUORATE_TRY(unknown);
+  plan::Forecast forecast = plan::forecast(std::move(objects), next, wall_clock(), *unknown);
+  for (plan::Problem& problem : missing_objects(client, cluster, next)) forecast.problems.push_back(std::move(problem));
+  return forecast;
 }
 
 void print_list(const char* title, const std::vector<std::string>& lines) {

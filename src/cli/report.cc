@@ -37,6 +37,11 @@ class Gatherer {
         if (kind == kube::kPods) add_logs(object, "");
       }
     }
+    for (const json::value& pod :
+         list(kube::kPods, {.ns = ref_.ns, .labels = format("{}={}", api::kWorksForLabel, ref_.name)})) {
+      add(pod);
+      add_logs(pod, "");
+    }
     for (const json::value& task : list(hosts::kTasks, {.ns = ref_.ns})) {
       if (json::text(task, "/spec/cluster") == ref_.name) add(task);
     }
@@ -94,7 +99,7 @@ class Gatherer {
             logs_[format("{}/{}{}", kube::name_of(pod), container, previous ? "/previous" : "")].emplace_array();
         std::istringstream input(*text);
         for (std::string line; std::getline(input, line);) {
-          if (line.find(mark) != std::string::npos) lines.emplace_back(line);
+          if (line.find(mark) != std::string::npos) lines.emplace_back(mark.empty() ? redact_log_line(line) : line);
         }
       }
     }

@@ -105,7 +105,8 @@ void print_cluster(const json::value& object, std::span<const json::value> membe
   const std::string title = kube::ref_of(object).key();
   if (status.conditions.empty()) return print(title + " has no status yet: is the operator running?");
   print(format("{}: etcd {}, epoch {}\n", title, status.version.text(), status.epoch));
-  print_members(cluster.spec.etcd.quota, members);
+  print_members((cluster.status.last_known_good ? cluster.status.last_known_good->spec : cluster.spec).quota(),
+                members);
   print("");
   std::vector<std::vector<std::string>> rows;
   for (const json::value& condition : json::items(object, "/status/conditions")) {

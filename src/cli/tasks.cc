@@ -14,6 +14,7 @@ struct TasksArguments {
   std::string name;
   std::string member;
   std::string side;
+  std::string user;
   bool yes = false;
   TaskFlags task;
 };
@@ -64,6 +65,14 @@ Result<json::object> prepare_rotation(const TasksArguments& arguments, const Clu
     return invalid_flag(format("--side '{}' is neither client nor peer", arguments.side));
   }
   return json::object{{"side", arguments.side == "client" ? "Client" : "Peer"}};
+}
+
+Result<json::object> name_user(const TasksArguments& arguments, const Cluster& cluster, const std::stop_token& stop) {
+  QUORATE_TRY(confirm(format("This ends the password and the certificate of {} in {} at once. Its clients are refused "
+                             "until they have read its Secret again.",
+                             arguments.user, cluster.title()),
+                      arguments.yes, stop));
+  return json::object{{"user", arguments.user}};
 }
 
 Parameters one_member_or_each(TasksArguments& arguments) {
@@ -122,6 +131,18 @@ Command rotate_ca_command() {
               arguments->task.parameters(),
           task_runner(arguments, "rotateCA", prepare_rotation),
           {"quorate rotate-ca demo --side peer"}};
+}
+
+Command rotate_user_command() {
+  const auto arguments = std::make_shared<TasksArguments>();
+  return {"rotate-user",
+          "Give one EtcdUser a new password and certificate, and revoke the old.",
+          Parameters{cluster_parameter(arguments->name),
+                     {"USER", &arguments->user, "The EtcdUser.", true},
+                     yes_parameter(arguments->yes)} +
+              arguments->task.parameters(),
+          task_runner(arguments, "rotateUser", name_user),
+          {"quorate rotate-user demo shop"}};
 }
 
 }  // namespace quorate::cli

@@ -174,6 +174,7 @@ struct CommandEncoder {
   void operator()(const api::HashKeyspace& command) const { message.set_hash_keyspace(command.revision); }
   void operator()(const api::EnableDowngrade& command) const { message.set_enable_downgrade(command.version); }
   void operator()(const api::CancelDowngrade&) const { message.mutable_cancel_downgrade(); }
+  void operator()(const api::RaiseAlarm& command) const { *message.mutable_raise_alarm() = encode(command.alarm); }
 };
 
 }  // namespace
@@ -269,6 +270,7 @@ Result<api::Command> from_wire(const wire::Command& message) {
     case wire::Command::kHashKeyspace: return Command(api::HashKeyspace{message.hash_keyspace()});
     case wire::Command::kEnableDowngrade: return Command(api::EnableDowngrade{message.enable_downgrade()});
     case wire::Command::kCancelDowngrade: return Command(api::CancelDowngrade{});
+    case wire::Command::kRaiseAlarm: return Command(api::RaiseAlarm{decode(message.raise_alarm())});
     case wire::Command::KIND_NOT_SET: break;
   }
   return not_understood("read a command");
@@ -320,6 +322,8 @@ wire::Report to_wire(const api::Report& report) {
   message.set_prepared_directory(report.prepared_directory);
   message.set_manifest(report.manifest);
   message.set_fallback(report.fallback);
+  message.set_protocol(report.protocol);
+  message.set_client_port_problem(report.client_port_problem);
   message.set_auth_enabled(report.auth_enabled);
   if (report.downgrade_enabled) message.set_downgrade_enabled(*report.downgrade_enabled);
   return message;
@@ -373,6 +377,8 @@ api::Report from_wire(const wire::Report& message, Duration clock_offset) {
   report.prepared_directory = message.prepared_directory();
   report.manifest = message.manifest();
   report.fallback = message.fallback();
+  report.protocol = message.protocol();
+  report.client_port_problem = message.client_port_problem();
   report.auth_enabled = message.auth_enabled();
   if (message.has_downgrade_enabled()) report.downgrade_enabled = message.downgrade_enabled();
   return report;

@@ -93,7 +93,8 @@ class Translator {
     copy("/etcd/backendBboltFreelistType", flags, "backend-bbolt-freelist-type");
     const std::string history = api::auto_compaction_of(text("/sharedConfig/autoCompactionMode", "periodic"),
                                                         text("/sharedConfig/autoCompactionRetention", "30m"));
-    result_.spec["etcd"] = object{{"quota", text("/etcd/quota", "8Gi")}, {"autoCompaction", history}, {"flags", flags}};
+    result_.spec["etcd"] = object{{"autoCompaction", history}, {"flags", flags}};
+    if (const auto quota = text("/etcd/quota", ""); !quota.empty()) result_.spec["etcd"].as_object()["quota"] = quota;
     if (has("/etcd/clientService/annotations")) {
       result_.spec["clientService"] = object{{"annotations", take("/etcd/clientService/annotations")}};
     }

@@ -58,14 +58,17 @@ class Client {
   // Returns when the old revisions are gone from this member.
   Status compact(int64_t revision, Duration limit) const;
 
-  // Both are linearizable.
+  // These three are linearizable.
   Result<Position> position(Duration limit) const;
   Result<Page> range(const Range& range, Duration limit) const;
+  Result<int64_t> count_keys(int64_t revision, Duration limit) const;
   // One transaction, whose revision it returns. By default etcd takes 128 writes and 1.5 MiB, and no key twice.
   Result<int64_t> apply(std::span<const Write> writes, Duration limit) const;
   Status grant_lease(int64_t id, int64_t seconds, Duration limit) const;
   // Nothing if it has ended or never was.
   Result<std::optional<Lease>> lease(int64_t id, Duration limit) const;
+  // In seconds, and 0 likewise. The calls go side by side, since each may wait for a round of the leader's.
+  Result<std::vector<int64_t>> granted_ttls(std::span<const int64_t> ids, Duration limit) const;
   // Writes nothing to etcd's log. Only for a target that is a Unix socket.
   Result<AuthState> auth_state(Duration limit) const;
   // As of the last read, at no cost where auth has never been seen on.

@@ -20,6 +20,12 @@ Result<Position> Client::position(Duration limit) const {
   request.set_key(zero_byte());
   request.set_keys_only(true);
   const auto response = connection_->read(request, "read the revision", limit);
+  // Under CORRUPT etcd refuses to read keys, but only after it has caught up.
+  if (response.failed_with("Corrupt")) {
+    const auto told = status(limit);
+    QUORATE_TRY(told);
+    return Position{told->cluster_id, told->revision};
+  }
   QUORATE_TRY(response);
   return Position{response->header().cluster_id(), response->header().revision()};
 }
@@ -40,6 +46,17 @@ Result<Page> Client::range(const Range& range, Duration limit) const {
                           item.mod_revision(), item.version(), item.lease()});
   }
   return page;
+}
+
+Result<int64_t> Client::count_keys(int64_t revision, Duration limit) const {
+  pb::RangeRequest request;
+  request.set_key(zero_byte());
+  request.set_range_end(zero_byte());
+  request.set_revision(revision);
+  request.set_count_only(true);
+  const auto response = connection_->read(request, "count the keys", limit);
+  QUORATE_TRY(response);
+  return response->count();
 }
 
 Result<int64_t> Client::apply(std::span<const Write> writes, Duration limit) const {
@@ -73,6 +90,37 @@ Result<std::optional<Lease>> Client::lease(int64_t id, Duration limit) const {
   QUORATE_TRY(response);
   if (response->granted_ttl() <= 0) return std::optional<Lease>();
   return std::optional(Lease{response->granted_ttl(), response->ttl()});
+}
+
+Result<std::vector<int64_t>> Client::granted_ttls(std::span<const int64_t> ids, Duration limit) const {
+  constexpr const char* kOperation = "read a lease";
+  auto& stub = std::get<pb::Lease::Stub>(connection_->stubs);
+  struct Question {
+    grpc::ClientContext context;
+    std::unique_ptr<grpc::ClientAsyncResponseReader<pb::LeaseTimeToLiveResponse>> reader;
+    pb::LeaseTimeToLiveResponse response;
+    grpc::Status status;
+  };
+  grpc::CompletionQueue queue;
+  std::vector<Question> questions(ids.size());
+  for (Question& question : questions) QUORATE_TRY(connection_->prepare(question.context, {kOperation, limit, true}));
+  for (size_t index = 0; index < ids.size(); ++index) {
+    auto& [context, reader, response, status] = questions[index];
+    pb::LeaseRequest request;
+    request.set_id(ids[index]);
+    context.set_deadline(std::chrono::system_clock::now() + limit);
+    reader = stub.AsyncLeaseTimeToLive(&context, request, &queue);
+    reader->Finish(&response, &status, &queue);
+  }
+  void* tag = nullptr;
+  bool ok = false;
+  for (size_t left = ids.size(); left > 0; --left) queue.Next(&tag, &ok);
+  std::vector<int64_t> ttls;
+  for (const Question& question : questions) {
+    if (!question.status.ok()) return error_of(question.status, kOperation);
+    ttls.push_back(std::max<int64_t>(question.response.granted_ttl(), 0));
+  }
+  return ttls;
 }
 
 Result<AuthState> Client::auth_state(Duration limit) const {

@@ -2,6 +2,7 @@
 #include <openssl/evp.h>
 
 #include <array>
+#include <protozero/pbf_reader.hpp>
 
 #include "base/format.h"
 #include "etcd/connection.h"
@@ -57,6 +58,40 @@ class Steps {
   grpc::Status status_;
 };
 
+// etcd's numbers for the fields of a WatchResponse, an Event and a KeyValue.
+constexpr int kEvents = 11;
+constexpr int kEventType = 1;
+constexpr int kEventKeyValue = 2;
+constexpr int kKey = 1;
+constexpr int kModRevision = 3;
+constexpr int kLease = 6;
+
+// With its revision.
+std::pair<Event, int64_t> read_event(protozero::pbf_reader fields) {
+  using enum protozero::pbf_wire_type;
+  const auto text_of = [](protozero::data_view view) { return std::string_view(view.data(), view.size()); };
+  Event event;
+  while (fields.next()) {
+    switch (fields.tag_and_type()) {
+      case protozero::tag_and_type(kEventType, varint): event.deleted = fields.get_bool(); break;
+      case protozero::tag_and_type(kEventKeyValue, length_delimited): event.bytes = text_of(fields.get_view()); break;
+      default: fields.skip();
+    }
+  }
+  int64_t revision = 0;
+  std::string_view key;
+  for (protozero::pbf_reader entry(event.bytes.data(), event.bytes.size()); entry.next();) {
+    switch (entry.tag_and_type()) {
+      case protozero::tag_and_type(kKey, length_delimited): key = text_of(entry.get_view()); break;
+      case protozero::tag_and_type(kModRevision, varint): revision = entry.get_int64(); break;
+      case protozero::tag_and_type(kLease, varint): event.lease = entry.get_int64(); break;
+      default: entry.skip();
+    }
+  }
+  if (event.deleted) event.bytes = key;
+  return {event, revision};
+}
+
 // Checks that the last bytes of a stream are the SHA-256 of all before them.
 class TrailingDigest {
  public:
@@ -108,7 +143,8 @@ Status Client::snapshot(Sink& sink, Duration silence_limit, const std::stop_toke
 
 class Watch::State {
  public:
-  State(Connection& connection, Position after) : connection_(connection), after_(after), next_(after.revision + 1) {}
+  State(Connection& connection, Position after, Options options)
+      : connection_(connection), after_(after), options_(options), next_(after.revision + 1) {}
 
   Result<bool> read(Duration wait, const Handler& on_revision) {
     if (failure_) return *failure_;
@@ -130,10 +166,8 @@ class Watch::State {
     pb::WatchCreateRequest& create = *request.mutable_create();
     create.set_key(std::string(1, '\0'));
     create.set_range_end(std::string(1, '\0'));
-    // One revision early: older releases lose the deletes of the very revision that they have compacted at.
-    create.set_start_revision(after_.revision);
-    // Else a watch that is behind gets a thousand revisions in one message, however large they are.
-    create.set_fragment(true);
+    create.set_start_revision(options_.starts_early ? after_.revision : next_);
+    create.set_fragment(options_.fragments);
     steps_.stream->Write(request, this);
     QUORATE_TRY(complete_opening_step());
     steps_.stream->Read(&response_, this);
@@ -169,41 +203,59 @@ class Watch::State {
     if (response_.header().cluster_id() != after_.cluster_id) {
       return Error{"OtherCluster", kOperation, "the member belongs to another cluster now"};
     }
-    for (pb::Event& event : *response_.mutable_events()) {
-      if (!parsed_.ParseFromString(event.kv())) return Error{"EtcdError", kOperation, "an event is malformed"};
-      // That revision need have no event, as in a new or a restored cluster.
-      if (parsed_.mod_revision() == after_.revision) continue;
-      if (parsed_.mod_revision() > next_) pass_on(on_revision);
-      if (parsed_.mod_revision() != next_) {
-        // Every later revision has an event, so a hole can only be what a compaction left.
-        return Error{parsed_.mod_revision() > next_ ? "Compacted" : "EtcdError", kOperation,
-                     format("etcd sent revision {} in place of {}", parsed_.mod_revision(), next_)};
-      }
-      const bool deleted = event.type() == pb::Event::DELETE;
-      events_.push_back({deleted, std::move(deleted ? *parsed_.mutable_key() : *event.mutable_kv()), parsed_.lease()});
+    const bool is_fragment = response_.fragment();
+    std::string encoded = std::exchange(response_, {}).SerializeAsString();
+    if (!unfinished_.empty()) encoded.insert(0, std::exchange(unfinished_, {}));
+    try {
+      return take_events(encoded, is_fragment, on_revision);
+    } catch (const protozero::exception&) {
+      return Error{"EtcdError", kOperation, "an event is malformed"};
     }
-    // Only a fragment can end within a revision.
-    if (!response_.fragment()) pass_on(on_revision);
-    return {};
   }
 
-  void pass_on(const Handler& on_revision) {
-    if (events_.empty()) return;
-    on_revision(next_++, events_);
-    events_.clear();
+  Status take_events(const std::string& encoded, bool is_fragment, const Handler& on_revision) {
+    size_t count = 0;
+    for (protozero::pbf_reader fields(encoded); fields.next(kEvents); fields.skip()) ++count;
+    std::vector<Event> events;  // of the next revision, so far
+    events.reserve(count);
+    const auto pass_on = [&] {
+      if (!events.empty()) on_revision(next_++, events);
+      events.clear();
+    };
+    protozero::pbf_reader fields(encoded);
+    const char* revision_begins = encoded.data();
+    for (const char* begins = encoded.data(); fields.next(kEvents); begins = fields.data().data()) {
+      const auto [event, revision] = read_event(fields.get_message());
+      // That revision need have no event, as in a new or a restored cluster.
+      if (revision == after_.revision) continue;
+      if (revision > next_) pass_on();
+      if (revision != next_) {
+        // Every later revision has an event, so a hole can only be what a compaction left.
+        return Error{revision > next_ ? "Compacted" : "EtcdError", kOperation,
+                     format("etcd sent revision {} in place of {}", revision, next_)};
+      }
+      if (events.empty()) revision_begins = begins;
+      events.push_back(event);
+    }
+    // Only a fragment can end within a revision.
+    if (!is_fragment) pass_on();
+    if (!events.empty()) unfinished_.assign(revision_begins, encoded.data() + encoded.size());
+    return {};
   }
 
   Connection& connection_;
   Position after_;
+  Options options_;
   int64_t next_;
-  std::vector<Event> events_;  // of the next revision, so far
+  std::string unfinished_;  // the events of a revision that the next fragment goes on with
   std::optional<Error> failure_;
-  pb::KeyValue parsed_;
+
   pb::WatchResponse response_;  // outlives the steps, which may still write to it
   Steps<grpc::ClientAsyncReaderWriter<pb::WatchRequest, pb::WatchResponse>> steps_;
 };
 
-Watch::Watch(const Client& client, Position after) : state_(std::make_unique<State>(*client.connection_, after)) {}
+Watch::Watch(const Client& client, Position after, Options options)
+    : state_(std::make_unique<State>(*client.connection_, after, options)) {}
 Watch::~Watch() = default;
 
 Result<bool> Watch::read(Duration wait, const Handler& on_revision) { return state_->read(wait, on_revision); }

@@ -2,6 +2,7 @@
 
 #include "api/codec.h"
 #include "api/names.h"
+#include "base/format.h"
 #include "hosts/objects.h"
 #include "hosts/pod_pieces.h"
 
@@ -30,14 +31,46 @@ object defaults(const api::Metadata& cluster, const api::Settings& settings, con
                     {"livenessProbe", probe("/livez", api::kProbePort, 10, 6)},
                     {"readinessProbe", probe("/readyz", api::kProbePort, 1, 2)}};
   // A spread constraint on zones would leave nodes without one unscored, so zones go by affinity.
-  const object apart{{"preferredDuringSchedulingIgnoredDuringExecution",
-                      list(avoid_each_other("kubernetes.io/hostname", 100, selector),
-                           avoid_each_other("topology.kubernetes.io/zone", 50, selector))}};
+  const object apart{{kPreferred, list(avoid_each_other("kubernetes.io/hostname", 100, selector),
+                                       avoid_each_other(kZoneLabel, 50, selector))}};
   object spec = common_spec(settings, images);
+  if (!images.priority_class.empty()) spec["priorityClassName"] = images.priority_class;
   spec["affinity"] = object{{"podAntiAffinity", apart}};
   spec["topologySpreadConstraints"] = list(spread_over("kubernetes.io/hostname", selector));
   spec["containers"] = settings.captures ? list(etcd, backup_container()) : list(etcd);
   return {{"metadata", object{}}, {"spec", std::move(spec)}};
+}
+
+// Adds to whatever node affinity the template has.
+void keep_away(json::value& pod, const api::Avoidance& avoid) {
+  const auto not_in = [](const char* key, array values) {
+    return object{{"key", key}, {"operator", "NotIn"}, {"values", std::move(values)}};
+  };
+  const auto add_to = [&](object term) {
+    const auto append = [&](const char* list_name, object requirement) {
+      if (!term[list_name].is_array()) term[list_name].emplace_array();
+      term[list_name].as_array().emplace_back(std::move(requirement));
+    };
+    // A field takes only one value at a time.
+    for (const std::string& node : avoid.nodes) append("matchFields", not_in("metadata.name", list(node)));
+    if (!avoid.zones.empty())
+      append("matchExpressions", not_in(kZoneLabel, array(avoid.zones.begin(), avoid.zones.end())));
+    return term;
+  };
+  const json::value& present = json::at(pod, "/spec/affinity/nodeAffinity");
+  object affinity;
+  if (avoid.required) {
+    array terms;
+    for (const json::value& term : json::items(present, format("/{}/nodeSelectorTerms", kRequired)))
+      terms.emplace_back(add_to(term.is_object() ? term.get_object() : object{}));
+    if (terms.empty()) terms.emplace_back(add_to({}));
+    affinity[kRequired] = object{{"nodeSelectorTerms", std::move(terms)}};
+  } else {
+    array preferences = json::items(present, format("/{}", kPreferred));
+    preferences.emplace_back(object{{"weight", 100}, {"preference", add_to({})}});
+    affinity[kPreferred] = std::move(preferences);
+  }
+  merge(pod, object{{"spec", object{{"affinity", object{{"nodeAffinity", std::move(affinity)}}}}}});
 }
 
 object container_port(const char* name, int number) { return {{"name", name}, {"containerPort", number}}; }
@@ -88,6 +121,9 @@ json::value render_pod(const api::Metadata& cluster, const api::EtcdMember& memb
     drop_containers(wishes, "containers", [](const std::string& name) { return name == "backup"; });
   merge_template(pod, std::move(wishes));
   merge(pod, essentials(cluster, member, images));
+  request_resources(pod);
+  // Later, its volume says where it may be.
+  if (member.spec.avoid && member.spec.volume_id.empty()) keep_away(pod, *member.spec.avoid);
   return pod;
 }
 

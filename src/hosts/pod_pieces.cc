@@ -114,6 +114,17 @@ void merge_template(json::value& pod, json::value wishes) {
   merge(pod, wishes);
 }
 
+void request_resources(json::value& pod) {
+  const std::map<std::string, object> requests{{"etcd", {{"cpu", "100m"}, {"memory", "128Mi"}}},
+                                               {"backup", {{"cpu", "10m"}, {"memory", "64Mi"}}}};
+  for (json::value& container : pod.at("spec").at("containers").as_array()) {
+    const auto own = requests.find(json::text(container, "/name"));
+    const json::value& given = json::at(container, "/resources");
+    if (own != requests.end() && (given.is_null() || given == object{}))
+      container.as_object()["resources"] = object{{"requests", own->second}};
+  }
+}
+
 std::string url_in_pod(const api::StoreRef& store) {
   if (store.claim().empty()) return store.url;
   return format("file://{}{}", api::kStoreMounts, store.url.substr(store.url.find("://") + 3));

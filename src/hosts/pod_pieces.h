@@ -11,6 +11,8 @@
 namespace quorate::hosts {
 
 inline constexpr const char* kAgentPath = "/opt/quorate/quorate";
+inline constexpr const char* kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
+inline constexpr const char* kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
 
 template <typename... Items>
 json::array list(Items&&... items) {
@@ -38,6 +40,8 @@ void mount_stores(const std::vector<std::string>& claims, json::array& volumes,
 // `key` names a list of the template's spec.
 void drop_containers(json::value& wishes, const char* key, const std::function<bool(const std::string&)>& matches);
 void merge_template(json::value& pod, json::value wishes);
+// For those of Quorate's containers that have been given none. A Pod with no requests is the first to be evicted.
+void request_resources(json::value& pod);
 
 // The URL at which a Pod that mounts it finds a pvc:// store. Any other is as it is.
 std::string url_in_pod(const api::StoreRef& store);

@@ -77,6 +77,7 @@ json::value render_static_pod(const api::Metadata& cluster, const api::EtcdMembe
     drop_containers(wishes, "containers", [](const std::string& name) { return name == "backup"; });
   merge_template(pod, std::move(wishes));
   merge(pod, static_pod_essentials(cluster, member, images, site));
+  request_resources(pod);
   return pod;
 }
 

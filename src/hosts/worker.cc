@@ -19,10 +19,27 @@ json::value wishes_for_worker(const api::HostSettings& settings) {
   json::value wishes = parsed(settings.pod_template);
   drop_containers(wishes, "containers", [](const std::string& name) { return name != "backup"; });
   drop_containers(wishes, "initContainers", [](const std::string& name) { return name != "install-agent"; });
-  if (json::at(wishes, "/spec/affinity").is_object())
-    wishes.at("spec").at("affinity").as_object().erase("podAntiAffinity");
+  if (json::at(wishes, "/spec/affinity").is_object()) {
+    for (const char* kind : {"podAntiAffinity", "podAffinity"})
+      wishes.at("spec").at("affinity").as_object().erase(kind);
+  }
   if (json::at(wishes, "/spec").is_object()) wishes.at("spec").as_object().erase("topologySpreadConstraints");
   return wishes;
+}
+
+// A member's anti-affinity also keeps away any later Pod that it selects.
+void drop_labels_that_members_avoid(json::value& pod, const api::HostSettings& settings) {
+  object& labels = pod.at("metadata").at("labels").as_object();
+  labels.erase(api::kInstanceLabel);
+  const json::value wishes = parsed(settings.pod_template);
+  const auto drop = [&](const std::string& key) {
+    if (key != kNameLabel && key != api::kManagedByLabel && key != api::kWorksForLabel) labels.erase(key);
+  };
+  for (const json::value& term : json::items(wishes, format("/spec/affinity/podAntiAffinity/{}", kRequired))) {
+    for (const auto& [key, value] : json::strings(term, "/labelSelector/matchLabels")) drop(key);
+    for (const json::value& expression : json::items(term, "/labelSelector/matchExpressions"))
+      drop(json::text(expression, "/key"));
+  }
 }
 
 object essentials(const api::Metadata& cluster, const api::Backup& backup, const api::EtcdTask& task,
@@ -57,6 +74,7 @@ object essentials(const api::Metadata& cluster, const api::Backup& backup, const
   const std::string name = format("{}-w{}", cluster.name, plan::fingerprint(task.metadata.uid).substr(0, 8));
   object metadata = owned_metadata(cluster, name, kTasks, task.metadata);
   metadata["labels"].as_object()[kNameLabel] = kWorkerName;
+  metadata["labels"].as_object()[api::kWorksForLabel] = cluster.name;
   return {{"metadata", std::move(metadata)},
           {"spec", object{{"restartPolicy", "Never"},
                           {"initContainers", list(install_container(settings))},
@@ -86,6 +104,8 @@ json::value render_worker(const api::Metadata& cluster, const api::Backup& backu
   json::value pod = object{{"metadata", object{}}, {"spec", std::move(spec)}};
   merge_template(pod, wishes_for_worker(settings));
   merge(pod, essentials(cluster, backup, task, settings, images));
+  request_resources(pod);
+  drop_labels_that_members_avoid(pod, settings);
   return pod;
 }
 

@@ -145,7 +145,10 @@ const std::string& Client::default_namespace() const { return transport_->creden
 
 Result<json::value> Client::send(Call call) const {
   if (dry_run_ && call.request.method == "DELETE") return Error{"Invalid", call.operation, "it has no dry run"};
-  if (dry_run_ && call.request.method != "GET") add_query(call, "dryRun", "All");
+  if (dry_run_ && call.request.method != "GET") {
+    add_query(call, "dryRun", "All");
+    add_query(call, "fieldValidation", "Strict");
+  }
   return transport_->send(std::move(call), net::Deadline(timeout_, stop_));
 }
 

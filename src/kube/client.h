@@ -84,7 +84,7 @@ class Client {
   [[nodiscard]] Client with_timeout(Duration timeout) const;
   // Calls of the copy end with "Cancelled" once `stop` is requested.
   [[nodiscard]] Client with_stop(std::stop_token stop) const;
-  // The server checks the copy's creations, updates and patches, and stores none.
+  // The server checks the copy's creations, updates and patches, also for unknown fields, and stores none.
   [[nodiscard]] Client dry_run() const;
   [[nodiscard]] const std::string& default_namespace() const;
 

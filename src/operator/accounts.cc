@@ -9,6 +9,7 @@
 #include "hosts/fixtures.h"
 #include "operator/certificates.h"
 #include "operator/execute.h"
+#include "plan/settings.h"
 
 namespace quorate::operate {
 namespace {
@@ -22,8 +23,17 @@ std::string password_for(const View& view, const std::string& identity) {
   return view.control->token_for("password " + identity).substr(0, kPasswordDigits);
 }
 
+std::string identity_of(const api::EtcdUser& user) { return user.metadata.uid + user.status.rotation; }
+
+// etcd takes a certificate's common name for a user's, and nothing else of it. So the certificate has a user of its
+// own in etcd, whose name is never given out again.
+std::string certificate_name_of(const api::EtcdUser& user) {
+  constexpr size_t kLongestStem = 47;
+  return format("{}:{}", user.metadata.name.substr(0, kLongestStem), plan::fingerprint(identity_of(user)));
+}
+
 hosts::SecretData login_of(const View& view, const api::EtcdUser& user) {
-  return {{"username", user.metadata.name}, {"password", password_for(view, user.metadata.uid)}};
+  return {{"username", user.metadata.name}, {"password", password_for(view, identity_of(user))}};
 }
 
 bool is_reserved(const std::string& cluster, const std::string& secret) {
@@ -37,6 +47,7 @@ plan::User observe_user(const View& view, hosts::Lookups& lookups, api::EtcdUser
   const api::Metadata& cluster = view.seen.metadata;
   const std::string name = object.secret_name();
   plan::User user{std::move(object)};
+  user.certificate_name = certificate_name_of(user.object);
   Result<json::value> secret = named(view.snapshot.secrets, name);
   if (secret->is_null()) secret = lookups.get(kube::kSecrets, {cluster.namespace_name, name}, view.now, kLookupMaxAge);
   if (!secret) {
@@ -106,8 +117,12 @@ void observe_accounts(View& view, hosts::Lookups& lookups) {
   std::string text = view.accounts.root_password;
   for (const plan::User& user : seen.users) {
     const api::Metadata& metadata = user.object.metadata;
-    view.accounts.users.push_back({metadata.name, password_for(view, metadata.uid), user.object.spec.permissions});
-    text += format("\n{} {}", metadata.uid, metadata.generation);
+    const std::vector<api::Permission>& permissions = user.object.spec.permissions;
+    view.accounts.users.push_back({metadata.name, password_for(view, identity_of(user.object)), permissions});
+    text += format("\n{} {}", identity_of(user.object), metadata.generation);
+    if (view.seen.spec.tls.client.mode != api::TlsMode::Managed && !view.seen.client_secret) continue;
+    view.accounts.users.push_back({user.certificate_name, password_for(view, user.certificate_name), permissions});
+    text += user.certificate_name;
   }
   // Status shows it, so it must not let anyone try passwords.
   seen.digest = view.control->token_for("accounts " + text);
@@ -123,7 +138,7 @@ Status publish_user_secret(const kube::Client& client, const View& view, const p
   const api::EtcdUser user = api::read_user(named(view.snapshot.users, action.user));
   const auto secret = render_credentials(
       view, hosts::owned_metadata(view.seen.metadata, user.secret_name(), hosts::kUsers, user.metadata),
-      {action.authority, action.user, action.with_trust}, login_of(view, user), "Opaque");
+      {action.authority, certificate_name_of(user), action.with_trust}, login_of(view, user), "Opaque");
   QUORATE_TRY(secret);
   // Two users may want one name, and the first keeps it.
   return write_secret(client, view, *secret);

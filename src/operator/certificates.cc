@@ -10,6 +10,7 @@ namespace {
 constexpr Duration kAuthorityLifetime = std::chrono::days(3650);
 constexpr Duration kClockSkew = 1h;
 constexpr size_t kChecksumDigits = 16;
+constexpr const char* kNoAddress = "0.0.0.0";
 constexpr const char* kIssueAnnotation = "quorate.dev/issue";
 
 Status store(const kube::Client& client, const View& view, const std::string& name, const hosts::SecretData& data) {
@@ -93,7 +94,7 @@ Result<api::Certificates> make_leaf(const View& view, const plan::IssueLeaf& act
 
   const auto request = signing_request();
   if (!request) return request.error();
-  pki::Profile profile = profile_for(view, action.member);
+  pki::Profile profile = profile_for(view, action.side == api::Side::Peer ? api::kPeerName : action.member);
   if (action.side == api::Side::Peer) {
     // With no names in it, a listener does not look the caller up in DNS.
     const auto calling = pki::sign(authority->pair, *request, profile);
@@ -121,7 +122,10 @@ Result<json::value> render_credentials(const View& view, json::object metadata, 
   if (!holder.authority.empty()) {
     const auto ca = issuer(view, api::Side::Client, holder.authority);
     QUORATE_TRY(ca);
-    const auto leaf = pki::issue(ca->pair, profile_for(view, holder.name));
+    pki::Profile profile = profile_for(view, holder.name);
+    // A peer listener with the same CA lets in a certificate with no SANs, and else only from an address that it names.
+    profile.names = {kNoAddress};
+    const auto leaf = pki::issue(ca->pair, profile);
     QUORATE_TRY(leaf);
     data.insert({{"tls.crt", leaf->certificate}, {"tls.key", leaf->key}});
   }
@@ -155,6 +159,8 @@ std::optional<plan::ClientSecret> observe_client_secret(const api::Metadata& own
   const auto leaf = pki::inspect(data["tls.crt"]);
   if (!leaf) return std::nullopt;
   observed.not_after = leaf->not_after;
+  observed.has_address = !leaf->names.empty();
+  observed.holder = leaf->common_name;
   return observed;
 }
 

@@ -77,7 +77,7 @@ class Controller {
 
   Reconciler& reconciler_for(const std::string& key) {
     const std::scoped_lock lock(mutex_);
-    const Surroundings surroundings{client_, options_, watches_, events_, gate_, metrics_, clusters_};
+    const Surroundings surroundings{client_, options_, watches_, events_, gate_, topology_, metrics_, clusters_};
     clusters_ = static_cast<int>(reconcilers_.size());
     return reconcilers_.try_emplace(key, surroundings, kube::Ref::from_key(key), [this, key] { queue_.add(key); })
         .first->second;
@@ -87,6 +87,7 @@ class Controller {
   const Options& options_;
   Metrics& metrics_;
   RolloutGate gate_;
+  Topology topology_{client_};
   Intake intake_{kNewClustersAtOnce};
   kube::EventRecorder events_;
   std::latch synced_{1};

@@ -101,7 +101,7 @@ struct Executor : AgentCalls {
   }
   Status operator()(const plan::ReleaseMember& action) const {
     if (const auto* there = on_node(action.member)) return nodes().release(*there, action.set_aside);
-    if (on_machines()) return machines().release(view.machine_parts.at(action.member));
+    if (on_machines()) return machines().release(view.machine_parts.at(action.member), action.set_aside);
     return pods::release(client, parts(action.member), action.set_aside);
   }
 
@@ -184,14 +184,24 @@ struct Executor : AgentCalls {
     const api::Metadata& cluster = view.seen.metadata;
     const Status created = client.create(
         hosts::kTasks,
-        json::object{{"metadata", hosts::owned_metadata(cluster, action.task, hosts::kClusters, cluster)},
-                     {"spec", json::object{{"cluster", cluster.name}, {"verifyBackup", json::object{}}}}});
+        json::object{
+            {"metadata", hosts::owned_metadata(cluster, action.task, hosts::kClusters, cluster)},
+            {"spec",
+             json::object{{"cluster", cluster.name}, {"verifyBackup", json::object{}}, {"expireAfter", "1h"}}}});
     return created.failed_with("AlreadyExists") ? Status() : created;
   }
 
   Status operator()(const plan::UpdateTask& action) const {
     return set_status(client, hosts::kTasks, named(view.snapshot.tasks, action.task), api::to_json(action.status));
   }
+  Status operator()(const plan::RecordRestores& action) const {
+    const json::value& secret = named(view.snapshot.secrets, api::control_secret_name(view.seen.metadata.name));
+    const json::object metadata{
+        {"resourceVersion", kube::resource_version_of(secret)},
+        {"annotations", json::object{{kRestoresAnnotation, json::dump(json::from_strings(action.begun))}}}};
+    return hosts::patch_seen(client, kube::kSecrets, secret, {{"metadata", metadata}});
+  }
+
   Status operator()(const plan::DeleteTask& action) const {
     return hosts::remove_seen(client, hosts::kTasks, named(view.snapshot.tasks, action.task));
   }

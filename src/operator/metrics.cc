@@ -5,6 +5,7 @@
 #include "api/codec.h"
 #include "kube/resource.h"
 #include "plan/member.h"
+#include "plan/settings.h"
 
 namespace quorate::operate {
 namespace {
@@ -19,7 +20,7 @@ constexpr Family kCondition{"quorate_cluster_condition", "1 for each condition, 
 constexpr Family kReplicas{"quorate_cluster_replicas", "spec.replicas."};
 constexpr Family kVoters{"quorate_cluster_voters", "The voters, as etcd last told them."};
 constexpr Family kEpoch{"quorate_cluster_epoch", "Rises with each restore and recovery."};
-constexpr Family kQuota{"quorate_cluster_quota_bytes", "spec.etcd.quota."};
+constexpr Family kQuota{"quorate_cluster_quota_bytes", "spec.etcd.quota, or its default."};
 constexpr Family kExpiry{"quorate_cluster_certificate_expiry_timestamp_seconds",
                          "When a side's newest CA, or the first of its members' leaves, ends."};
 constexpr Family kVerified{"quorate_cluster_backup_verified_timestamp_seconds",
@@ -87,7 +88,7 @@ void Metrics::note(const plan::Observation& seen, const api::ClusterStatus& stat
   Samples samples{{kReplicas, cluster, seen.spec.replicas},
                   {kVoters, cluster, status.voters},
                   {kEpoch, cluster, status.epoch},
-                  {kQuota, cluster, seen.spec.etcd.quota.bytes}};
+                  {kQuota, cluster, plan::quota_of(seen).bytes}};
   for (const api::Condition& it : status.conditions) {
     constexpr std::array kTruths{"Unknown", "True", "False"};
     const Labels labels{

@@ -25,8 +25,8 @@ Result<std::optional<Duration>> settle_orphan_tasks(const kube::Client& client, 
   std::optional<Duration> next;
   for (const json::value& object : tasks) {
     const api::EtcdTask task = api::read_task(object);
-    const Time due = task.status.finished() ? task.status.finished_at.value_or(task.created) + task.spec.expire_after
-                                            : task.created + kGrace;
+    if (task.status.finished() && !task.expiry()) continue;
+    const Time due = task.expiry().value_or(task.created + kGrace);
     if (now < due) {
       next = std::min(next.value_or(due - now), due - now);
     } else if (task.status.finished()) {

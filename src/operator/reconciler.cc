@@ -17,7 +17,7 @@ using Notice = plan::Step::Notice;
 constexpr const char* kObserve = "observe";
 constexpr Duration kAfterError = 1s;
 constexpr Duration kBetweenRepeats = 200ms;
-// For what no watch tells of: users' Secrets, and a place in the fleet's rollout.
+// For what no watch tells of: users' Secrets, a node to move to, and a place in the fleet's rollout.
 constexpr Duration kPoll = 5s;
 // A large fleet's clusters at rest take turns. What a watch or an agent tells of is never put off.
 constexpr Duration kIdleLookForEachCluster = 250ms;
@@ -48,7 +48,10 @@ std::string signature_of(const plan::Step& step) {
 Reconciler::Reconciler(Surroundings surroundings, kube::Ref cluster, std::function<void()> on_report)
     : surroundings_(surroundings),
       cluster_(std::move(cluster)),
-      memory_{Agents(std::move(on_report)), hosts::Lookups(surroundings.client)} {}
+      memory_{.agents = Agents(std::move(on_report)),
+              .lookups = hosts::Lookups(surroundings.client),
+              .topology = &surroundings.topology,
+              .client = &surroundings.client} {}
 
 Reconciler::Round Reconciler::think(Snapshot snapshot, Freshness freshness) {
   plan::Defaults defaults = surroundings_.options.defaults;
@@ -87,8 +90,9 @@ Duration Reconciler::delay_after(const Round& round) const {
     return keyring.source || !keyring.source_problem.empty();
   };
   if (!round.status.last_errors.empty()) return std::min(delay, kAfterError);
+  const api::Condition* tolerance = round.status.condition("FaultTolerant");
   const bool polls =
-      has_source(seen.client_keyring) || has_source(seen.peer_keyring) ||
+      tolerance->reason == "SharedNode" || has_source(seen.client_keyring) || has_source(seen.peer_keyring) ||
       seen.status.agent_image != seen.defaults.agent_image ||
       (seen.spec.version.newest_patch && seen.status.version < seen.defaults.newest.of(seen.spec.version));
   const Duration wanted = polls ? std::min(delay, kPoll) : delay;

@@ -21,6 +21,7 @@ struct Surroundings {
   const Watches& watches;
   kube::EventRecorder& events;
   RolloutGate& gate;
+  Topology& topology;
   Metrics& metrics;
   const std::atomic<int>& clusters;
 };

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "api/names.h"
+#include "base/format.h"
 #include "hosts/objects.h"
 #include "kube/arena.h"
 
@@ -32,7 +33,8 @@ std::string cluster_key_of(const json::value& object) {
   if (object.is_null()) return {};
   const std::string kind = json::text(object, "/kind");
   const bool by_user = kind == hosts::kTasks.kind || kind == hosts::kUsers.kind;
-  const std::string name = by_user ? json::text(object, "/spec/cluster") : kube::label_of(object, api::kInstanceLabel);
+  std::string name = by_user ? json::text(object, "/spec/cluster") : kube::label_of(object, api::kInstanceLabel);
+  if (name.empty()) name = kube::label_of(object, api::kWorksForLabel);
   return name.empty() ? "" : kube::Ref{kube::namespace_of(object), name}.key();
 }
 
@@ -71,6 +73,12 @@ Result<Snapshot> read_live(const kube::Client& client, const kube::Ref& cluster,
       item.at("metadata").as_object().erase("managedFields");
       if (cluster_key_of(item) == cluster.key()) (snapshot.*part.objects).emplace_back(item, arena);
     }));
+  }
+  // Each is owned by a task.
+  if (object && !snapshot.tasks.empty()) {
+    const std::string labels = format("{},{}={}", api::kManagedSelector, api::kWorksForLabel, cluster.name);
+    QUORATE_TRY(client.for_each(kube::kPods, {.ns = cluster.ns, .labels = labels},
+                                [&](const json::value& pod) { snapshot.pods.emplace_back(pod, arena); }));
   }
   for (const json::value& reference : json::items(snapshot.cluster, "/status/memberRefs")) {
     QUORATE_TRY(add_unlabelled(client, hosts::kMembers, cluster, json::text(reference, "/name"), snapshot.members));

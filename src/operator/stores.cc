@@ -46,6 +46,10 @@ void observe_store_secrets(View& view, hosts::Lookups& lookups) {
 
 api::Instruction with_access(const View& view, const plan::Instruct& action) {
   api::Instruction instruction = action.instruction;
+  if (action.sets_accounts) {
+    api::Accounts& accounts = std::get<api::StartErrand>(instruction).errand.accounts.emplace(view.accounts);
+    if (!accounts.root_password.empty()) accounts.auth = true;
+  }
   if (!action.store) return instruction;
   api::StoreAccess access{.url = hosts::url_in_pod(*action.store)};
   if (const auto& secret = action.store->secret_ref) access.settings = view.store_secrets.at(secret->name);

@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "hosts/fixtures.h"
 #include "hosts/pods/observe.h"
+#include "hosts/template_check.h"
 #include "hosts/worker.h"
 #include "operator/accounts.h"
 #include "operator/certificates.h"
@@ -72,6 +73,9 @@ void observe_fixtures(View& view, hosts::Lookups& lookups) {
   const Snapshot& snapshot = view.snapshot;
   view.control = ControlCa::read(named(snapshot.secrets, api::control_secret_name(seen.metadata.name)));
   seen.has_control_ca = view.control.has_value();
+  const json::value& control = named(snapshot.secrets, api::control_secret_name(seen.metadata.name));
+  if (const auto begun = json::parse(kube::annotation_of(control, kRestoresAnnotation)))
+    seen.begun_restores = json::strings(*begun, "");
   seen.client_secret =
       observe_client_secret(seen.metadata, named(snapshot.secrets, api::client_secret_name(seen.metadata.name)));
   // No Service leads to a Machine, and no eviction takes one.
@@ -95,6 +99,20 @@ void check_names(View& view, hosts::Lookups& lookups) {
       seen.obstacle = hosts::name_taken(kube::kServices, name).message();
     }
   }
+}
+
+// Before the change reaches a member.
+void check_template(View& view, Memory& memory) {
+  plan::Observation& seen = view.seen;
+  if (memory.client == nullptr || seen.status.applied_generation == seen.metadata.generation || seen.metadata.deleting)
+    return;
+  const std::string generation = format("{} {}", seen.metadata.uid, seen.metadata.generation);
+  if (memory.unknown_fields.first != generation) {
+    auto found = hosts::find_unknown_fields(*memory.client, seen.metadata, seen.spec);
+    if (!found) return void(seen.obstacle = found.error().message());
+    memory.unknown_fields = {generation, *std::move(found)};
+  }
+  seen.unknown_fields = memory.unknown_fields.second;
 }
 
 void observe_members(View& view, Memory& memory) {
@@ -202,6 +220,7 @@ void observe_volume(View& view, const json::value& holder, bool is_going) {
   seen.highest_ordinal = std::max(seen.highest_ordinal, ordinal_in(name));
   if (is_going) return;
   if (!kube::is_being_deleted(holder)) seen.volumes.push_back(name);
+  if (hosts::pods::is_set_aside(holder) && !kube::is_being_deleted(holder)) seen.set_aside.push_back(name);
   if (hosts::pods::is_set_aside(holder) || !named(view.snapshot.members, name).is_null()) return;
   auto spec = hosts::pods::read_claim(holder);
   if (!spec) {
@@ -221,7 +240,9 @@ View observe(Snapshot snapshot, const plan::Defaults& defaults, Memory& memory, 
   observe_fixtures(view, memory.lookups);
   observe_accounts(view, memory.lookups);
   check_names(view, memory.lookups);
+  check_template(view, memory);
   observe_members(view, memory);
+  if (memory.topology != nullptr) memory.topology->observe(view.seen, view.now);
   for (const json::value& claim : view.snapshot.claims) observe_volume(view, claim, kube::is_being_deleted(claim));
   observe_store_secrets(view, memory.lookups);
   for (const json::value& pod : view.snapshot.pods) {

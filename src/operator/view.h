@@ -13,12 +13,16 @@
 #include "operator/keyring.h"
 #include "operator/setbacks.h"
 #include "operator/snapshot.h"
+#include "operator/topology.h"
 #include "plan/observation.h"
 
 namespace quorate::operate {
 
 // For objects that a spec names, and that have no watch.
 inline constexpr Duration kLookupMaxAge = 3s;
+
+// On the control CA's Secret, which is kept with the volumes on every kind of host.
+inline constexpr const char* kRestoresAnnotation = "quorate.dev/restores-v1";
 
 // What an agent last said of the source.
 struct SourceSighting {
@@ -34,6 +38,10 @@ struct Memory {
   Setbacks setbacks = {};
   std::map<std::string, api::Quantity> refused_growth = {};  // by member
   std::optional<SourceSighting> source = {};
+  // These are absent where there is no API server.
+  Topology* topology = nullptr;
+  const kube::Client* client = nullptr;
+  std::pair<std::string, std::string> unknown_fields = {};  // the UID and generation, and what was found
 };
 
 // An observation, and the objects and keys behind it that actions need.

@@ -8,8 +8,8 @@ namespace quorate::plan {
 namespace {
 
 constexpr std::array<const char*, std::variant_size_v<api::Command>> kCommandVerbs{
-    "add-learner", "promote", "remove-member", "update-peer-url",  "move-leader",     "compact",
-    "defragment",  "disarm",  "hash",          "enable-downgrade", "cancel-downgrade"};
+    "add-learner", "promote", "remove-member", "update-peer-url",  "move-leader",      "compact",
+    "defragment",  "disarm",  "hash",          "enable-downgrade", "cancel-downgrade", "raise-alarm"};
 
 constexpr std::array<const char*, std::variant_size_v<api::Instruction>> kInstructionVerbs{
     "fence ", "unfence ", "set-capture ", "start-errand ", "drop-errand "};
@@ -49,6 +49,7 @@ struct Key {
   std::string operator()(const PublishUserSecret& it) const { return "publish-user-secret " + it.user; }
   std::string operator()(const UpdateUser& it) const { return "update-user " + it.user; }
   std::string operator()(const UpdateTask& it) const { return "update-task " + it.task; }
+  std::string operator()(const RecordRestores&) const { return "record-restores"; }
   std::string operator()(const DeleteTask& it) const { return "delete-task " + it.task; }
   std::string operator()(const Instruct& it) const { return kInstructionVerbs.at(it.instruction.index()) + it.member; }
   std::string operator()(const StartWorker& it) const { return "start-worker " + it.task; }

@@ -108,6 +108,7 @@ struct Instruct {
   std::string member;
   api::Instruction instruction;
   std::optional<api::StoreRef> store = {};
+  bool sets_accounts = false;  // the executor then gives an errand the users
 };
 struct StartWorker {
   std::string task;
@@ -151,6 +152,11 @@ struct UpdateTask {
   std::string task;
   api::TaskStatus status;
 };
+// Replaces the record of restores, which outlives both the tasks and the EtcdCluster.
+struct RecordRestores {
+  std::map<std::string, std::string> begun;
+};
+
 struct DeleteTask {
   std::string task;
 };
@@ -160,7 +166,7 @@ using Action = std::variant<SetFinalizer, Purge, CreateMember, UpdateMember, Rel
                             PublishClientSecret, SyncServices, SyncBudget, Assign, Run, UpdateTask, DeleteTask,
                             Instruct, StartWorker, StopWorker, CreateVerification, SurveyNode, ForgetSurvey,
                             PublishEndpoints, PublishKubeadmSecrets, SteerControlPlane, CallSource, TakeOverService,
-                            SetAccounts, SyncRootSecret, PublishUserSecret, UpdateUser>;
+                            SetAccounts, SyncRootSecret, PublishUserSecret, UpdateUser, RecordRestores>;
 
 // A verb and its object, such as "provide-host demo-1".
 std::string key_of(const Action& action);

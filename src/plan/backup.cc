@@ -56,14 +56,18 @@ std::optional<api::CaptureOrder> capture_order(const Situation& cluster) {
       .store = {.url = backup->url},
       .owner = owner.namespace_name + "/" + owner.name,
       .owner_uid = owner.uid,
+      .take_over_from = backup->take_over_from,
+      .abandoned_history = backup->abandon_history,
       .epoch = cluster.ledger.epoch,
       .full_schedule = Schedule::parse(backup->full_schedule) ? backup->full_schedule : api::Backup{}.full_schedule,
       .delta_period = backup->delta_period,
       .retention = backup->retention,
-      .snapshot_request = wanted_snapshot(cluster)};
+      .snapshot_request = wanted_snapshot(cluster),
+      .last_corrupt_member = cluster.ledger.last_corrupt_member};
   std::string text = format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", backup->url, owner.uid, order.epoch, order.full_schedule,
                             order.delta_period.count(), order.retention.count(), order.snapshot_request,
                             backup->encryption.has_value());
+  text += order.take_over_from + order.abandoned_history + order.last_corrupt_member;
   for (const std::string& name : backup->secret_names()) {
     const auto found = cluster.seen.store_secrets.find(name);
     text += '\n' + (found != cluster.seen.store_secrets.end() ? found->second.version : name);

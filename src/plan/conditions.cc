@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "plan/backup.h"
 #include "plan/machines.h"
+#include "plan/placement.h"
 
 namespace quorate::plan {
 namespace {
@@ -54,7 +55,14 @@ Condition quorum_reached(const Situation& cluster) {
 Condition writable(const Situation& cluster, const Condition& quorum) {
   const char* type = "Writable";
   if (quorum.status != True) return condition(type, quorum.status, quorum.reason, quorum.message);
+  const auto lets_clients_in = [](const Member& it) {
+    return is_in(it, api::EtcdState::Serving) && it.report->client_port_problem.empty();
+  };
+  if (cluster.witness() != nullptr && cluster.first_member(lets_clients_in) == nullptr) {
+    return condition(type, False, "ClientPortBroken", cluster.witness()->name + " " + condition_of(*cluster.witness()));
+  }
   if (cluster.alarms().empty()) return condition(type, True, "Writable", "the cluster has quorum and no alarm");
+  if (cluster.is_restoring()) return condition(type, False, "Restoring", "writes have stopped for a restore");
   if (std::ranges::count(cluster.alarms(), api::Alarm::Kind::Corrupt, &api::Alarm::kind) > 0) {
     return condition(type, False, "Corrupt", "etcd has raised the alarm CORRUPT");
   }
@@ -160,6 +168,7 @@ std::vector<Condition> conditions_of(const Situation& cluster, const Condition& 
                                     quorum,
                                     can_write,
                                     alive,
+                                    fault_tolerance(cluster),
                                     data_volumes_ready(cluster),
                                     certificates_valid(cluster),
                                     activity,

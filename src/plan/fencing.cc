@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "plan/backup.h"
 
 namespace quorate::plan {
 namespace {
@@ -120,6 +121,24 @@ bool may_hold_data(const Cluster& cluster, const Member& member) {
   const int64_t newest_begun = member.spec.epoch - (awaits_its_seed(member) ? 1 : 0);
   const bool is_current = member.spec.epoch == cluster.ledger.epoch && member.report->epoch == newest_begun;
   return is_current || history.empty() || api::hex_id(member.report->cluster_id) == history;
+}
+
+std::optional<std::string> why_a_copy_is_unread(const Cluster& cluster) {
+  const auto is_unread = [&](const Member& it) {
+    // Until an epoch is seen to serve, the last one's members may hold the newest writes.
+    if (it.spec.volume_id.empty() || (cluster.is_superseded(it) && !cluster.ledger.cluster_id.empty())) return false;
+    if (is_retired(it) && (it.spec.retirement->reason == api::RetirementReason::Corrupt ||
+                           it.spec.retirement->reason == api::RetirementReason::GivenUp))
+      return false;
+    if (it.report) return it.report->data == api::DataState::Foreign;
+    const VolumeState volume = it.host.volume.state;
+    return volume != VolumeState::Absent && (volume != VolumeState::Doomed || !it.host.vacated);
+  };
+  if (const std::vector<std::string> unread = names_of(cluster, is_unread); !unread.empty()) {
+    return format("the volume of {} may hold the newest writes, and cannot be read", join(unread));
+  }
+  const auto problem = cluster.spec.backup ? secret_problem(cluster.seen, *cluster.spec.backup) : std::nullopt;
+  return problem ? std::optional("the backup may hold the newest writes, and " + *problem) : std::nullopt;
 }
 
 std::optional<std::string> objection_to_restoration(const Cluster& cluster, const api::TaskSpec& task) {

@@ -28,6 +28,9 @@ const std::string& history_of(const api::Ledger& ledger);
 // Its volume holds that history, or may, since its agent does not say.
 bool may_hold_data(const Cluster& cluster, const Member& member);
 
+// Some volume or store that may hold the newest writes cannot be read now, so only a person may go on without it.
+std::optional<std::string> why_a_copy_is_unread(const Cluster& cluster);
+
 // Why a restore or a recovery may not begin; the message says what to do.
 std::optional<std::string> objection_to_restoration(const Cluster& cluster, const api::TaskSpec& task);
 // What a recovery would do.

@@ -69,7 +69,7 @@ Forecast play(Rehearsal& rehearsal, Time now) {
 
 }  // namespace
 
-Forecast forecast(Observation objects, const api::ClusterSpec& next, Time now) {
+Forecast forecast(Observation objects, const api::ClusterSpec& next, Time now, const std::string& unknown_fields) {
   const bool exists = objects.status.bootstrapped;
   if (!exists) objects.spec = next;
   objects.spec.paused = false;
@@ -77,7 +77,7 @@ Forecast forecast(Observation objects, const api::ClusterSpec& next, Time now) {
   // This fills in what the objects do not tell, such as the members' certificates.
   if (exists) play(rehearsal, now);
   const api::Version before = rehearsal.seen().status.version;
-  rehearsal.edit(next);
+  rehearsal.edit(next, unknown_fields);
   Forecast forecast = play(rehearsal, now);
 
   const Situation after(rehearsal.seen(), now);

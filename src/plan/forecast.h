@@ -18,6 +18,6 @@ struct Forecast {
 };
 
 // `objects` is as Rehearsal takes it, and has no members if there is no cluster yet.
-Forecast forecast(Observation objects, const api::ClusterSpec& next, Time now);
+Forecast forecast(Observation objects, const api::ClusterSpec& next, Time now, const std::string& unknown_fields = "");
 
 }  // namespace quorate::plan

@@ -23,6 +23,7 @@ bool any_held_list(const Cluster& cluster, Predicate matches) {
 
 void judge_by_agent(Member& member, Time now) {
   Host& host = member.host;
+  host.zone = member.spec.machine->failure_domain;
   if (member.report || (host.state == HostState::Pending && !member.spec.volume_id.empty())) {
     host.state = HostState::Running;
   }
@@ -54,12 +55,6 @@ std::vector<std::string> choose_failure_domains(const Situation& cluster, int co
   };
   while (std::ssize(chosen) < count) chosen.push_back(domains.empty() ? "" : std::ranges::min(domains, {}, load));
   return chosen;
-}
-
-int crowding_of(const Cluster& cluster, const Member& member) {
-  if (!member.spec.machine) return 0;
-  return static_cast<int>(std::ranges::count_if(
-      cluster.members, [&](const Member& it) { return !is_retired(it) && it.spec.machine == member.spec.machine; }));
 }
 
 std::optional<std::string> why_it_never_booted(const Cluster& cluster, const Member& member) {

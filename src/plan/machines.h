@@ -17,8 +17,6 @@ void judge_by_agent(Member& member, Time now);
 std::optional<Problem> objection_to_machines(const Cluster& cluster);
 // One for each of `count` new members; empty names if the Cluster has none.
 std::vector<std::string> choose_failure_domains(const Situation& cluster, int count);
-// How many members that stay share its failure domain.
-int crowding_of(const Cluster& cluster, const Member& member);
 // Set once its agent has had its time to answer, before it has any data.
 std::optional<std::string> why_it_never_booted(const Cluster& cluster, const Member& member);
 

@@ -31,7 +31,7 @@ std::string condition_without_report(const Member& member) {
     case HostState::Ended: return "is stopping";
     case HostState::Running: break;
   }
-  return with_cause("has an agent that does not answer", member.silence);
+  return with_cause("has an agent that does not answer", member.silence.empty() ? host.problem : member.silence);
 }
 
 }  // namespace
@@ -52,6 +52,10 @@ bool has_lost_its_data(const Member& member) {
 bool is_serving(const Member& member) {
   return is_in(member, EtcdState::Serving) && member.host.state != HostState::Stopping &&
          member.host.state != HostState::Ended;
+}
+
+bool turns_clients_away(const Member& member, Time now) {
+  return member.report && !member.report->client_port_problem.empty() && now - member.report->state_since >= 5s;
 }
 
 bool is_alive(const Member& member) {
@@ -92,6 +96,7 @@ std::string condition_of(const Member& member) {
     case EtcdState::Unresponsive: return "does not answer its agent";
     case EtcdState::Serving: break;
   }
+  if (!member.report->client_port_problem.empty()) return "votes, but " + member.report->client_port_problem;
   if (member.spec.node && !member.host.problem.empty()) return "is serving, but " + member.host.problem;
   if (!member.report->fallback.empty()) return "is serving with its earlier flags: " + member.report->fallback;
   if (member.report->manifest == api::kInherited) return "is serving in kubeadm's static pod";

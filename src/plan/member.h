@@ -22,6 +22,8 @@ inline bool awaits_its_seed(const Member& member) {
 bool has_lost_its_data(const Member& member);
 // A voter that answers, and is not on its way down.
 bool is_serving(const Member& member);
+// It votes, and for a while no client has been able to connect to it.
+bool turns_clients_away(const Member& member, Time now);
 // Its etcd answers, or only waits for quorum.
 bool is_alive(const Member& member);
 // What its etcd runs with, or else will start with. Null if that is not known.

@@ -45,6 +45,7 @@ struct Host {
   bool ready = false;     // clients are sent to it
   Time since;             // when `ready` last changed, or the host was made
   std::string node;
+  std::string zone;
   std::string address;  // what a Machine has now
   bool node_lost = false;
   bool out_of_service = false;  // a person has said so of the node where it last ran
@@ -82,6 +83,7 @@ struct Place {
   bool ready = false;
   bool cordoned = false;
   bool has_other_owner = false;  // a KubeadmControlPlane has made it
+  std::string zone;
 
   std::optional<api::NodeReport> survey;  // the last that has ended
   Time surveyed_at;
@@ -89,6 +91,12 @@ struct Place {
   bool has_surveyor = false;  // its Pod is there, ended or not
 
   [[nodiscard]] bool is_eligible() const { return matches && !doomed; }
+};
+
+// A node that is ready, and on which the template allows a member's Pod.
+struct UsableNode {
+  std::string name;
+  std::string zone;
 };
 
 // Something that needs a person. The message says what to do.
@@ -154,12 +162,15 @@ struct ClientSecret {
   std::set<std::string> trust;
   Time not_after;
   std::string checksum;
+  std::string holder;       // the common name
+  bool has_address = true;  // as a SAN, without which it may pass as a peer's
 };
 
 struct User {
   api::EtcdUser object;
   std::optional<ClientSecret> secret;  // with no authority if it has no certificate; absent also when tampered with
   std::string flaw;                    // why it can have no Secret
+  std::string certificate_name;        // no other user has it, and neither had this one before a rotation
 };
 
 // What etcd's users are to be.
@@ -211,19 +222,23 @@ struct Observation {
   bool has_finalizer = false;
   // Why nothing may be done: a spec that cannot be read, or an object of another's under one of the cluster's names.
   std::string obstacle;
+  std::string unknown_fields;  // what Kubernetes does not understand of the template or the resources
   Defaults defaults;
 
   std::vector<Member> members;  // by ordinal
   std::vector<RetainedVolume> retained;
   std::vector<std::string> departing;  // members of an earlier object of this name, or ones being deleted
   std::vector<std::string> volumes;    // all that are not yet being deleted, those set aside too
-  int highest_ordinal = -1;            // in the name of any member or volume
-  std::vector<api::EtcdTask> tasks;    // the oldest first
+  std::vector<std::string> set_aside;
+  int highest_ordinal = -1;          // in the name of any member or volume
+  std::vector<api::EtcdTask> tasks;  // the oldest first
   std::vector<Worker> workers;
-  std::map<std::string, StoreSecret> store_secrets;  // by name
-  std::vector<Place> places;                         // by name
-  std::vector<std::string> endpoints;                // as the ConfigMap has them
-  bool is_local = false;                             // a command on a node observes, with no API server
+  std::map<std::string, std::string> begun_restores;  // of prefixes: the UID of the task, by what it asks
+  std::vector<UsableNode> usable_nodes;               // for Pods: those that have members, and one more in each zone
+  std::map<std::string, StoreSecret> store_secrets;   // by name
+  std::vector<Place> places;                          // by name
+  std::vector<std::string> endpoints;                 // as the ConfigMap has them
+  bool is_local = false;                              // a command on a node observes, with no API server
   Estate estate;
   Accounts accounts;
   std::optional<api::SourceReport> source;  // as an agent has just found what bootstrap.join names

@@ -15,7 +15,7 @@ constexpr std::string_view kLocalPrefix = "local-";
 // No setting of kubeadm's is dropped in silence.
 std::string flaw_in_flags(const Situation& cluster, const api::Resident& resident) {
   const api::EtcdOptions& options = cluster.spec.etcd;
-  if (quota_in(resident.flags) > options.quota.bytes) {
+  if (quota_in(resident.flags) > cluster.spec.quota().bytes) {
     return format("has a larger quota: set spec.etcd.quota to {}", api::format_quantity({quota_in(resident.flags)}));
   }
   std::vector<std::string> missing;
@@ -86,6 +86,23 @@ api::MemberSpec spec_of(const Situation& cluster, const Place& place, const api:
   return spec;
 }
 
+// Whoever may create a claim can write its annotation, so only the spec says what a Pod runs and mounts.
+std::vector<RetainedVolume> retained_claims(const Situation& cluster) {
+  std::vector<RetainedVolume> claims = cluster.seen.retained;
+  const api::ClusterSpec& wanted = cluster.spec;
+  for (auto& [name, spec] : claims) {
+    const api::Settings& target = cluster.target.settings;
+    spec.address = cluster.address_of(name);
+    spec.settings.pod_template = target.pod_template;
+    spec.settings.resources = target.resources;
+    spec.settings.store_claims = target.store_claims;
+    const bool holds_its_release =
+        !wanted.version.known() || wanted.version.release.minor == spec.settings.version.minor;
+    if (!spec.settings.image.empty()) spec.settings.image = holds_its_release ? wanted.etcd.image : "";
+  }
+  return claims;
+}
+
 std::string why_not_free(const Situation& cluster, const Place& place) {
   if (place.doomed) return "is being deleted";
   if (!place.ready) return "is not ready";
@@ -143,6 +160,11 @@ std::vector<const Place*> free_places(const Situation& cluster) {
     if (!place.matches || member_on(cluster, place) != nullptr || !why_not_free(cluster, place).empty()) continue;
     if (has_fresh_survey(cluster, place) && !place.survey->resident) places.push_back(&place);
   }
+  // The zone with the fewest members comes first.
+  std::ranges::stable_sort(places, {}, [&](const Place* place) {
+    return std::ranges::count_if(cluster.members,
+                                 [&](const Member& it) { return !is_retired(it) && it.host.zone == place->zone; });
+  });
   return places;
 }
 
@@ -198,7 +220,8 @@ std::vector<Problem> place_problems(const Situation& cluster) {
 }
 
 std::vector<RetainedVolume> adoptable(const Situation& cluster) {
-  if (!cluster.on_nodes()) return cluster.seen.retained;
+  if (cluster.on_machines()) return cluster.seen.retained;
+  if (cluster.in_pods()) return retained_claims(cluster);
   std::vector<RetainedVolume> found;
   int next = cluster.next_ordinal();
   for (const Place& place : cluster.seen.places) {

@@ -25,6 +25,7 @@ constexpr auto kPrerequisites = std::to_array<Rule>({
 constexpr auto kHarmless = std::to_array<Rule>({
     record_facts,
     cancel_restoration,
+    disarm_stale_alarms,
     record_seed,
     retire_superseded,
     stop_given_up,
@@ -65,6 +66,7 @@ constexpr auto kHarmless = std::to_array<Rule>({
     put_back_on_request,
     run_workers,
     schedule_verification,
+    rotate_user_on_request,
     publish_credentials,
     apply_accounts,
     report_on_users,
@@ -77,6 +79,7 @@ constexpr auto kLocal = std::to_array<Rule>({
     follow_agents,
     record_facts,
     cancel_restoration,
+    disarm_stale_alarms,
     record_seed,
     retire_superseded,
     issue_leaves,
@@ -99,7 +102,6 @@ constexpr auto kDisruptions = std::to_array<Rule>({
     admit_joiner,
     remove_source,
     remove_healthy,
-    disarm_stale_alarms,
     reclaim_space,
     steer_downgrade,
     roll,
@@ -109,6 +111,7 @@ constexpr auto kDisruptions = std::to_array<Rule>({
     replace_machines,
     await_retirement,
     record_success,
+    rebalance,
     defragment_on_request,
     upgrade_agent,
     take_newest_patch,
@@ -194,7 +197,7 @@ Duration recheck_after(const Observation& seen, const Decision& decision, Time n
     if (member.report && !member.report->alarms.empty()) delay = std::min<Duration>(delay, 5s);
   }
   for (const api::EtcdTask& task : seen.tasks) {
-    if (task.status.finished_at) delay = std::min(delay, *task.status.finished_at + task.spec.expire_after - now);
+    if (const std::optional<Time> expiry = task.expiry()) delay = std::min(delay, *expiry - now);
   }
   return std::max<Duration>(delay, 1s);
 }

@@ -22,8 +22,7 @@ void add_quorum_problems(const Situation& cluster, Problems& problems) {
   if (cluster.ledger.migration && cluster.spec.bootstrap.join) return;
   if (!cluster.ledger.bootstrapped) {
     if (!restoration || restoration->code.empty()) return;
-    return problems.push_back({restoration->code, format("the cluster does not start until its backup can be read, or "
-                                                         "spec.bootstrap is {{empty: {{}}}}: {}",
+    return problems.push_back({restoration->code, format("the cluster does not start until its backup can be read: {}",
                                                          restoration->message)});
   }
   if (cluster.is_restoring()) return;
@@ -45,7 +44,12 @@ void add_quorum_problems(const Situation& cluster, Problems& problems) {
       since = std::max({since, member.spec.changed_at, down_since(member, cluster.now)});
     }
   }
-  if (!could_form_quorum(cluster, std::not_fn(has_lost_its_data))) {
+  if (const auto unread = quorum_is_gone_for_good(cluster) ? why_a_copy_is_unread(cluster) : std::nullopt) {
+    problems.push_back(
+        {"QuorumLost", format("too few members are left to form a quorum, and the cluster does not recover by itself, "
+                              "since {}. Bring that back, or run quorate recover to go on without it{}",
+                              *unread, failure)});
+  } else if (!could_form_quorum(cluster, std::not_fn(has_lost_its_data))) {
     const char* advice = has_source
                              ? "Bring the volumes back, or run quorate recover"
                              : "There is no backup, and Quorate never starts an empty cluster in its place: bring "
@@ -66,9 +70,7 @@ void add_change_problems(const Situation& cluster, Problems& problems) {
   const auto retry = [](const api::Rejection& rejection) {
     return rejection.retry_at ? ", or wait for the next try at " + format_time(*rejection.retry_at) : "";
   };
-  if (cluster.target.refusal) {
-    problems.push_back({"VersionRefused", "spec.version is not applied: " + *cluster.target.refusal});
-  }
+  if (cluster.target.refusal) problems.push_back(*cluster.target.refusal);
   const auto cannot_start = [&](const Member& member) {
     return member.host.problem_is_final && member.spec.settings.version.minor != cluster.target.settings.version.minor;
   };
@@ -130,6 +132,11 @@ void add_member_problems(const Situation& cluster, Problems& problems) {
       problems.push_back({"MemberBroken", format("{} {}. spec.recovery.policy is Manual: make an EtcdTask "
                                                  "replaceMember for it",
                                                  member.name, diagnosis->message)});
+    } else if (!is_serving(member) && lacks_what_all_lack(cluster, member)) {
+      problems.push_back({"MemberCrashing", format("{} {}. It is not replaced, since a new member would lack the same",
+                                                   member.name, condition_of(member))});
+    } else if (turns_clients_away(member, cluster.now)) {
+      problems.push_back({"ClientPortBroken", format("{} {}", member.name, condition_of(member))});
     } else if (is_helpless && member.report && member.report->crashes >= kCrashesWorthTelling && !is_serving(member)) {
       problems.push_back({"MemberCrashing", format("etcd does not start on {}; correct the spec if that is the cause. "
                                                    "The complaint: {}",
@@ -156,11 +163,17 @@ void add_member_problems(const Situation& cluster, Problems& problems) {
 void add_data_problems(const Situation& cluster, Problems& problems) {
   if (auto why = why_space_is_short(cluster)) problems.push_back({"NoSpace", *why});
   if (cluster.first_voter([&](const Member& voter) { return is_outvoted(cluster, voter); }) != nullptr) return;
+  // One that is no member's is a restore's, or stale.
+  const auto is_of_corruption = [&](const api::Alarm& it) {
+    return it.kind == api::Alarm::Kind::Corrupt &&
+           (it.member == api::MemberId::None ||
+            std::ranges::count(cluster.membership(), it.member, &api::Peer::id) > 0);
+  };
   if (hashes_differ(cluster)) {
     problems.push_back({"DataDiffers",
                         "the members hold different data, and no majority agrees: find the right one, "
                         "and make an EtcdTask replaceMember for each other"});
-  } else if (std::ranges::count(cluster.alarms(), api::Alarm::Kind::Corrupt, &api::Alarm::kind) > 0) {
+  } else if (std::ranges::any_of(cluster.alarms(), is_of_corruption)) {
     problems.push_back({"CorruptAlarm",
                         "etcd has raised CORRUPT. Unless a comparison of the members finds the one at "
                         "fault, replace the member that etcdctl alarm list names, or disarm it"});
@@ -202,6 +215,11 @@ std::vector<Problem> problems_of(const Situation& cluster) {
   for (Problem& problem : migration_problems(cluster)) problems.push_back(std::move(problem));
   if (const std::string& why = cluster.seen.accounts.root_problem; !why.empty())
     problems.push_back({"SecretUnusable", why});
+  // The passwords in a backup may have gone with the site.
+  const auto& restoration = cluster.ledger.restoration;
+  if (restoration && restoration->kind == api::RestorationKind::Bootstrap && !restoration->member.empty()) {
+    if (auto why = why_auth_is_unknown(cluster)) problems.push_back({"AuthNotInSpec", *why});
+  }
   add_change_problems(cluster, problems);
   add_member_problems(cluster, problems);
   add_quorum_problems(cluster, problems);
@@ -214,7 +232,7 @@ std::vector<std::string> warnings_of(const Situation& cluster) {
   std::vector<std::string> warnings = api::advisories_for(cluster.ledger.version);
   if (const api::Version patch = patch_due(cluster); patch.known() && !cluster.ledger.patch_to.known()) {
     warnings.push_back(format("etcd is yet to be patched to {}{}", patch.text(),
-                              patch_needs_named_window(cluster) ? ", which here needs spec.maintenance.windows" : ""));
+                              needs_named_window(cluster) ? ", which here needs spec.maintenance.windows" : ""));
   }
   const Tls& tls = cluster.client_tls;
   if (cluster.ledger.bootstrapped && cluster.ledger.clients_use_tls != tls.wanted()) {
@@ -224,7 +242,15 @@ std::vector<std::string> warnings_of(const Situation& cluster) {
   }
   if (cluster.ledger.bootstrapped && cluster.ledger.agent_image != cluster.seen.defaults.agent_image) {
     warnings.push_back("the agents are yet to follow the operator to " + cluster.seen.defaults.agent_image +
-                       (cluster.on_machines() ? ", in a maintenance window or with the next new Machines" : ""));
+                       (needs_named_window(cluster) ? ", which here needs spec.maintenance.windows" : "") +
+                       (cluster.on_machines() ? " or new Machines" : ""));
+  }
+  if (auto why = why_auth_is_unknown(cluster)) warnings.push_back(*std::move(why));
+  if (cluster.on_machines() && !cluster.seen.set_aside.empty()) {
+    warnings.push_back(
+        format("the Machines {} of an earlier epoch were never read, and may hold writes that it lost: delete them "
+               "once those are not needed",
+               join(cluster.seen.set_aside)));
   }
   return warnings;
 }

@@ -143,7 +143,7 @@ struct Rehearsal::Stage {
       using enum api::ErrandReport::State;
       agent.errand = {.request = start->errand.request,
                       .state = start->errand.claims_store ? FoundNothing : Succeeded,
-                      .message = "from the backup"};
+                      .message = start->errand.claims_store ? it.store->url + " holds no backup" : "from the backup"};
       agent.prepared_directory = start->errand.data_directory;
     } else {
       agent.errand.reset();
@@ -193,7 +193,8 @@ void Rehearsal::take_spec() {
   if (seen_.spec.hosts.machines) seen_.budget = 0;
 }
 
-void Rehearsal::edit(const api::ClusterSpec& spec) {
+void Rehearsal::edit(const api::ClusterSpec& spec, const std::string& unknown_fields) {
+  seen_.unknown_fields = unknown_fields;
   seen_.spec = spec;
   ++seen_.metadata.generation;
   take_spec();

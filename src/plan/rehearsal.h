@@ -14,7 +14,7 @@ class Rehearsal {
   Rehearsal(Observation objects, Time now);
 
   [[nodiscard]] const Observation& seen() const { return seen_; }
-  void edit(const api::ClusterSpec& spec);
+  void edit(const api::ClusterSpec& spec, const std::string& unknown_fields);
   void record(const api::Ledger& ledger);
   void apply(const Action& action);
 

@@ -39,7 +39,11 @@ Decision drop_old_authorities(const Situation& cluster);
 Decision publish_credentials(const Situation& cluster);
 Decision apply_accounts(const Situation& cluster);
 Decision report_on_users(const Situation& cluster);
+Decision rotate_user_on_request(const Situation& cluster);
 bool auth_is_as_asked(const Situation& cluster);
+const User* user_named(const Situation& cluster, const std::string& name);
+// Set if auth is on and the spec does not ask for it; the message says how to get a password.
+std::optional<std::string> why_auth_is_unknown(const Situation& cluster);
 
 // migration.cc
 Decision begin_migration(const Situation& cluster);
@@ -48,6 +52,8 @@ Decision follow_source(const Situation& cluster);
 Decision remove_source(const Situation& cluster);
 Decision await_retirement(const Situation& cluster);
 std::vector<Problem> migration_problems(const Situation& cluster);
+// Until the source is being retired, its members keep a quorum without Quorate's, which go with their namespace.
+int most_voters_beside_source(const Situation& cluster);
 
 // hosts.cc
 Decision sync_fixtures(const Situation& cluster);
@@ -99,11 +105,15 @@ struct Verdict {
   Duration took{};
 };
 
+// It is in accounts.cc.
+std::optional<Verdict> judge_user_rotation(const Situation& cluster, const api::EtcdTask& task);
+
 // backup_tasks.cc
 Decision put_back_on_request(const Situation& cluster);
 Decision run_workers(const Situation& cluster);
 Decision schedule_verification(const Situation& cluster);
 Verdict judge_backup_task(const Situation& cluster, const api::EtcdTask& task);
+std::optional<std::string> objection_to_epoch(const Situation& cluster, const api::TaskSpec& task);
 bool is_backup_task(const api::TaskSpec& task);
 bool needs_worker(const api::TaskSpec& task);
 
@@ -157,6 +167,8 @@ Decision give_up_on_joiner(const Situation& cluster);
 api::Ledger with_failed_join(const Situation& cluster, const Member& member, const std::string& cause);
 // Why the member should be replaced, whatever the policy says.
 std::optional<api::Retirement> diagnose(const Situation& cluster, const Member& member);
+// It is down for want of memory or disk that a successor would lack too.
+bool lacks_what_all_lack(const Situation& cluster, const Member& member);
 
 // membership.cc
 Decision need_quorum(const Situation& cluster);
@@ -196,8 +208,8 @@ Decision follow_newer_data(const Situation& cluster);
 bool may_choose_release(const Situation& cluster);
 // Not known unless the spec follows the newest patch, and that is newer than what runs.
 api::Version patch_due(const Situation& cluster);
-// It would stop a lone member, or replace every Machine.
-bool patch_needs_named_window(const Situation& cluster);
+// A patch or a new agent would stop a lone member, or replace every Machine.
+bool needs_named_window(const Situation& cluster);
 
 // scale.cc
 // Makes up to `count`; on nodes, as many as there are places for.
@@ -209,6 +221,9 @@ Decision scale_down(const Situation& cluster);
 Decision replace_volumes(const Situation& cluster);
 // Set when the spec's volumes could not hold the data.
 std::optional<std::string> why_storage_is_too_small(const Situation& cluster);
+
+// rebalance.cc
+Decision rebalance(const Situation& cluster);
 
 // defragment.cc
 Decision defragment_on_request(const Situation& cluster);

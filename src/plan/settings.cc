@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/format.h"
+#include "plan/member.h"
 
 namespace quorate::plan {
 namespace {
@@ -43,7 +44,7 @@ api::Settings settings_of(const api::ClusterSpec& spec, const api::Ledger& ledge
   if (spec.backup) mount(*spec.backup);
   if (spec.bootstrap.from_backup && !ledger.bootstrapped) mount(*spec.bootstrap.from_backup);
   settings.flags = spec.etcd.flags;
-  settings.flags[kQuotaFlag] = std::to_string(spec.etcd.quota.bytes);
+  settings.flags[kQuotaFlag] = std::to_string(spec.quota().bytes);
   add_compaction(settings.flags, spec.etcd.auto_compaction.text);
   return settings;
 }
@@ -101,6 +102,56 @@ std::optional<std::string> refuse_route(const Observation& seen, const std::vect
   return std::nullopt;
 }
 
+int64_t largest_database(const Observation& seen) {
+  int64_t largest = 0;
+  for (const Member& member : seen.members) {
+    const bool tells = member.report && member.report->db_size > 0;
+    if (!is_retired(member)) largest = std::max(largest, tells ? member.report->db_size : member.status.db_size);
+  }
+  return largest;
+}
+
+// Until the cluster has been healthy, only its members tell.
+int64_t earlier_quota(const Observation& seen) {
+  if (const auto& good = seen.status.last_known_good) return good->spec.quota().bytes;
+  int64_t highest = 0;
+  for (const Member& member : seen.members) highest = std::max(highest, quota_in(member.spec.settings.flags));
+  return highest;
+}
+
+bool would_stop_writes(const Observation& seen, api::Quantity quota) {
+  return quota.bytes < earlier_quota(seen) && !fits(largest_database(seen), quota.bytes);
+}
+
+std::optional<Problem> refuse_settings(const Observation& seen) {
+  const api::ClusterSpec& spec = seen.spec;
+  if (!seen.unknown_fields.empty()) {
+    return Problem{"InvalidTemplate",
+                   format("the spec is not applied, since Kubernetes does not understand its template or resources: {}",
+                          seen.unknown_fields)};
+  }
+  const api::SideTls& tls = spec.tls.client;
+  if (spec.etcd.flags.contains("client-cert-allowed-hostname") && tls.mode == api::TlsMode::Managed &&
+      !tls.ca_secret_ref) {
+    return Problem{"FlagRefused",
+                   "the flag client-cert-allowed-hostname would turn away every certificate from Quorate's own CA: "
+                   "remove it, or set spec.tls.client.caSecretRef"};
+  }
+  if (!spec.etcd.quota) return std::nullopt;
+  const std::string quota = api::format_quantity(*spec.etcd.quota);
+  // The rest is for etcd's log.
+  if (const api::Quantity size = spec.hosts.pods.storage.size;
+      spec.is_in_pods() && spec.etcd.quota->bytes > size.bytes / 5 * 4) {
+    return Problem{"QuotaRefused", format("spec.etcd.quota is {}, so volumes of {} would be full before etcd raised "
+                                          "NOSPACE: lower it or leave it out, or raise spec.hosts.pods.storage.size",
+                                          quota, api::format_quantity(size))};
+  }
+  if (!would_stop_writes(seen, *spec.etcd.quota)) return std::nullopt;
+  return Problem{"QuotaRefused", format("spec.etcd.quota is not lowered to {}, since the database has {} and writes "
+                                        "would stop: raise it, or first delete keys, compact and defragment",
+                                        quota, api::approximate_size(largest_database(seen)))};
+}
+
 }  // namespace
 
 std::string describe(const std::vector<api::Version>& route) {
@@ -124,10 +175,31 @@ std::optional<api::Settings> last_good_settings(const api::Ledger& ledger) {
   return settings;
 }
 
+api::Quantity quota_of(const Observation& seen) {
+  const api::Quantity quota = seen.spec.quota();
+  if (seen.spec.etcd.quota) return quota;
+  const auto& good = seen.status.last_known_good;
+  // A larger volume alone is no reason to restart a lone member, until it needs the room.
+  if (good && quota.bytes > earlier_quota(seen) && seen.spec.replicas == 1) {
+    api::ClusterSpec as_before = seen.spec;
+    as_before.etcd.quota = good->spec.quota();
+    const bool changes_nothing_else = settings_of(as_before, seen.status) == settings_of(good->spec, seen.status);
+    const bool has_moved = std::ranges::any_of(
+        seen.members, [&](const Member& it) { return quota_in(it.spec.settings.flags) == quota.bytes; });
+    return changes_nothing_else && !has_moved && fits(largest_database(seen), earlier_quota(seen)) ? good->spec.quota()
+                                                                                                   : quota;
+  }
+  const bool is_at_rest =
+      good && good->generation == seen.metadata.generation && good->agent_image == seen.status.agent_image;
+  return is_at_rest || would_stop_writes(seen, quota) ? api::Quantity{earlier_quota(seen)} : quota;
+}
+
 Target target_of(const Observation& seen, Time now) {
   const api::Ledger& ledger = seen.status;
   Target target;
   target.settings = settings_of(seen.spec, ledger);
+  target.settings.flags[kQuotaFlag] = std::to_string(quota_of(seen).bytes);
+  target.refusal = refuse_settings(seen);
   const api::Version asked = release_asked_for(seen);
   // A patch is no change of the spec.
   const bool is_patch = seen.spec.version.newest_patch && asked.minor == ledger.version.minor;
@@ -138,7 +210,8 @@ Target target_of(const Observation& seen, Time now) {
 
   if (asked != ledger.version) {
     target.route = api::route(ledger.version, asked, seen.defaults.newest);
-    target.refusal = refuse_route(seen, target.route);
+    if (auto why = refuse_route(seen, target.route))
+      target.refusal = Problem{"VersionRefused", "spec.version is not applied: " + *why};
   }
   const auto& rejection = ledger.rejected_change;
   target.rejected =
@@ -146,6 +219,8 @@ Target target_of(const Observation& seen, Time now) {
   // An upgrade that had to go forward after all may have left nothing to take back.
   if (target.rejected && target.settings == last_good_settings(ledger)) target.rejected = false;
   if (!target.follows_spec()) {
+    if (would_stop_writes(seen, quota_of(seen)))
+      target.settings.flags[kQuotaFlag] = std::to_string(earlier_quota(seen));
     target.settings = last_good_settings(ledger).value_or(target.settings);
     target.settings.version = ledger.version;
     target.settings.image = ledger.image;

@@ -16,13 +16,17 @@ struct Target {
   api::Settings settings;           // with the next release of the route
   std::vector<api::Version> route;  // the releases that are yet to run on every member, in turn
   std::string change;               // identifies what the spec asks for
-  std::optional<std::string> refusal;
+  std::optional<Problem> refusal;
   bool rejected = false;
 
   [[nodiscard]] bool follows_spec() const { return !refusal && !rejected; }
 };
 
 Target target_of(const Observation& seen, Time now);
+// The spec's. A cluster keeps an earlier default until its members are changed anyway, and while its data needs it.
+api::Quantity quota_of(const Observation& seen);
+// Disarming NOSPACE just under the quota would only raise it again.
+inline bool fits(int64_t size, int64_t quota) { return size <= quota / 10 * 9; }
 // Such as "3.6.18, then 3.7.5".
 std::string describe(const std::vector<api::Version>& route);
 // What a change is taken back to. Absent until the cluster has once been healthy.

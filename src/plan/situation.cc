@@ -185,6 +185,7 @@ api::EtcdConfig Situation::config_for(const Member& member) const {
 
   if (peer_tls.in_use()) {
     config.peer_trust = peer_tls.ids();
+    if (ledger.checks_peer_names) config.flags["peer-cert-allowed-cn"] = api::kPeerName;
     config.peer_skips_san_check =
         std::ranges::count(peer_tls.keyring().authorities, Origin::Provided, &Authority::origin) > 0;
   } else if (member.report && member.report->assigned && !member.report->assigned->peer_trust.empty()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
+#include "plan/settings.h"
 
 namespace quorate::plan {
 
@@ -33,7 +34,7 @@ std::optional<std::string> objection_to_source(const api::SourceReport& source, 
   }
   if (source.has_alarm) return "the source has an alarm: clear it";
   // Any one member's quota stops the writes of all.
-  if (source.db_size > spec.etcd.quota.bytes / 10 * 9) {
+  if (!fits(source.db_size, spec.quota().bytes)) {
     return format("the source's database has {}: raise spec.etcd.quota", api::approximate_size(source.db_size));
   }
   return std::nullopt;

@@ -116,6 +116,19 @@ bool Tls::is_due(Time not_after, const Authority& issuer) const {
   return not_after - cluster_.now < cluster_.spec.tls.leaf_lifetime * 2 / 3 && not_after < issuer.not_after;
 }
 
+bool Tls::names_peers_alike() const {
+  const auto is_kubeadms = [](const Member& it) { return it.spec.node && it.spec.node->kubeadm; };
+  const auto is_shared = [&](const Authority& it) {
+    return std::ranges::count(cluster_.seen.client_keyring.authorities, it.id, &Authority::id) > 0;
+  };
+  // `kubeadm join` and a source bring peers with leaves of their own.
+  return side_ == Side::Peer && std::ranges::any_of(keyring_.authorities, is_shared) &&
+         std::ranges::count(keyring_.authorities, Origin::Provided, &Authority::origin) == 0 &&
+         cluster_.first_member(is_kubeadms) == nullptr && !cluster_.ledger.migration &&
+         (cluster_.ledger.bootstrapped || !cluster_.spec.bootstrap.join) &&
+         !cluster_.spec.etcd.flags.contains("peer-cert-allowed-cn");
+}
+
 std::vector<std::string> Tls::names_for(const Member& member) const {
   const std::string domain = "." + cluster_.seen.defaults.cluster_domain;
   std::vector<std::string> names{member.spec.address};
@@ -140,7 +153,7 @@ std::string Tls::profile_for(const Member& member, const Authority& issuer) cons
   // The other names follow from these.
   std::string text = member.spec.address + ' ' + cluster_.seen.defaults.cluster_domain + ' ' +
                      std::to_string(cluster_.spec.tls.leaf_lifetime.count());
-  if (side_ == Side::Peer) return fingerprint(text);
+  if (side_ == Side::Peer) return fingerprint(names_peers_alike() ? text + api::kPeerName : text);
   const api::ClientService& service = cluster_.spec.client_service;
   text += ' ' + join(cluster_.spec.tls.client.extra_sans);
   for (const std::string& alias : service.aliases) text += " alias " + alias;

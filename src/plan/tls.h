@@ -39,6 +39,8 @@ class Tls {
   [[nodiscard]] const Authority* issuer() const;
   // Set if the member needs a new leaf now.
   [[nodiscard]] const Authority* issuer_for(const Member& member) const;
+  // Peers share a CA with clients, and Quorate issues all their leaves, so they can be told by their common name.
+  [[nodiscard]] bool names_peers_alike() const;
   [[nodiscard]] std::vector<std::string> names_for(const Member& member) const;
   [[nodiscard]] std::string profile_for(const Member& member, const Authority& issuer) const;
   // A third of its life is gone, and the issuer could give it more.

@@ -182,6 +182,22 @@ int64_t Archive::highest_revision() const {
   return highest;
 }
 
+Status Archive::refuse_plain_objects_for(const Chain& chain, int64_t revision) {
+  if (keyring_.keys.empty()) return {};
+  for (const Chain& earlier : std::span(chains_.data(), &chain + 1)) {
+    for (const backup::FullObject& full : earlier.objects.fulls) {
+      if (earlier.format != Format::Quorate || (&earlier == &chain && full.revision > revision)) break;
+      const auto content = backup::open_object(*store_, full.key, {});
+      std::array<char, 1> first{};
+      const Result<size_t> read = content ? (*content)->read(first) : content.error();
+      keyring_.refuses_plain_objects = read.failed_with("WrongKey");
+      if (keyring_.refuses_plain_objects) return {};
+      if (!read && !is_flaw(read.error())) return read.error();
+    }
+  }
+  return {};
+}
+
 Result<std::unique_ptr<Source>> Archive::open_content(Format format, const std::string& key) const {
   if (format == Format::Quorate) return backup::open_object(*store_, key, keyring_);
   auto packed = store_->open(key);

@@ -39,6 +39,10 @@ class Archive {
   [[nodiscard]] const std::optional<std::string>& plain_snapshot() const { return plain_snapshot_; }
   [[nodiscard]] int64_t highest_revision() const;
 
+  // From the store's first encrypted full on, an object that is not encrypted was not written by its cluster. So if
+  // keys were given and this revision is that late, such objects are flaws from now on.
+  Status refuse_plain_objects_for(const Chain& chain, int64_t revision);
+
   // Fetches it into the scratch directory, unless it can be read where it is, and checks it whole.
   [[nodiscard]] Result<merge::Snapshot> load_full(Format format, const std::string& key, const std::string& scratch,
                                                   const merge::Pulse& on_fetch = {},

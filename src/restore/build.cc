@@ -43,6 +43,10 @@ struct Job {
     }
     outcome.served_revision = options.keeps_revision ? outcome.revision : highest + kBump;
     outcome.cluster_version = base.cluster_version();
+    QUORATE_TRY(base.database().visit("authUsers", [&](const auto& /*user*/) {
+      outcome.has_users = true;
+      return Status();
+    }));
 
     const std::string draft = file + ".unfinished";
     const auto summary = write_draft(draft, merge, outcome.served_revision);
@@ -127,6 +131,7 @@ class Search {
   // The newest that is not past the goal comes first. A later one still has the goal's revision unless it is compacted.
   [[nodiscard]] std::vector<backup::FullObject> fulls_by_preference() const {
     std::vector<backup::FullObject> fulls = chain_.objects.fulls;
+    std::erase_if(fulls, [&](const auto& full) { return full.key == job_.options.without_full; });
     const auto later = std::ranges::upper_bound(fulls, goal_.revision, {}, &backup::FullObject::revision);
     std::reverse(fulls.begin(), later);
     // Users and roles change with no revision, so an earlier time needs an earlier full.
@@ -168,6 +173,7 @@ class Search {
         return std::optional<Outcome>();
       }
       Outcome outcome{.revision = target, .time = time_of(target, full, *pass), .full = full.key};
+      outcome.history = chain_.objects.cluster_id;
       outcome.warnings = detours(full);
       QUORATE_TRY(job_.write(base, *merge, outcome));
       return std::optional(std::move(outcome));
@@ -268,7 +274,7 @@ Result<Outcome> build_snapshot(const api::StoreAccess& from, const Options& opti
     return Error{"OutsideWindow", "restore", "a moment is a revision or a time, and not both"};
   }
   QUORATE_TRY(Meter(options, "listing the backups").report(0, 0));
-  const auto archive = Archive::open(from, options.stop);
+  auto archive = Archive::open(from, options.stop);
   QUORATE_TRY(archive);
   const fs::path folder = fs::path(file).parent_path();
   const Job job{*archive, options, file, folder.empty() ? "." : folder.string()};
@@ -282,6 +288,7 @@ Result<Outcome> build_snapshot(const api::StoreAccess& from, const Options& opti
   }
   auto goal = find_goal(*archive, **chain, options.moment);
   QUORATE_TRY(goal);
+  QUORATE_TRY(archive->refuse_plain_objects_for(**chain, goal->revision));
   auto outcome = Search(job, **chain, std::move(*goal)).run();
   if (outcome) outcome->warnings.insert(outcome->warnings.begin(), warnings.begin(), warnings.end());
   return outcome;

@@ -22,6 +22,7 @@ struct Options {
   Progress progress;
   std::stop_token stop;
   std::chrono::seconds default_lease_ttl = 1h;  // for a lease whose TTL the backup does not tell
+  std::string without_full;                     // the key of a full snapshot that is not to be used
 };
 
 struct Outcome {
@@ -33,6 +34,8 @@ struct Outcome {
   std::string cluster_version;        // major.minor
   std::string full;                   // the key of the full snapshot that it began with
   std::vector<std::string> warnings;  // such as a bad object that it went round
+  std::string history;                // etcd's cluster ID in hex, in Quorate's own format
+  bool has_users = false;
 };
 
 // Writes a file like one of `etcdctl snapshot save`, with the keys as they were at the moment. The URL holds Quorate's

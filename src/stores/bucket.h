@@ -44,6 +44,7 @@ class Bucket : public Service {
   virtual Status erase(const std::string& name) = 0;
   virtual Status sweep(const std::string& prefix, Time before) = 0;
 
+  Status visit_pages(const std::string& prefix, const std::function<Status(std::vector<Entry>&)>& visitor);
   // Every page, sorted.
   Result<std::vector<Entry>> list_all(const std::string& prefix);
 };

@@ -116,12 +116,18 @@ class Directory final : public Store {
       : root_(std::move(root)), may_be_absent_(may_be_absent), stop_(std::move(stop)) {}
 
   Result<std::vector<Entry>> list(const std::string& prefix) override {
-    QUORATE_TRY(check_root("list"));
     std::vector<Entry> files;
-    QUORATE_TRY(collect("", prefix, files));
-    std::erase_if(files, [](const Entry& file) { return file.key.ends_with(kDraftSuffix); });
+    QUORATE_TRY(visit(prefix, [&](Entry& file) {
+      files.push_back(std::move(file));
+      return Status();
+    }));
     std::ranges::sort(files, {}, &Entry::key);
     return files;
+  }
+
+  Status visit(const std::string& prefix, const Visitor& visitor) override {
+    QUORATE_TRY(check_root("list"));
+    return walk("", prefix, [&](Entry& file) { return file.key.ends_with(kDraftSuffix) ? Status() : visitor(file); });
   }
 
   Result<std::unique_ptr<Source>> open(const std::string& key) override {
@@ -163,12 +169,9 @@ class Directory final : public Store {
   }
 
   Status sweep(const std::string& prefix, Time before) override {
-    std::vector<Entry> files;
-    QUORATE_TRY(collect("", prefix, files));
-    for (const Entry& file : files) {
-      if (file.key.ends_with(kDraftSuffix) && file.modified < before) QUORATE_TRY(remove(file.key));
-    }
-    return {};
+    return walk("", prefix, [&](const Entry& file) {
+      return file.key.ends_with(kDraftSuffix) && file.modified < before ? remove(file.key) : Status();
+    });
   }
 
  private:
@@ -182,7 +185,7 @@ class Directory final : public Store {
   }
 
   // `folder` is empty or ends with a slash. What vanishes meanwhile is left out.
-  Status collect(const std::string& folder, const std::string& prefix, std::vector<Entry>& files) const {
+  Status walk(const std::string& folder, const std::string& prefix, const Visitor& visitor) const {
     QUORATE_TRY(check_running(stop_, "list", root_));
     std::error_code error;
     std::filesystem::directory_iterator next(path_of(folder), error);
@@ -196,10 +199,11 @@ class Directory final : public Store {
         return file_error("list", path_of(key));
       }
       std::error_code ignored;
-      if (S_ISDIR(facts.st_mode) && !next->is_symlink(ignored)) QUORATE_TRY(collect(key + "/", prefix, files));
+      if (S_ISDIR(facts.st_mode) && !next->is_symlink(ignored)) QUORATE_TRY(walk(key + "/", prefix, visitor));
       if (S_ISREG(facts.st_mode) && key.starts_with(prefix)) {
         const Duration modified(facts.st_mtim.tv_sec * 1000 + facts.st_mtim.tv_nsec / 1'000'000);
-        files.push_back({key, facts.st_size, Time(modified)});
+        Entry file{key, facts.st_size, Time(modified)};
+        QUORATE_TRY(visitor(file));
       }
     }
     if (error && !is_absent(error.value())) return file_error("list", path_of(folder), error.value());

@@ -146,11 +146,18 @@ class Remote final : public Store {
   Result<std::vector<Entry>> list(const std::string& prefix) override {
     auto entries = bucket_->list_all(prefix_ + prefix);
     if (!entries) return as_store_error("list " + url_of(prefix), entries.error());
-    bucket_->hide_pieces(*entries);
-    // Consoles make empty objects that stand for folders.
-    std::erase_if(*entries, [](const Entry& entry) { return entry.key.ends_with('/'); });
-    for (Entry& entry : *entries) entry.key.erase(0, prefix_.size());
+    keep_objects(*entries);
     return entries;
+  }
+
+  Status visit(const std::string& prefix, const Visitor& visitor) override {
+    Status visited;
+    const Status listed = bucket_->visit_pages(prefix_ + prefix, [&](std::vector<Entry>& page) {
+      keep_objects(page);
+      for (auto entry = page.begin(); entry != page.end() && visited; ++entry) visited = visitor(*entry);
+      return visited;
+    });
+    return listed || !visited ? visited : as_store_error("list " + url_of(prefix), listed.error());
   }
 
   Result<std::unique_ptr<Source>> open(const std::string& key) override {
@@ -180,6 +187,13 @@ class Remote final : public Store {
   }
 
  private:
+  void keep_objects(std::vector<Entry>& entries) const {
+    bucket_->hide_pieces(entries);
+    // Consoles make empty objects that stand for folders.
+    std::erase_if(entries, [](const Entry& entry) { return entry.key.ends_with('/'); });
+    for (Entry& entry : entries) entry.key.erase(0, prefix_.size());
+  }
+
   [[nodiscard]] std::string url_of(const std::string& key) const { return url_ + "/" + key; }
   [[nodiscard]] Object object(const std::string& key) const { return {bucket_, prefix_ + key, url_of(key)}; }
 
@@ -190,18 +204,25 @@ class Remote final : public Store {
 
 }  // namespace
 
-Result<std::vector<Entry>> Bucket::list_all(const std::string& prefix) {
-  std::vector<Entry> entries;
+Status Bucket::visit_pages(const std::string& prefix, const std::function<Status(std::vector<Entry>&)>& visitor) {
   std::string marker;
   do {
     auto page = list_page(prefix, marker);
     QUORATE_TRY(page);
     if (!marker.empty() && page->next == marker) return Error{"StoreError", "", "the server repeats a page"};
-    for (Entry& entry : page->entries) {
-      if (entry.key.starts_with(prefix)) entries.push_back(std::move(entry));
-    }
+    std::erase_if(page->entries, [&](const Entry& entry) { return !entry.key.starts_with(prefix); });
+    QUORATE_TRY(visitor(page->entries));
     marker = std::move(page->next);
   } while (!marker.empty());
+  return {};
+}
+
+Result<std::vector<Entry>> Bucket::list_all(const std::string& prefix) {
+  std::vector<Entry> entries;
+  QUORATE_TRY(visit_pages(prefix, [&](std::vector<Entry>& page) {
+    std::ranges::move(page, std::back_inserter(entries));
+    return Status();
+  }));
   std::ranges::sort(entries, {}, &Entry::key);
   return entries;
 }

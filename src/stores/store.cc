@@ -41,6 +41,7 @@ class CheckedStore final : public Store {
   explicit CheckedStore(std::shared_ptr<Store> store) : store_(std::move(store)) {}
 
   Result<std::vector<Entry>> list(const std::string& prefix) override { return store_->list(prefix); }
+  Status visit(const std::string& prefix, const Visitor& visitor) override { return store_->visit(prefix, visitor); }
   Result<std::unique_ptr<Source>> open(const std::string& key) override {
     QUORATE_TRY(check_key("read", key));
     return store_->open(key);

@@ -30,6 +30,10 @@ class Store {
 
   // All whole objects whose keys begin with `prefix`, at any depth, sorted by key.
   virtual Result<std::vector<Entry>> list(const std::string& prefix) = 0;
+  // The same in any order, and without holding them all. An object may be removed meanwhile. Of one that another
+  // tool has stored in pieces, these may show.
+  using Visitor = std::function<Status(Entry&)>;
+  virtual Status visit(const std::string& prefix, const Visitor& visitor) = 0;
   // A download that is cut off goes on from where it was.
   virtual Result<std::unique_ptr<Source>> open(const std::string& key) = 0;
   // Holds at most one part in memory. Replaces an object of the same key once it is finished.

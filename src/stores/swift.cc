@@ -109,13 +109,14 @@ class Swift final : public Bucket {
 
   // Also finds the segments of objects that were replaced.
   Status sweep(const std::string& prefix, Time before) override {
-    const auto entries = list_all(prefix);
-    QUORATE_TRY(entries);
     std::map<std::string, std::vector<Entry>> uploads;
-    for (const Entry& entry : *entries) {
-      if (entry.key.find(kSegmentsMark) == std::string::npos) continue;
-      uploads[entry.key.substr(0, entry.key.rfind('/') + 1)].push_back(entry);
-    }
+    QUORATE_TRY(visit_pages(prefix, [&](const std::vector<Entry>& page) {
+      for (const Entry& entry : page) {
+        if (entry.key.find(kSegmentsMark) == std::string::npos) continue;
+        uploads[entry.key.substr(0, entry.key.rfind('/') + 1)].push_back(entry);
+      }
+      return Status();
+    }));
     for (const auto& [folder, segments] : uploads) {
       if (std::ranges::min(segments, {}, &Entry::modified).modified >= before) continue;
       const std::string name = folder.substr(0, folder.find(kSegmentsMark));

@@ -8,6 +8,7 @@
 #include "api/backup_codec.h"
 #include "base/files.h"
 #include "base/format.h"
+#include "base/memory.h"
 #include "net/deadline.h"
 #include "upkeep/put_back.h"
 #include "upkeep/seed.h"
@@ -101,6 +102,7 @@ Result<api::ErrandReport> carry_out(const api::Errand& errand, const ErrandOptio
 }  // namespace
 
 Status run_errand(const ErrandOptions& options) {
+  offer_to_the_oom_killer();
   const Time began = wall_clock();
   const auto text = read_file(options.errand_file);
   const auto errand = text ? api::decode<api::Errand>(*text) : text.error();

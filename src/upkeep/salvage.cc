@@ -54,11 +54,13 @@ Result<Salvage> replay_log(const std::string& data_directory, const EtcdProgram&
   QUORATE_TRY(copy_member(data_directory, copy->path(), work));
 
   work.tell("replaying the member's log");
+  const auto log = commit_whole_log(*copy / "member/wal");
+  QUORATE_TRY(log);
   const auto etcd = ScratchEtcd::start({program, copy->path(), true}, work);
   QUORATE_TRY(etcd);
 
   work.tell("taking a snapshot of the member's data");
-  Salvage salvaged{work.scratch + "/member.db", (*etcd)->first_status().revision};
+  Salvage salvaged{work.scratch + "/member.db", (*etcd)->first_status().revision, std::nullopt, *log};
   const auto sink = create_file(salvaged.file);
   QUORATE_TRY(sink);
   const Status taken = (*etcd)->client().snapshot(**sink, 2min, work.stop);
@@ -69,7 +71,7 @@ Result<Salvage> replay_log(const std::string& data_directory, const EtcdProgram&
 }  // namespace
 
 Salvage bare_database(const std::string& data_directory, const Error& reason) {
-  return {.file = data_directory + std::string(kDatabase), .shortfall = reason.message()};
+  return {.file = data_directory + std::string(kDatabase), .shortfall = reason};
 }
 
 Result<Salvage> salvage(const std::string& data_directory, const EtcdProgram& program, const Work& work) {

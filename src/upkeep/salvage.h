@@ -4,6 +4,7 @@
 #include <string>
 
 #include "upkeep/etcd_program.h"
+#include "upkeep/wal.h"
 #include "upkeep/work.h"
 
 namespace quorate::upkeep {
@@ -12,11 +13,12 @@ namespace quorate::upkeep {
 struct Salvage {
   std::string file;
   std::optional<int64_t> revision;  // where to end; the file may go on, with the expiry of leases
-  std::string shortfall;            // why the member's log could not be used, if it could not
+  std::optional<Error> shortfall;   // why the member's log could not be used, if it could not
+  LogEnd log;
 };
 
-// Replays the member's log on a copy, or else takes its bare database. Writes only to `work.scratch`, and leaves the
-// file there. Fails with "NoData" or "Cancelled".
+// Replays the member's whole log on a copy, or else takes its bare database. Writes only to `work.scratch`, and leaves
+// the file there. Fails with "NoData" or "Cancelled".
 Result<Salvage> salvage(const std::string& data_directory, const EtcdProgram& program, const Work& work);
 // The fallback alone.
 Salvage bare_database(const std::string& data_directory, const Error& reason);

@@ -10,10 +10,13 @@
 #include "backup/heartbeat.h"
 #include "base/files.h"
 #include "base/format.h"
+#include "control/accounts.h"
 #include "net/deadline.h"
 #include "restore/inspect.h"
 #include "upkeep/data_directory.h"
+#include "upkeep/digest.h"
 #include "upkeep/salvage.h"
+#include "upkeep/scratch_etcd.h"
 
 namespace quorate::upkeep {
 namespace {
@@ -27,7 +30,7 @@ constexpr std::string_view kSeedMark = "member/seeded";
 struct Candidate {
   std::string file;
   restore::Outcome outcome;
-  std::string shortfall;
+  Salvage source;  // if it is the member's own data
 };
 
 Result<Candidate> build(const api::StoreAccess& from, const restore::Options& options, std::string file,
@@ -61,14 +64,15 @@ Result<Candidate> build_salvage(const api::Errand& errand, const Site& site, con
     restore::Options options = options_for(errand, work, also_known);
     options.moment.to_revision = salvaged.revision;
     auto candidate = build({.url = "file://" + salvaged.file}, options, work.scratch + "/salvage.db", site);
-    if (candidate) candidate->shortfall = salvaged.shortfall;
+    if (candidate) candidate->source = salvaged;
     return candidate;
   };
   const auto salvaged = salvage(directory, site.etcd, work);
   QUORATE_TRY(salvaged);
   auto candidate = merge(*salvaged);
-  if (!salvaged->shortfall.empty()) return candidate;
-  discard(salvaged->file);
+  if (salvaged->shortfall) return candidate;
+  // It is still needed to compare entries that were not committed with the backup.
+  if (!candidate || salvaged->log.uncommitted == 0) discard(salvaged->file);
   return candidate ? candidate : merge(bare_database(directory, candidate.error()));
 }
 
@@ -92,6 +96,13 @@ Result<Reach> survey(const api::Errand& errand, const Site& site, const Work& wo
   }
   QUORATE_TRY(histories);
 
+  const auto own = std::ranges::find(*histories, errand.history, &restore::History::id);
+  if (errand.needs_every_copy && own != histories->end() &&
+      std::any_of(own + 1, histories->end(), [](const restore::History& it) { return !it.pieces.empty(); })) {
+    return Error{"NewerHistory", "",
+                 format("the store holds a later history than {}, which the member's data is of", errand.history)};
+  }
+
   Reach reach;
   for (const restore::History& history : *histories) {
     if (history.pieces.empty() || (!errand.history.empty() && history.id != errand.history)) continue;
@@ -107,41 +118,63 @@ Result<Reach> survey(const api::Errand& errand, const Site& site, const Work& wo
 
 std::string salvage_words(const Candidate& salvaged) {
   std::string words = format("the member's own data at revision {}", salvaged.outcome.revision);
-  if (salvaged.shortfall.empty()) return words;
-  return words + format(", from its database alone, since its log could not be replayed ({})", salvaged.shortfall);
+  if (!salvaged.source.shortfall) return words;
+  return words + format(", from its database alone, since its log could not be replayed ({})",
+                        salvaged.source.shortfall->message());
 }
 
 struct Choice {
   std::string file;
   api::ErrandReport report;
+  restore::Outcome outcome;
 };
 
 Result<Choice> choose_backup(const api::Errand& errand, const Site& site, const Work& work) {
   const auto backup = build_backup(errand, site, work, 0);
   QUORATE_TRY(backup);
   const restore::Outcome& outcome = backup->outcome;
-  return Choice{backup->file, report_of(outcome, format("restored {} from the backup: {}", describe_point(outcome),
-                                                        count_of(outcome.keys, "key")))};
+  return Choice{backup->file,
+                report_of(outcome, format("restored {} from the backup: {}", describe_point(outcome),
+                                          count_of(outcome.keys, "key"))),
+                outcome};
+}
+
+// A leader that was cut off goes on logging writes that are never committed, at the same revisions as those that its
+// successor acknowledges.
+bool continues_backup(const Candidate& salvaged, const Candidate& backup, const Work& work) {
+  const int64_t revision = backup.outcome.revision;
+  if (revision > salvaged.outcome.revision) return false;
+  if (revision <= salvaged.outcome.revision - salvaged.source.log.uncommitted) return true;
+  const auto own = digest_at({.url = "file://" + salvaged.source.file}, {.moment = {.to_revision = revision}}, work);
+  const auto stored = digest_of_snapshot(backup.file);
+  return own && stored && *own == *stored;
 }
 
 Result<Choice> choose_freshest(const api::Errand& errand, const Site& site, const Work& work) {
   const auto reach = survey(errand, site, work);
+  if (errand.needs_every_copy && !reach.failed_with("NoBackup")) QUORATE_TRY(reach);
   const auto salvaged = build_salvage(errand, site, work, reach ? reach->revision : 0);
+  // Unlike damage, a lack of room says nothing against the data.
+  const std::optional<Error> lack = salvaged ? salvaged->source.shortfall : salvaged.error();
+  if (errand.needs_every_copy && lack && lack->code == "FileError") return *lack;
   const int64_t own_revision = salvaged ? salvaged->outcome.revision : 0;
   const auto take_salvage = [&](const std::string& about_backup) {
     api::ErrandReport report =
         report_of(salvaged->outcome, format("took {}; {}", salvage_words(*salvaged), about_backup));
     report.from_backup = false;
     report.time.reset();
-    return Choice{salvaged->file, std::move(report)};
+    report.term = salvaged->source.log.term;
+    return Choice{salvaged->file, std::move(report), salvaged->outcome};
   };
   const auto ends_at = [](int64_t revision) { return format("the backup ends at revision {}", revision); };
-  if (salvaged && reach && reach->revision <= own_revision && !reach->may_go_further) {
+  if (salvaged && reach && reach->revision <= own_revision - salvaged->source.log.uncommitted &&
+      !reach->may_go_further) {
     return take_salvage(ends_at(reach->revision));
   }
 
   const auto backup = reach ? build_backup(errand, site, work, own_revision) : reach.error();
   QUORATE_TRY(work.go_on());
+  if (errand.needs_every_copy && !backup.failed_with("NoBackup")) QUORATE_TRY(backup);
   if (!backup && !salvaged) {
     return Error{"NothingToRecover", "",
                  format("neither the member's own data ({}) nor the backup ({}) can be used",
@@ -149,35 +182,69 @@ Result<Choice> choose_freshest(const api::Errand& errand, const Site& site, cons
   }
   if (backup.failed_with("NoBackup")) return take_salvage("there is no backup: " + backup.error().cause);
   if (!backup) return take_salvage("the backup could not be used: " + backup.error().message());
-  if (salvaged && backup->outcome.revision <= own_revision) {
+  if (salvaged && continues_backup(*salvaged, *backup, work)) {
     discard(backup->file);
     return take_salvage(ends_at(backup->outcome.revision));
   }
   if (salvaged) discard(salvaged->file);
-  const std::string about_salvage = salvaged ? "it is newer than " + salvage_words(*salvaged)
-                                             : "the member's own data could not be used: " + salvaged.error().message();
-  return Choice{backup->file, report_of(backup->outcome, format("took the backup at {}; {}",
-                                                                describe_point(backup->outcome), about_salvage))};
+  const std::string about_salvage =
+      salvaged
+          ? (own_revision < backup->outcome.revision ? "it is newer than " : "it has writes that are missing from ") +
+                salvage_words(*salvaged)
+          : "the member's own data could not be used: " + salvaged.error().message();
+  return Choice{
+      backup->file,
+      report_of(backup->outcome, format("took the backup at {}; {}", describe_point(backup->outcome), about_salvage)),
+      backup->outcome};
 }
 
-// Whether the store holds any object of a backup. Fails if another cluster writes to it.
-Result<bool> claim_store(const api::Errand& errand, const Work& work) {
+struct Claim {
+  std::string why_empty;  // if there is nothing to restore
+  int64_t last_epoch = 0;
+};
+
+// Fails if the store is another cluster's.
+Result<Claim> claim_store(const api::Errand& errand, const Work& work) {
   work.tell("looking for another cluster that writes to the store");
   const auto store = stores::open_store(errand.store->url, errand.store->settings, work.stop);
   QUORATE_TRY(store);
-  const auto catalog = backup::read_catalog(**store);
+  const auto catalog = backup::read_outline(**store);
   QUORATE_TRY(catalog);
-  const auto writer = backup::find_live_writer(**store, catalog->histories, errand.owner_uid, wall_clock(), work.stop);
+  const std::vector<backup::History>& histories = catalog->histories;
+  QUORATE_TRY(backup::check_owner(**store, histories, errand.owner, errand.take_over_from));
+  const auto writer = backup::find_live_writer(**store, histories, errand.owner_uid, wall_clock(), work.stop);
   QUORATE_TRY(writer);
   if (*writer) {
     return Error{"StoreInUse", "",
                  format("another cluster, {}, is writing its backups to {}: give this one a URL of its own",
                         (*writer)->owner, errand.store->url)};
   }
-  if (!catalog->histories.empty()) return true;
+  // A history's number is at least its epoch.
+  Claim claim{.last_epoch = histories.empty() ? 0 : histories.back().sequence};
+  const auto restorable =
+      std::find_if(histories.rbegin(), histories.rend(), [](const auto& it) { return !it.fulls.empty(); });
+  if (!histories.empty()) {
+    const std::string& id = (restorable != histories.rend() ? *restorable : histories.back()).cluster_id;
+    if (id == errand.abandoned_history) claim.why_empty = format("holds only the abandoned history {}", id);
+    if (restorable != histories.rend() || !claim.why_empty.empty()) return claim;
+    return Error{"NoBackup", "",
+                 format("{} has been written to, but holds no full snapshot. To start without, set "
+                        "spec.backup.abandonHistory: \"{}\"",
+                        errand.store->url, id)};
+  }
   const auto others = restore::describe(*errand.store, work.scratch, work.stop);
   QUORATE_TRY(others);
-  return !others->empty();
+  if (others->empty() || errand.own_format_only) claim.why_empty = "holds no backup of this cluster";
+  return claim;
+}
+
+// The backup has the users of its time, and clients can connect as soon as the new epoch starts.
+Status set_accounts(const api::Accounts& accounts, const std::string& directory, const Site& site, const Work& work) {
+  work.tell("setting the users");
+  const auto etcd = ScratchEtcd::start({site.etcd, directory}, work);
+  QUORATE_TRY(etcd);
+  const Status applied = control::apply_accounts((*etcd)->client(), accounts);
+  return applied ? applied : (*etcd)->explain(applied.error());
 }
 
 bool is_free(const fs::path& directory) {
@@ -189,11 +256,14 @@ bool is_free(const fs::path& directory) {
   return !error && fs::last_write_time(directory / "member/snap/db", error) <= seeded && !error;
 }
 
-Status plant(const std::string& snapshot, const api::Errand& errand, const Site& site, const Work& work) {
+Status plant(const Choice& choice, const api::Errand& errand, const Site& site, const Work& work) {
   const fs::path draft = work.scratch + "/data";
   const fs::path target = fs::path(site.volume) / errand.data_directory;
   const restore::Identity identity{errand.etcd_name, errand.peer_url, errand.cluster_token};
-  QUORATE_TRY(make_data_directory(snapshot, identity, site.etcd, draft, work));
+  QUORATE_TRY(make_data_directory(choice.file, identity, site.etcd, draft, work));
+  if (errand.accounts && (choice.outcome.has_users || errand.accounts->auth.value_or(false))) {
+    QUORATE_TRY(set_accounts(*errand.accounts, draft, site, work));
+  }
   QUORATE_TRY(write_file_durably(draft / kSeedMark, errand.request + '\n'));
 
   std::error_code error;
@@ -216,17 +286,18 @@ Result<api::ErrandReport> seed(const api::Errand& errand, const Site& site, cons
   QUORATE_TRY(folder);
   const Work inside{folder->path(), work.progress, work.stop};
 
-  if (errand.claims_store && !errand.salvages) {
-    const auto holds_backups = claim_store(errand, inside);
-    QUORATE_TRY(holds_backups);
-    if (!*holds_backups) {
-      return api::ErrandReport{.state = api::ErrandReport::State::FoundNothing,
-                               .message = errand.store->url + " holds no backup"};
-    }
+  const auto claim = errand.claims_store && !errand.salvages ? claim_store(errand, inside) : Claim{};
+  QUORATE_TRY(claim);
+  if (!claim->why_empty.empty()) {
+    return api::ErrandReport{.state = api::ErrandReport::State::FoundNothing,
+                             .message = errand.store->url + " " + claim->why_empty,
+                             .last_epoch = claim->last_epoch};
   }
-  const auto choice = errand.salvages ? choose_freshest(errand, site, inside) : choose_backup(errand, site, inside);
+  auto choice = errand.salvages ? choose_freshest(errand, site, inside) : choose_backup(errand, site, inside);
   QUORATE_TRY(choice);
-  QUORATE_TRY(plant(choice->file, errand, site, inside));
+  QUORATE_TRY(plant(*choice, errand, site, inside));
+  choice->report.last_epoch = claim->last_epoch;
+  if (errand.claims_store) choice->report.history = choice->outcome.history;
   return choice->report;
 }
 

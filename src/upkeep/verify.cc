@@ -4,6 +4,7 @@
 #include "base/format.h"
 #include "net/deadline.h"
 #include "upkeep/data_directory.h"
+#include "upkeep/digest.h"
 #include "upkeep/live_keys.h"
 #include "upkeep/scratch_etcd.h"
 #include "upkeep/upkeep.h"
@@ -36,6 +37,32 @@ Status check_with_etcd(const ScratchEtcd::Options& options, const restore::Outco
   return {};
 }
 
+// A full comes straight from etcd, so it shows whether the chain that leads up to it has the right values. Returns the
+// revision at which they were compared; nothing if no whole chain leads there.
+Result<std::optional<int64_t>> compare_with_source(const api::StoreAccess& access, const restore::Outcome& merged,
+                                                   const Work& work) {
+  const auto histories = restore::describe(access, work.scratch, work.stop);
+  QUORATE_TRY(histories);
+  for (const restore::History& history : *histories) {
+    const auto full = std::ranges::find(history.pieces, merged.full, &restore::Piece::key);
+    if (full == history.pieces.end() || history.format == restore::Format::Snapshot) continue;
+    restore::Options options{
+        .moment = {.to_revision = full->last_revision}, .history = history.id, .without_full = full->key};
+    const auto replayed = digest_at(access, options, work);
+    if (replayed.failed_with("BrokenChain") || replayed.failed_with("OutsideWindow") ||
+        replayed.failed_with("WrongKey"))
+      break;
+    QUORATE_TRY(replayed);
+    options.without_full.clear();
+    const auto given = digest_at(access, options, work);
+    QUORATE_TRY(given);
+    if (*replayed == *given) return std::optional(full->last_revision);
+    return failed(format("at revision {}, the earlier objects restore other values than etcd gave in {}",
+                         full->last_revision, full->key));
+  }
+  return std::optional<int64_t>();
+}
+
 Status record(const api::StoreAccess& access, const restore::Outcome& merged, Duration took, const Work& work) {
   // Quorate writes nothing among the backups of others.
   if (!merged.full.starts_with(backup::kRoot)) return {};
@@ -65,13 +92,22 @@ Result<api::ErrandReport> verify(const api::StoreAccess& store, const EtcdProgra
   QUORATE_TRY(check_with_etcd({etcd, *folder / "data"}, *merged, work));
 
   const auto took = std::chrono::ceil<Duration>(net::Clock::now() - began);
+  discard(*folder / "data");
+  auto compared = compare_with_source(store, *merged, work);
+  if (!compared && !compared.failed_with("VerificationFailed")) {
+    QUORATE_TRY(work.go_on());
+    merged->warnings.push_back("its values were not compared with etcd's: " + compared.error().message());
+    compared = std::optional<int64_t>();
+  }
+  QUORATE_TRY(compared);
   if (const Status recorded = record(store, *merged, took, work); !recorded) {
     QUORATE_TRY(work.go_on());
     merged->warnings.push_back("the store has no record of this verification: " + recorded.error().message());
   }
   api::ErrandReport report =
-      report_of(*merged, format("verified {}: etcd {} served its {} after {}", describe_point(*merged), etcd.version,
-                                count_of(merged->keys, "key"), format_duration(took)));
+      report_of(*merged, format("verified {}: etcd {} served its {} after {}{}", describe_point(*merged), etcd.version,
+                                count_of(merged->keys, "key"), format_duration(took),
+                                *compared ? format(", and the values at revision {} are etcd's", **compared) : ""));
   report.took = took;
   return report;
 }

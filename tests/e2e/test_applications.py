@@ -2,7 +2,7 @@
 
 import json
 
-from harness import ROOT, Etcd, condition_of, eventually, quorate, refusal
+from harness import ROOT, Cluster, Etcd, condition_of, eventually, quorate, refusal
 from harness.backups import command, wait_backed_up
 from harness.checks import wait_whole
 from harness.programs import run
@@ -70,10 +70,44 @@ def test_a_user_has_its_prefix_alone_through_a_replacement_and_a_restore(cluster
     for words in [("put", "/shop/stock", "2"), ("get", "/catalogue/tea")]:
         assert "permission denied" in refusal(shop.ctl, *words)
 
+    namespace.apply(user("former", "/former/"))
+    wait_user(namespace, "former", "Ready")
+    successor = cluster.etcd(tls="former-etcd-user")
+    assert successor.get("/former/key") == "1"
+    wait_refused(former, "get", "/former/key")
+    before = "{username}:{password}".format(**namespace.secret("former-etcd-user"))
+    command(cluster, "rotate-user", "demo", "former", "--yes")
+    assert cluster.etcd(tls="former-etcd-user").get("/former/key") == "1"
+    wait_refused(successor, "get", "/former/key")
+    assert "authentication failed" in refusal(nobody.ctl, "get", "/former/key", "--user", before)
+
     cluster.patch(auth={"enabled": False}).wait_ready()
     assert nobody.get("/shop/stock") == "1"
     wait_user(namespace, "shop", "AuthDisabled")
     assert namespace.get("secret", "demo-root") is None
+
+
+def test_a_user_gets_no_certificate_before_auth_is_on_and_a_restored_cluster_asks_for_auth(cluster, namespace, store):
+    namespace.apply(user("reader", permissions=[{"prefix": "/app/", "access": "Read"}]))
+    backup = store.backup(namespace)
+    wait_backed_up(cluster.apply(replicas=1, backup=backup))
+    wait_user(namespace, "reader", "AuthDisabled")
+    secret = namespace.secret("reader-etcd-user")
+    assert set(secret) == {"username", "password", "ca.crt"}
+    etcd, read = cluster.etcd(), ("get", "/app/key", "--print-value-only", "--user", "reader:" + secret["password"])
+    etcd.put("/app/key", "1")
+    assert etcd.ctl(*read) == "1\n"
+    cluster.patch(auth={"enabled": True}).wait_ready()
+    assert etcd.ctl(*read) == "1\n"
+    eventually(lambda: "tls.crt" in namespace.secret("reader-etcd-user"))
+
+    cluster.run_task(snapshot={})
+    source = {"fromBackup": {"url": backup["url"], "secretRef": backup["secretRef"]}}
+    clone = Cluster(namespace, "clone").apply(replicas=1, bootstrap=source)
+    clone.wait_condition("Degraded", reason="AuthNotInSpec", message="spec.auth.enabled")
+    clone.patch(auth={"enabled": True}).wait_ready()
+    root = "root:" + namespace.secret("clone-root")["password"]
+    assert clone.etcd().ctl("user", "list", "--user", root) == "root\n"
 
 
 def test_auth_that_was_turned_on_by_hand_stays_on_until_the_spec_takes_it_over(cluster, namespace, store):

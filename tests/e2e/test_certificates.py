@@ -20,7 +20,9 @@ def trust_only(namespace):
     return {"ca.crt": namespace.secret("demo-client-tls")["ca.crt"]}
 
 
-def test_leaves_renew_without_a_restart_and_a_cluster_comes_back_after_all_have_expired(cluster, namespace):
+def test_leaves_renew_without_a_restart_even_while_paused_and_a_cluster_wakes_after_all_have_expired(
+    cluster, namespace
+):
     ids = wait_whole(cluster.apply(tls={"client": ANONYMOUS, "leafLifetime": "40s"}))
     trust, processes = trust_only(namespace), cluster.processes()
 
@@ -28,20 +30,32 @@ def test_leaves_renew_without_a_restart_and_a_cluster_comes_back_after_all_have_
         return leaves(cluster, ids) | {namespace.secret("demo-client-tls")["tls.crt"]}
 
     with cluster.writing(tls=trust):
+        cluster.pause()
         first = every_leaf()
         eventually(lambda: first.isdisjoint(every_leaf()), "every leaf to be renewed", interval=2)
         assert cluster.processes() == processes
 
-        cluster.pause()
-        eventually(lambda: all(map(has_expired, every_leaf())), "every leaf to expire", interval=3)
-        cluster.wait_condition("CertificatesValid", "False")
+        last = leaves(cluster, ids)
+        cluster.patch(paused=False, replicas=0).wait_condition("Ready", "False", "Hibernated")
+        eventually(lambda: all(map(has_expired, last)), "every leaf to expire", interval=3)
+        assert wait_whole(cluster.patch(replicas=3)) == ids
+
+
+@pytest.mark.exclusive
+@pytest.mark.soak
+def test_members_whose_leaves_expired_while_the_operator_was_down_come_back(cluster, namespace, operator):
+    ids = wait_whole(cluster.apply(tls={"client": ANONYMOUS, "leafLifetime": "40s"}))
+    trust = trust_only(namespace)
+    with cluster.writing(tls=trust):
+        operator.stop()
+        eventually(lambda: all(map(has_expired, leaves(cluster, ids))), "every leaf to expire", interval=3)
         # Open connections outlive their certificates.
         for member in ids:
             cluster.crash(member)
-        cluster.wait_condition("Ready", "False")
         assert not cluster.etcd(tls=trust).serves()
-
-        assert wait_whole(cluster.patch(paused=False)) == ids
+        operator.scale(2)
+        eventually(cluster.etcd(tls=trust).serves, "new leaves")
+        assert wait_whole(cluster) == ids
 
 
 def test_a_renewed_provided_certificate_is_served_without_a_restart(cluster, namespace, tmp_path):

@@ -33,7 +33,7 @@ def test_a_stateful_set_is_migrated_under_a_writer_that_keeps_its_address(namesp
     with Writer(old, follows_members=False) as writer:
         namespace.apply(manifest)
         wait_joined(cluster)
-        assert len(names(old)) == 6
+        assert len(names(old)) == 5, "the source must keep a quorum of its own"
         assert "cannot be fenced" in cluster.run_task("Rejected", epoch=1, recoverQuorum={})["message"]
         cluster.run_task(retireSource={})
         namespace.kubectl("delete", "statefulset/baseline", "service/baseline", "--cascade=foreground")
@@ -73,7 +73,8 @@ def test_a_migration_from_a_source_with_tls_and_auth_is_reversed_midway(namespac
     namespace.apply_secret("old-root", {"password": "secret"})
     wait_joined(cluster)
     assert names(old, root) == ["baseline-0", "demo-0"]
-    cluster.etcd("demo-0").ctl("put", "during", "2", root)
+    assert [each["name"] for each in old.json("member", "list", root)["members"] if each.get("isLearner")] == ["demo-0"]
+    old.ctl("put", "during", "2", root)
 
     assert "cost the source its quorum" in refusal(cluster.delete, "foreground")
     cluster.delete()

@@ -1,7 +1,7 @@
 """Clusters that have lost their quorum."""
 
 import pytest
-from harness import consistently, refusal
+from harness import consistently, eventually, refusal
 from harness.backups import BUMP, command, keyspace, lose_disks, wait_backed_up, wait_epoch, wait_stored
 from harness.checks import claims_set_aside, uids, wait_whole
 from harness.faults import members_away_from
@@ -64,6 +64,25 @@ def test_under_the_manual_policy_one_command_recovers_and_a_dead_store_does_not_
     assert keyspace(etcd)[1] == pairs
 
 
+@pytest.mark.exclusive
+def test_a_stale_survivor_waits_for_a_store_that_has_a_newer_write(cluster, namespace, store, operator, nodes):
+    ids = wait_backed_up(cluster.apply(backup=store.backup(namespace)))
+    stale, node = min(members_away_from(cluster, operator).items())
+    others = sorted(set(ids) - {stale})
+    etcd = cluster.etcd(*others)
+    nodes.cut(node)
+    eventually(lambda: etcd.put("acknowledged", "1") or True)
+    wait_stored(cluster, etcd)
+    store.stop()
+    lose_disks(cluster, others)
+    nodes.join(node)
+    cluster.wait_condition("Degraded", reason="QuorumLost", message="The last recovery failed")
+    assert cluster.status()["epoch"] == 1
+    store.start()
+    wait_epoch(cluster, 2)
+    assert cluster.etcd().get("acknowledged") == "1"
+
+
 def test_a_cluster_with_no_data_left_is_reported_and_never_answered_with_an_empty_one(cluster):
     ids = wait_whole(cluster.apply(replicas=1))
     etcd, claims = cluster.etcd(*ids), uids(cluster.claims())
@@ -99,7 +118,7 @@ def test_a_partition_is_recovered_only_on_a_persons_word_and_the_old_members_nev
 
 @pytest.mark.exclusive
 @pytest.mark.soak
-def test_nodes_that_are_marked_out_of_service_count_as_fenced(cluster, operator, nodes):
+def test_nodes_that_are_marked_out_of_service_count_as_fenced_and_not_as_lost(cluster, operator, nodes):
     wait_whole(cluster.apply())
     etcd = cluster.etcd()
     etcd.put("precious", "data")
@@ -108,6 +127,9 @@ def test_nodes_that_are_marked_out_of_service_count_as_fenced(cluster, operator,
     for node in dead.values():
         nodes.wait_ready(node, ready=False)
         nodes.taint(node, "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute")
+    cluster.wait_condition("Degraded", reason="QuorumLost", message="may hold the newest writes")
+    assert "restoration" not in cluster.status()
+    command(cluster, "recover", "demo", "--yes")
     wait_epoch(cluster, 2)
     assert etcd.get("precious") == "data"
     assert claims_set_aside(cluster) == set(dead)

@@ -1,11 +1,12 @@
 """Going back to a backup: in place, for some keys, and in a new cluster."""
 
 import json
+import re
 import shutil
 from datetime import UTC, datetime
 
 import pytest
-from harness import ROOT, Cluster, eventually, refusal
+from harness import ROOT, Cluster, Writer, consistently, eventually, refusal
 from harness.backups import BUMP, command, keyspace, wait_backed_up, wait_epoch, wait_stored
 from harness.checks import assert_left_alone, claims_set_aside, wait_whole
 from harness.second_api_server import SecondApiServer
@@ -41,11 +42,18 @@ def test_a_restore_in_place_is_exact_can_be_undone_and_leaves_all_as_it_was_if_i
     assert "epoch 2" in cluster.run_task("Rejected", epoch=1, restore={"toRevision": revision})["message"]
 
     assert f"To undo this, restore to revision {newest}" in told
-    cluster.run_task(epoch=2, restore={"toRevision": newest})
+    with Writer(etcd, interval=0.02) as writer:
+        writer.wait_for_write()
+        task = cluster.start_task(epoch=2, restore={"toRevision": newest})
+        cluster.wait(lambda status: status["epoch"] == 3, "the switch")
+    told = cluster.wait_task(task)["message"]
     wait_epoch(cluster, 3)
     again, pairs = keyspace(etcd)
     assert pairs == now
     assert again >= served + BUMP
+
+    cluster.run_task(epoch=3, restore={"toRevision": int(re.search(r"restore to revision (\d+)", told)[1])})
+    writer.verify()
 
 
 def test_the_keys_under_a_prefix_are_put_back_while_the_cluster_serves(cluster, namespace, store):
@@ -67,23 +75,49 @@ def test_the_keys_under_a_prefix_are_put_back_while_the_cluster_serves(cluster, 
     assert cluster.processes() == processes
     assert cluster.status()["epoch"] == 1
 
+    spec = {"cluster": "demo", "epoch": 1, "restore": {"prefix": "app/", "toTime": moment}, "expireAfter": "2s"}
+    in_git = {"apiVersion": "quorate.dev/v1", "kind": "EtcdTask", "metadata": {"name": "in-git"}, "spec": spec}
+    namespace.apply(in_git)
+    cluster.wait_task("in-git")
+    eventually(lambda: namespace.get("etcdtask", "in-git") is None, "the task to expire")
+    etcd.put("app/c", "newer")
+    namespace.apply(in_git)
+    assert "give it another name" in cluster.wait_task("in-git", "Rejected")["message"]
+    assert etcd.get("app/c") == "newer"
 
-def test_the_same_manifest_brings_the_data_back_once_only_the_bucket_is_left(cluster, namespace, make_namespace, store):
-    wait_backed_up(cluster.apply(backup=store.backup(namespace)))
+
+def test_the_same_manifest_brings_the_data_back_once_only_the_bucket_is_left(cluster, namespace, store):
+    spec = {"bootstrap": {"empty": {}}, "backup": store.backup(namespace), "deletionPolicy": "Delete"}
+    wait_backed_up(cluster.apply(**spec))
     etcd = cluster.etcd()
     etcd.put("precious", "data")
-
-    elsewhere = Cluster(make_namespace(), "demo")
-    elsewhere.apply(backup=store.backup(elsewhere.namespace))
-    elsewhere.wait_condition("Degraded", reason="StoreInUse", message=namespace.name)
-
-    etcd.put("last", "word")
     revision, pairs = wait_stored(cluster, etcd)
-    namespace.delete()
-    wait_backed_up(elsewhere)
-    served, restored = keyspace(elsewhere.etcd())
+    cluster.delete("foreground")
+    namespace.wait_absent("persistentvolumeclaims,pods")
+
+    assert set(wait_backed_up(cluster.apply(**spec))) == {"demo-0", "demo-1", "demo-2"}
+    served, restored = keyspace(cluster.etcd())
     assert restored == pairs
     assert served >= revision + BUMP
+    assert "abandonHistory" in cluster.status()["restoration"]["message"]
+    assert "epoch 2" in cluster.run_task("Rejected", epoch=1, restore={"prefix": "precious"})["message"]
+
+
+def test_a_copy_leaves_the_store_of_a_hibernated_cluster_alone_until_it_names_what_it_displaces(
+    cluster, namespace, store
+):
+    backup = store.backup(namespace)
+    wait_backed_up(cluster.apply(replicas=1, backup=backup))
+    cluster.etcd().put("precious", "data")
+    history = cluster.status()["clusterID"]
+    cluster.patch(replicas=0).wait_condition("Progressing", "False", "Idle")
+
+    copy = Cluster(namespace, "copy").apply(replicas=1, backup=backup)
+    copy.wait_condition("Degraded", reason="StoreInUse", message=f"takeOverFrom: {namespace.name}/demo")
+    consistently(lambda: not copy.status().get("bootstrapped"), "that it does not start", duration=2)
+    wait_backed_up(copy.patch(backup={"takeOverFrom": f"{namespace.name}/demo", "abandonHistory": history}))
+    assert copy.etcd().get("precious") == ""
+    cluster.patch(replicas=1).wait_condition("Degraded", reason="BackupFailing", message=f"{namespace.name}/copy")
 
 
 @pytest.mark.soak

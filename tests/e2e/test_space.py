@@ -77,11 +77,13 @@ def test_volumes_grow_in_place_where_they_can_and_otherwise_members_are_replaced
         return {(claim["spec"]["storageClassName"], claim["status"]["capacity"]["storage"]) for claim in claims}
 
     ids = wait_whole(cluster.apply(replicas=replicas, hosts=pods(storage={"size": "1Gi"})))
-    claims, processes = uids(cluster.claims()), cluster.processes()
+    claims, hosts, processes = uids(cluster.claims()), uids(cluster.pods()), cluster.processes()
     with cluster.writing(), keeping_quorum(cluster):
         cluster.patch(hosts=pods(storage={"size": "2Gi"})).wait_ready()
         eventually(lambda: volumes() == {("standard", "2Gi")}, "the volumes to grow")
-        assert (uids(cluster.claims()), cluster.processes()) == (claims, processes)
+        assert (uids(cluster.claims()), uids(cluster.pods())) == (claims, hosts)
+        quotas = {int(etcd.flags["quota-backend-bytes"]) // MEBIBYTE for etcd in cluster.processes().values()}
+        assert cluster.processes() == processes if replicas == 1 else quotas == {2048 // 3}
 
         # A smaller size, another class, and a larger size in a class that cannot expand.
         for class_name, size in (("standard", "1Gi"), ("fixed", "1Gi"), ("fixed", "2Gi")):

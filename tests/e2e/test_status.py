@@ -11,6 +11,7 @@ WELL = {
     "QuorumReached": "True",
     "Writable": "True",
     "AllMembersAlive": "True",
+    "FaultTolerant": "True",
     "DataVolumesReady": "True",
     "CertificatesValid": "True",
     "Progressing": "False",
@@ -71,12 +72,12 @@ def test_a_paused_cluster_is_watched_but_not_touched(cluster, namespace, operato
         cluster.pause()
         audit = operator.audit(namespace)
         cluster.patch(etcd=flags({"snapshot-count": "5000"}))
-        namespace.kubectl("delete", "pod", victim)
+        cluster.lose_disk(victim)
         cluster.wait_condition("AllMembersAlive", "False")
         assert_left_alone(cluster, others)
         assert {write.resource for write in audit.writes()} <= {"etcdclusters/status", "etcdmembers/status", "events"}
 
-        assert wait_whole(cluster.patch(paused=False)) == ids
+        assert victim not in wait_whole(cluster.patch(paused=False))
     assert {etcd.flags["snapshot-count"] for etcd in cluster.processes().values()} == {"5000"}
 
 

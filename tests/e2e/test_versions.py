@@ -129,6 +129,7 @@ def test_a_lone_member_whose_upgrade_fails_after_its_data_has_moved_on_serves_ag
         cluster.pause()
         eventually(lambda: storage_versions(cluster, "demo-0") == {"3.7.0"}, "the data to move on")
         assert cluster.status()["version"] == NEWEST_3_6
+        eventually(lambda: cluster.members()["demo-0"]["status"]["state"] == "Serving")
         os.kill(cluster.processes()["demo-0"].pid, signal.SIGSTOP)
         eventually(lambda: cluster.members()["demo-0"]["status"]["state"] == "Unresponsive")
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "backup/catalog.h"
-#include "backup/retention.h"
 #include "base/format.h"
 #include "druid/layout.h"
 #include "fuzz/target.h"
+#include "support/retention.h"
 
 // A store's listing, a key on each line, as Quorate's layout and as etcd-druid's.
 namespace quorate::fuzz {
@@ -41,7 +41,7 @@ void check_history(const backup::History& history) {
 
 void check_catalog(const std::vector<stores::Entry>& listing) {
   const backup::Catalog catalog = backup::parse_catalog(listing);
-  const std::vector<std::string> expired = expired_objects(catalog, 1h, kNow);
+  const std::vector<std::string> expired = test::expired_objects(catalog, 1h, kNow);
   const backup::FullObject* newest = nullptr;
   for (const backup::History& history : catalog.histories) {
     check_history(history);

@@ -180,7 +180,7 @@ void probe(World& world) {
 api::Report report_of(const World& world, const Site& site) {
   const Agent& agent = site.pod->agent;
   const Disk& disk = site.claim->disk;
-  api::Report report;
+  api::Report report{.protocol = api::kProtocol};
   report.volume_id = disk.id;
   report.data = disk.data;
   report.disk_free = site.claim->storage.size.bytes - disk.db_size;

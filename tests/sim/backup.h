@@ -15,6 +15,9 @@ inline constexpr const char* kOwnStore = "s3://own";
 inline constexpr const char* kOtherStore = "s3://other";
 inline constexpr const char* kStoreSecret = "store";
 inline constexpr uint64_t kOtherClusterId = 0xfeed;
+// Another EtcdCluster, whose manifest names the same store.
+inline constexpr const char* kRival = "default/rival";
+inline constexpr uint64_t kRivalClusterId = 0xbeef;
 inline constexpr int64_t kRevisionBump = 1'000'000'000;
 
 // All that a store holds of one etcd cluster.
@@ -27,6 +30,8 @@ struct Chain {
   std::optional<api::Point> last_delta;
   std::string answered_request;
   int64_t answered_revision = 0;
+  std::string owner;
+  int64_t sequence = 1;
 };
 
 struct Store {

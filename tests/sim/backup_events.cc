@@ -41,6 +41,8 @@ bool edit_backup(api::ClusterSpec& spec, Word verb, Word value) {
   if (verb == "backup") {
     spec.backup.reset();
     if (value == "on") spec.backup = api::Backup{{.url = kOwnStore, .secret_ref = api::SecretRef{kStoreSecret}}};
+  } else if (verb == "take-over") {
+    if (spec.backup) spec.backup->take_over_from = kRival;
   } else if (verb == "bootstrap") {
     spec.bootstrap = {};
     if (value == "empty") spec.bootstrap.empty = api::Nothing{};
@@ -71,6 +73,15 @@ bool describe_backup_task(World& world, Word verb, Word value, api::TaskSpec& sp
 bool strike_store(World& world, Word verb, Word value) {
   if (verb == "store") {
     world.store.down = value == "down";
+  } else if (verb == "rival") {
+    const api::Point point{700, world.now};
+    const int minor = (world.manifest.version.known() ? world.manifest.version.release : world.defaults.version).minor;
+    world.store.chains.push_back({.cluster_id = kRivalClusterId,
+                                  .minor = minor,
+                                  .oldest = point,
+                                  .newest = point,
+                                  .last_full = point,
+                                  .owner = kRival});
   } else if (verb == "lose-secret") {
     world.store.has_secret = false;
     ++world.store.secret_version;

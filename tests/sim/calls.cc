@@ -70,7 +70,10 @@ struct Executor {
     }
     calls.push_back(on_cluster([](World& world, ClusterObject&) { world.client_keyring = {}; }));
     calls.push_back(on_cluster([](World& world, ClusterObject&) { world.peer_keyring = {}; }));
-    calls.push_back(on_cluster([](World& world, ClusterObject&) { world.has_control_ca = false; }));
+    calls.push_back(on_cluster([](World& world, ClusterObject&) {
+      world.has_control_ca = false;
+      world.recorded_restores.clear();
+    }));
     return calls;
   }
 
@@ -281,7 +284,7 @@ struct Executor {
       if (std::ranges::any_of(world.tasks, [&](const auto& task) { return task.metadata.name == it.task; })) return;
       world.tasks.push_back({.metadata = {it.task, "default", it.task},
                              .created = world.now,
-                             .spec = {.cluster = kClusterName, .verify_backup = api::Nothing{}}});
+                             .spec = {.cluster = kClusterName, .verify_backup = api::Nothing{}, .expire_after = 1h}});
     })};
   }
 
@@ -317,14 +320,22 @@ struct Executor {
   }
 
   Calls operator()(const plan::UpdateTask& it) const {
-    const api::TaskStatus& before =
-        std::ranges::find(seen.tasks, it.task, [](const api::EtcdTask& task) { return task.metadata.name; })->status;
-    return {[it, before](World& world) -> Status {
+    const api::EtcdTask& read_task =
+        *std::ranges::find(seen.tasks, it.task, [](const api::EtcdTask& task) { return task.metadata.name; });
+    return {[it, uid = read_task.metadata.uid, before = read_task.status](World& world) -> Status {
       for (api::EtcdTask& task : world.tasks) {
-        if (task.metadata.name != it.task) continue;
+        if (task.metadata.uid != uid) continue;
         if (task.status != before) return conflict();
         task.status = it.status;
       }
+      return {};
+    }};
+  }
+
+  Calls operator()(const plan::RecordRestores& it) const {
+    return {[it, before = seen.begun_restores](World& world) -> Status {
+      if (world.recorded_restores != before || !world.has_control_ca) return conflict();
+      world.recorded_restores = it.begun;
       return {};
     }};
   }

@@ -30,7 +30,11 @@ void store_full(World& world, const Disk& disk) {
   const api::Point point{disk.revision, world.now};
   std::vector<Chain>& chains = world.store.chains;
   auto chain = std::ranges::find(chains, disk.cluster_id, &Chain::cluster_id);
-  if (chain == chains.end()) chain = chains.insert(chain, {.cluster_id = disk.cluster_id, .oldest = point});
+  if (chain == chains.end()) {
+    const int64_t sequence = std::max(disk.capture->epoch, chains.empty() ? 1 : chains.back().sequence + 1);
+    chain = chains.insert(
+        chain, {.cluster_id = disk.cluster_id, .oldest = point, .owner = disk.capture->owner, .sequence = sequence});
+  }
   chain->minor = minor_of_data(disk);
   chain->last_full = point;
   if (point.revision > chain->newest.revision) chain->newest = point;
@@ -52,6 +56,10 @@ api::ErrandReport outcome_of_worker(const World& world) {
 
 }  // namespace
 
+bool is_anothers(const Store& store, const std::string& owner, const std::string& take_over_from) {
+  return !store.chains.empty() && store.chains.back().owner != owner && store.chains.back().owner != take_over_from;
+}
+
 const Chain* chain_of(const World& world, uint64_t cluster_id) {
   const auto found = std::ranges::find(world.store.chains, cluster_id, &Chain::cluster_id);
   return found == world.store.chains.end() ? nullptr : &*found;
@@ -61,7 +69,8 @@ void run_capture(World& world, Site& site) {
   std::optional<Capture>& capture = site.pod->agent.capture;
   if (!is_capturing(world, site)) return capture.reset();
   if (!capture) capture = Capture{};
-  if (world.store.down || site.node.lost) {
+  const api::CaptureOrder& order = *site.claim->disk.capture;
+  if (world.store.down || site.node.lost || is_anothers(world.store, order.owner, order.take_over_from)) {
     *capture = {.failing_since = capture->failing_since.value_or(world.now)};
     return;
   }
@@ -77,7 +86,7 @@ void run_capture(World& world, Site& site) {
   }
   for (Chain& chain : world.store.chains) {
     if (chain.cluster_id != disk.cluster_id || disk.revision <= chain.newest.revision) continue;
-    if (world.now - chain.newest.time < disk.capture->delta_period) continue;
+    if (world.now - chain.newest.time < disk.capture->delta_period && etcd_of(world, site).alarms.empty()) continue;
     chain.last_delta = chain.newest = {disk.revision, world.now};
   }
 }
@@ -92,7 +101,9 @@ std::optional<api::CaptureReport> capture_report(const World& world, const Site&
 
   const Chain* chain = chain_of(world, disk.cluster_id);
   if (capture->failing_since && world.now - *capture->failing_since >= kPatience) {
-    const Error error{"StoreDown", "", "the store is down"};
+    const bool is_refused = is_anothers(world.store, disk.capture->owner, disk.capture->take_over_from);
+    const Error error =
+        is_refused ? Error{"StoreInUse", "", "it needs takeOverFrom"} : Error{"StoreDown", "", "the store is down"};
     if (needs_full(world, disk, chain)) report.full_problem = error;
     if (chain != nullptr && disk.revision > chain->newest.revision) report.delta_problem = error;
   }

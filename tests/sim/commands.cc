@@ -52,7 +52,7 @@ struct CommandExecutor {
 
   Status operator()(const api::Compact& command) const {
     etcd.compacted = std::max(etcd.compacted, command.revision);
-    etcd.history_bytes = 0;
+    if (command.revision >= etcd.filled_at) etcd.history_bytes = 0;
     site.claim->disk.compacted_revision = std::max(site.claim->disk.compacted_revision, command.revision);
     return {};
   }
@@ -68,6 +68,11 @@ struct CommandExecutor {
 
   Status operator()(const api::Disarm& command) const {
     std::erase(etcd.alarms, command.alarm);
+    return {};
+  }
+
+  Status operator()(const api::RaiseAlarm& command) const {
+    if (std::ranges::count(etcd.alarms, command.alarm) == 0) etcd.alarms.push_back(command.alarm);
     return {};
   }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "sim/invariants.h"
 #include "sim/world.h"
 
 // The agent's instructions and errands, as src/agent/orders.cc and errands.cc behave.
@@ -21,7 +22,14 @@ Prepared read_backup(const World& world, const api::Errand& errand, int runs) {
       {.cluster_id = kOtherClusterId, .minor = world.store.other_minor.value_or(runs), .oldest = {1}, .newest = {500}}};
   if (!is_readable(world, errand)) return failure("StoreDown", "the store is down");
   const std::vector<Chain>& chains = errand.store->url == kOtherStore ? other : world.store.chains;
-  if (chains.empty() && errand.claims_store) return {.outcome = {.state = ErrandState::FoundNothing}};
+  if (errand.claims_store && is_anothers(world.store, errand.owner, errand.take_over_from))
+    return failure("StoreInUse", "it needs takeOverFrom");
+  const int64_t last_epoch = errand.claims_store && !chains.empty() ? chains.back().sequence : 0;
+  if (errand.claims_store && (chains.empty() || api::hex_id(chains.back().cluster_id) == errand.abandoned_history)) {
+    return {.outcome = {.state = ErrandState::FoundNothing,
+                        .message = errand.store->url + " holds no backup",
+                        .last_epoch = last_epoch}};
+  }
   const std::optional<int64_t>& target = errand.moment.to_revision;
   const auto chain = std::find_if(chains.rbegin(), chains.rend(), [&](const Chain& it) {
     return (errand.history.empty() || errand.history == api::hex_id(it.cluster_id)) &&
@@ -35,7 +43,9 @@ Prepared read_backup(const World& world, const api::Errand& errand, int runs) {
   return {.outcome = {.state = ErrandState::Succeeded,
                       .message = "from the backup",
                       .revision = revision,
-                      .from_backup = true},
+                      .from_backup = true,
+                      .history = errand.claims_store ? api::hex_id(chain->cluster_id) : "",
+                      .last_epoch = last_epoch},
           .source = chain->cluster_id,
           .minor = chain->minor};
 }
@@ -50,12 +60,24 @@ Prepared carry_out(const World& world, const Site& site, const api::Errand& erra
     result = failure("WrongVersion", "the data is of a minor version that this etcd cannot run");
     result.outcome.cluster_version = version;
   }
-  if (errand.salvages && can_be_salvaged(site) && disk.revision >= result.outcome.revision) {
+  const Chain* stored = errand.store ? chain_of(world, disk.cluster_id) : nullptr;
+  const bool is_needless =
+      can_be_salvaged(site) && !world.store.down && (stored == nullptr || stored->newest.revision <= disk.revision);
+  const bool lacks_backup =
+      errand.store && result.outcome.state == ErrandState::Failed && result.outcome.code != "NoBackup";
+  const std::vector<Chain>& chains = world.store.chains;
+  const auto named =
+      std::ranges::find(chains, errand.history, [](const Chain& it) { return api::hex_id(it.cluster_id); });
+  if (errand.needs_every_copy && errand.store && named != chains.end() && named + 1 != chains.end()) {
+    result = failure("NewerHistory", "the store holds a later history");
+  } else if (errand.needs_every_copy && lacks_backup && !is_needless) {
+    // The store's own failure stands.
+  } else if (errand.salvages && can_be_salvaged(site) && disk.revision >= result.outcome.revision) {
     result = {.outcome = {.state = ErrandState::Succeeded, .message = "from its own data", .revision = disk.revision},
               .source = disk.cluster_id,
               .minor = disk.cluster_minor};
   } else if (errand.salvages && result.outcome.state == ErrandState::Failed) {
-    result = failure("Unreadable", "neither its data nor a backup can be read");
+    result = failure("NothingToRecover", "neither its data nor a backup can be read");
   }
   int64_t highest = std::max(errand.highest_revision, result.outcome.revision);
   if (is_readable(world, errand) && errand.store->url == kOwnStore) {
@@ -153,7 +175,8 @@ void run_errand(World& world, Site& site) {
   Prepared result = std::exchange(agent.running_errand, std::nullopt)->result;
   const api::Errand errand = *std::exchange(agent.errand, std::nullopt);
   const bool puts_back = errand.kind == api::Errand::Kind::PutBack;
-  if (std::exchange(world.next_errand_fails, false) || (puts_back && !serves(world, site))) {
+  if (std::exchange(world.next_errand_fails, false) ||
+      (puts_back && (!serves(world, site) || !etcd_of(world, site).alarms.empty()))) {
     result = failure("ErrandKilled", "its process was killed");
     result.outcome.request = errand.request;
   }
@@ -161,6 +184,7 @@ void run_errand(World& world, Site& site) {
   agent.errand_report = result.outcome;
   if (result.outcome.state != ErrandState::Succeeded) return;
   if (puts_back) {
+    check_restore_is_new(world, errand.request);
     ++etcd_of(world, site).revision;
   } else {
     agent.errand_report.reset();

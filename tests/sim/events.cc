@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "plan/settings.h"
 #include "sim/invariants.h"
 
 namespace quorate::sim {
@@ -41,7 +42,9 @@ bool edit(api::ClusterSpec& spec, Word verb, Word value) {
   } else if (verb == "image") {
     if (!spec.version.newest_patch) spec.etcd.image = value;
   } else if (verb == "quota") {
-    spec.etcd.quota = *api::parse_quantity(value);
+    spec.etcd.quota = value.empty() ? std::nullopt : std::optional(*api::parse_quantity(value));
+  } else if (verb == "compaction") {
+    spec.etcd.auto_compaction.text = value;
   } else if (verb == "resources") {
     spec.hosts.pods.resources.text = value;
   } else if (verb == "template") {
@@ -92,6 +95,7 @@ void apply_manifest(World& world) {
   }
   world.last_edit = world.now;
   world.version_asked_at.emplace(world.manifest.version.text(), world.now);
+  world.version_asked_at.emplace(world.defaults.newest.of(world.manifest.version).text(), world.now);
   if (world.cluster->spec.replicas != 0 && !world.cluster->status.saving_since) world.hibernation_asked_at = world.now;
   world.cluster->spec = world.manifest;
   ++world.cluster->metadata.generation;
@@ -115,7 +119,19 @@ bool make_task(World& world, Word verb, Word value) {
   }
   const std::string name = format("task-{}", ++world.serial);
   world.tasks.push_back({.metadata = {name, "default", name}, .created = world.now, .spec = spec});
+  if (spec.restore) world.tasks_in_git.push_back(world.tasks.back());
   return true;
+}
+
+// As a GitOps tool does, with those that are not there.
+void apply_tasks(World& world) {
+  for (api::EtcdTask task : world.tasks_in_git) {
+    if (std::ranges::count(world.tasks, task.metadata.name, [](const auto& it) { return it.metadata.name; }) > 0)
+      continue;
+    task.metadata.uid = format("again-{}", ++world.serial);
+    task.created = world.now;
+    world.tasks.push_back(std::move(task));
+  }
 }
 
 void raise(World& world, api::Alarm alarm) {
@@ -125,6 +141,7 @@ void raise(World& world, api::Alarm alarm) {
 void heal(World& world) {
   world.no_room = world.store.down = world.next_errand_fails = false;
   world.store.has_secret = true;
+  for (PoolNode& node : world.pool) node.cordoned = false;
   for (auto& [name, place] : world.places) {
     if (!place.node.destroyed) std::tie(place.node, place.island, place.cordoned) = std::tuple(Node{}, 0, false);
   }
@@ -143,11 +160,15 @@ void heal(World& world) {
 // Writers fill the quota with keys that stay, or with history.
 void fill(World& world, Word with) {
   if (world.etcd.leader == api::MemberId::None) return;
-  const int64_t quota = world.manifest.etcd.quota.bytes;
+  const Site* leader = site_of(world, world.etcd.leader);
+  // etcd takes no put under any alarm.
+  if (leader == nullptr || leader->process() == nullptr || !world.etcd.alarms.empty()) return;
+  const int64_t quota = plan::quota_in(leader->process()->config.flags);
+  world.has_been_filled = true;
   if (with == "keys") world.etcd.live_bytes = quota;
   world.etcd.history_bytes = std::max<int64_t>(quota - world.etcd.live_bytes, 0);
   ++world.etcd.index;
-  ++world.etcd.revision;
+  world.etcd.filled_at = ++world.etcd.revision;
   raise(world, {world.etcd.leader, api::Alarm::Kind::NoSpace});
 }
 
@@ -156,11 +177,14 @@ bool strike_cluster(World& world, Word verb, Word value) {
     heal(world);
   } else if (verb == "no-room") {
     world.no_room = true;
+  } else if (verb == "cordon") {
+    world.pool.at(std::stoi(value) - 1).cordoned = true;
   } else if (verb == "slow-learners") {
     world.learner_delay = *parse_duration(value);
   } else if (verb == "fill") {
     fill(world, value);
   } else if (verb == "waste") {
+    world.has_been_filled = true;
     for (auto& [ordinal, site] : world.sites) {
       if (serves(world, site)) site.claim->disk.db_size += api::kGibibyte / 2;
     }
@@ -272,6 +296,14 @@ void happen(World& world, const std::string& line) {
     if (world.cluster) apply_manifest(world);
   } else if (verb == "apply") {
     apply_manifest(world);
+  } else if (verb == "apply-tasks") {
+    apply_tasks(world);
+  } else if (verb == "pool") {
+    while (std::ssize(world.pool) < std::stoi(value)) world.pool.push_back({format("node{}", world.pool.size() + 1)});
+  } else if (verb == "abandon") {
+    if (world.manifest.backup && !world.store.chains.empty())
+      world.manifest.backup->abandon_history = api::hex_id(world.store.chains.back().cluster_id);
+    if (world.cluster) apply_manifest(world);
   } else if (verb == "machines") {
     choose_machines(world, value != "alone");
   } else if (verb == "nodes") {

@@ -53,8 +53,11 @@ class History {
     if (random_.percent(disasters_ > 0 ? 65 : 20)) make("backup", "on");
     if (disasters_ > 0 && random_.percent(25)) make("recovery", "manual");
     if (disasters_ > 0 && random_.percent(15)) make_one("bootstrap", {"other", "other", "empty"});
+    if (host_ == "pods" && random_.percent(50)) make_one("pool", {"1", "2", "3", "3", "4"});
+    const bool has_rival = random_.percent(4);
+    if (has_rival) make("rival");
     make("apply");
-    if (random_.percent(75)) reach("a healthy start", [&] { return is_ready(); });
+    if (!has_rival && random_.percent(75)) reach("a healthy start", [&] { return is_ready(); });
   }
 
   // Each history has its own mix of mishaps, so that some get far and others are harried at every call.
@@ -108,6 +111,7 @@ class History {
       case 12:
         return random_.percent(50) ? make_one("resources", {"", "more"}) : make_one("image", {"", kMissingImage});
       case 13:
+        if (random_.percent(25)) return make_one("quota", {"", "256Mi", "8Gi", host_ == "pods" ? "30Gi" : "16Gi"});
         return random_.percent(50) ? make_one("size", {"20Gi", "32Gi"}) : make_one("class", {"fast", kFixedClass});
       case 14: return make("task-replace", some_member().empty() ? "demo-99" : some_member());
       case 15:
@@ -138,7 +142,10 @@ class History {
       case 9: return make(world.on_nodes() && random_.percent(40) ? "unlabel" : "lose-node", member);
       case 10:
       case 11: return make("heal");
-      case 12: return random_.percent(50) ? make("no-room") : make_one("slow-learners", {"20s", "8m"});
+      case 12:
+        if (!world.pool.empty() && random_.percent(60))
+          return make("cordon", std::to_string(1 + random_.below(static_cast<int>(world.pool.size()))));
+        return random_.percent(50) ? make("no-room") : make_one("slow-learners", {"20s", "8m"});
       case 13: return make(random_.pick({"fill history", "waste"}));
       case 14: return reconciler.crash(random_.pick<Duration>({30s, 15min}));
       default: return make_one("skip", {"130d", "400d"});
@@ -147,7 +154,7 @@ class History {
 
   void backup_work() {
     switch (random_.below(16)) {
-      case 0: return make(random_.pick({"task-snapshot", "task-verify", "task-restore prefix"}));
+      case 0: return make(random_.pick({"task-snapshot", "task-verify", "task-restore prefix", "task-restore prefix"}));
       case 1:
       case 2:
       case 3: return make_one("task-restore", {"", "", "oldest", "other", "assume-dead", "keep-revision"});
@@ -155,7 +162,9 @@ class History {
       case 5:
       case 6: return make_one("task-recover", {"", "assume-dead", "assume-dead"});
       case 7: return make_one("task-recover", {"dry-run", "stale", "assume-dead-wrongly"});
-      case 8: return make("delete-task");
+      case 8:
+        if (random_.percent(70)) make("delete-task");
+        return random_.percent(50) ? make("apply-tasks") : make("abandon");
       case 9: return make(random_.pick({"store down", "store down", "store up", "lose-secret"}));
       case 10: return make(random_.pick({"fail-errand", "slow-errands 40s", "slow-errands 7m"}));
       case 11: return make(random_.pick({"backup on", "backup on", "backup off", "clients idle", "clients write"}));
@@ -269,6 +278,8 @@ class History {
     if (is_degraded_for("WrongVersion") && !world.cluster->status.bootstrapped && !world.store.chains.empty()) {
       make("version", api::Version{world.store.chains.back().minor}.series());
     }
+    if (is_degraded_for("QuotaRefused") && spec.etcd.quota) make("quota");
+    if (spec.backup && is_anothers(world.store, "default/demo", spec.backup->take_over_from)) make("take-over");
     if (spec.etcd.flags.contains(kUnknownFlag)) make("flag", "corrected");
     if (spec.etcd.image == kMissingImage) make("image");
     api::Opaque wishes = spec.hosts.machines ? spec.hosts.machines->pod_template : spec.hosts.pods.pod_template;
@@ -321,6 +332,7 @@ class History {
     make("paused", "off");
     if (world.cluster && world.cluster->metadata.deleting) reach("the deletion", [&] { return !world.cluster; });
     make("apply");
+    if (random_.percent(30)) make("apply-tasks");
     // The person is slow in some histories, so that a bad spec has time to do its worst.
     const Time person_returns = world.now + random_.pick<Duration>({0s, 0s, 20min});
     const bool restores_anything = random_.percent(50) && !world.on_nodes();

@@ -30,6 +30,10 @@ void run_kubelet(World& world, Site& site) {
     site.node = {};
     site.island = 0;
   }
+  if (pod.state == HostState::Pending && !world.pool.empty() && site.pool_node.empty() &&
+      obstacle_to_pod(world, site, pod).empty()) {
+    site.pool_node = choose_pool_node(world, site);
+  }
   if (pod.state == HostState::Pending && is_due && site.claim && !site.claim->deleting &&
       world.now >= site.claim->bound_at && obstacle_to_pod(world, site, pod).empty()) {
     pod.state = HostState::Running;
@@ -154,6 +158,7 @@ void delete_pod(World& world, Site& site) {
 std::string obstacle_to_pod(const World& world, const Site& site, const Pod& pod) {
   if (pod.state != HostState::Pending) return "";
   if (!is_schedulable(site)) return "no node has its volume";
+  if (!world.pool.empty() && site.pool_node.empty() && choose_pool_node(world, site).empty()) return "no node has room";
   if (lacks_etcd_image(pod.settings) || pod.settings.agent_image == kMissingImage) return "no such image";
   return (world.no_room && !is_static(site)) || pod.settings.pod_template.text == kUnschedulable ? "no node has room"
                                                                                                  : "";

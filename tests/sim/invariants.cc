@@ -101,7 +101,7 @@ std::optional<std::string> difference_in(const World& world, const Site& site, c
     return "has an outdated Pod";
   }
   if (host.agent_image != world.defaults.agent_image && world.defaults.agent_image != kMissingImage &&
-      !world.on_machines()) {
+      !world.on_machines() && spec.replicas > 1) {
     return "has an outdated agent";
   }
   const Claim& claim = *site.claim;
@@ -110,7 +110,9 @@ std::optional<std::string> difference_in(const World& world, const Site& site, c
     return "has the wrong volume";
   }
   std::map<std::string, std::string> flags = site.process()->config.flags;
-  if (flags["quota-backend-bytes"] != std::to_string(spec.etcd.quota.bytes)) return "runs with another quota";
+  // A default is not lowered below what the data needs.
+  const int64_t quota = std::stoll(flags["quota-backend-bytes"]);
+  if (quota != spec.quota().bytes && (spec.etcd.quota || !world.has_been_filled)) return "runs with another quota";
   for (const char* own : {"quota-backend-bytes", "auto-compaction-mode", "auto-compaction-retention",
                           "next-cluster-version-compatible"}) {
     flags.erase(own);
@@ -204,8 +206,12 @@ void check_volume_may_go(const World& world, const Site& site) {
   if (disk.data == api::DataState::Blank || site.claim->deleting) return;
   require(peer_of(world, site) == nullptr || (world.on_machines() && &etcd_of(world, site) != &world.etcd), 5,
           "the volume of a member of etcd is deleted");
-  // A Machine is never set aside.
-  if (world.on_machines()) return;
+  if (world.on_machines()) {
+    const auto& retirement = site.member->spec.retirement;
+    const bool is_unread = retirement && retirement->reason == api::RetirementReason::GivenUp && !site.answers();
+    return require(!is_unread || site.claim->held || site.member->spec.volume_id.empty(), 5,
+                   "a Machine is deleted, though nobody has read its data");
+  }
   require(&etcd_of(world, site) == &world.etcd, 5, "a volume of an epoch that has ended is deleted, not set aside");
   require(!is_doubtful(site), 5, "a doubtful volume is deleted, not set aside");
 }
@@ -283,6 +289,7 @@ std::optional<std::string> difference_from(const World& world, const api::Cluste
   }
   if (spec.backup && chain->minor != world.etcd.versions.cluster) return "the newest full is of another minor version";
   if (world.on_machines()) return difference_in_handoff(world);
+  if (auto difference = difference_in_placement(world)) return difference;
   if (auto difference = world.on_nodes() ? difference_in_endpoints(world) : std::nullopt) return difference;
   const int budget = spec.replicas == 1 ? 0 : spec.replicas - 1;
   if (world.cluster->budget != budget) return "the budget does not allow exactly one eviction";

@@ -13,7 +13,7 @@
 //   3 Members join as learners, one by one.           8 Status is true, and says why Quorate waits.
 //   4 There is never a second cluster.                9 An epoch begins with the best data, and says what it loses.
 //   5 No last copy, and no doubtful one, is deleted. 10 A snapshot precedes risky work.
-//  11 No API server loses its last endpoint.
+//  11 No API server loses its last endpoint.         12 A manifest that is applied again repeats no restore.
 namespace quorate::sim {
 
 inline void require(bool holds, int invariant, const char* otherwise) {
@@ -46,6 +46,7 @@ void check_status(const World& world, const api::ClusterStatus& status, const pl
 // recovery_checks.cc
 void check_backup_step(const World& world, const plan::Step& step);
 void check_new_epoch(const World& world, const Prepared& seed);
+void check_restore_is_new(World& world, const std::string& request);
 void check_histories(const World& world);
 // For any status that is about to be written.
 void check_backup_status(World& world, const api::ClusterStatus& status);

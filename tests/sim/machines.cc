@@ -110,7 +110,9 @@ int connected_servers(const World& world) {
 std::optional<std::string> difference_in_handoff(const World& world) {
   std::vector<std::string> urls;
   urls.reserve(world.sites.size());
-  for (const auto& [ordinal, site] : world.sites) urls.push_back(url_of(site));
+  for (const auto& [ordinal, site] : world.sites) {
+    if (site.member) urls.push_back(url_of(site));
+  }
   std::ranges::sort(urls);
   if (world.kubeadm_secrets != world.cluster->client_secret->checksum) return "kubeadm's Secrets are outdated";
   const auto& plane = world.control_plane;

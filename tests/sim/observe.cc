@@ -38,7 +38,8 @@ plan::Host host_of(const World& world, const Site& site) {
     host.problem_is_final = host.problem == "no such image";
     const bool has_claim = site.claim && !site.claim->deleting;
     if (pod->state != plan::HostState::Pending || (has_claim && (host.problem.empty() || host.problem_is_final))) {
-      host.node = "node";
+      host.node = site.pool_node.empty() ? "node" : site.pool_node;
+      host.zone = site.pool_node;
       host.node_lost = site.node.lost;
     }
   }
@@ -65,6 +66,7 @@ plan::Observation observe_objects(const World& world) {
     if (site.member || has_claim) seen.highest_ordinal = ordinal;
     const bool has_volume = has_claim && !site.claim->deleting;
     if (has_volume) seen.volumes.push_back(site.name);
+    if (has_volume && site.claim->set_aside) seen.set_aside.push_back(site.name);
     if (site.orphaned && (site.member || (site.pod && world.in_pods()))) seen.departing.push_back(site.name);
     if (site.member && !site.orphaned) {
       seen.members.push_back({site.name, site.member->spec, site.member->status, host_of(world, site)});
@@ -73,6 +75,10 @@ plan::Observation observe_objects(const World& world) {
     }
   }
   seen.tasks = world.tasks;
+  seen.begun_restores = world.recorded_restores;
+  for (const PoolNode& node : world.pool) {
+    if (!node.cordoned) seen.usable_nodes.push_back({node.name, node.name});
+  }
   seen.workers.reserve(world.workers.size());
   for (const plan::Worker& worker : world.workers) seen.workers.push_back(worker);
   if (cluster.spec.backup) {

@@ -59,7 +59,14 @@ uint64_t cluster_id_for(const std::string& text) {
 }
 
 void succeed(World& world, Etcd next) {
-  if (world.etcd.purged) world.highest_revision = 0;
+  if (world.etcd.purged) {
+    world.highest_revision = 0;
+    // Only the store can tell a new cluster of the epochs before it.
+    const bool has_read_store = world.cluster && world.cluster->status.epoch > 1;
+    std::erase_if(world.restores_done, [&](const auto& it) {
+      return !has_read_store || it.second.spec.epoch >= world.cluster->status.epoch;
+    });
+  }
   if (world.etcd.cluster_id != 0) world.former.push_back(std::move(world.etcd));
   world.etcd = std::move(next);
 }
@@ -192,6 +199,7 @@ void begin_epoch(World& world, Site& site, int64_t epoch) {
   Disk& disk = site.claim->disk;
   const Prepared seed = *disk.prepared;
   check_new_epoch(world, seed);
+  check_restore_is_new(world, seed.errand.request);
   Etcd etcd{.cluster_id = cluster_id_for(seed.errand.cluster_token + seed.errand.peer_url),
             .epoch = epoch,
             .lineage = {seed.source},

@@ -46,6 +46,7 @@ void check_recovery(const World& world, const api::Restoration& recovery, const 
         freshness(world, site.claim->disk.cluster_id, site.claim->disk.revision) <= taken) {
       continue;
     }
+    require(!recovery.task.empty(), 9, "a recovery that nobody asked for leaves out a newer volume");
     require(recovery.message.find(site.name, recovery.message.find("may be lost")) != std::string::npos, 9,
             "a recovery does not say that it leaves out newer data");
     const bool has_failed = site.pod && site.pod->agent.errand_report &&
@@ -55,6 +56,11 @@ void check_recovery(const World& world, const api::Restoration& recovery, const 
     };
     require(!site.answers() || has_failed || site.declared_dead || std::ranges::any_of(world.tasks, names_it), 9,
             "a recovery passes over a fresher survivor");
+  }
+  if (const Chain* chain = chain_of(world, world.etcd.cluster_id);
+      chain != nullptr && recovery.task.empty() && seed.errand.store) {
+    require(freshness(world, chain->cluster_id, chain->newest.revision) <= taken, 9,
+            "a recovery that nobody asked for leaves out a newer backup");
   }
   require(seed.stored_revision == 0 || freshness(world, world.etcd.cluster_id, seed.stored_revision) <= taken, 9,
           "a recovery passes over a fresher backup");
@@ -69,6 +75,9 @@ void check_restore(const World& world, const api::Restoration& before, const api
     const auto task = std::ranges::find(world.tasks, after.task, [](const auto& it) { return it.metadata.name; });
     require(has_snapshot_since(world, task->created), 10, "no snapshot precedes a restore");
   }
+  if (after.state == State::Switching && after.message.find("To undo") != std::string::npos) {
+    require(after.last_write->revision == world.etcd.revision, 10, "undoing a restore as it says would lose writes");
+  }
   if (after.state == State::Switching && after.saved_revision > 0) {
     const Chain* chain = chain_of(world, world.etcd.cluster_id);
     require(chain != nullptr && chain->newest.revision >= after.saved_revision, 10,
@@ -76,20 +85,29 @@ void check_restore(const World& world, const api::Restoration& before, const api
   }
 }
 
+void check_bootstrap(const World& world, const api::Ledger& after) {
+  const api::ClusterSpec& spec = world.cluster->spec;
+  const bool is_empty = after.first_revision == 0;
+  require(!is_empty || !spec.bootstrap.from_backup, 9, "a cluster with bootstrap.fromBackup starts empty");
+  if (!spec.backup || world.store.chains.empty()) return;
+  const Chain& newest = world.store.chains.back();
+  require(newest.owner != kRival || spec.backup->take_over_from == kRival, 4, "a cluster starts on another's store");
+  require(after.epoch > newest.sequence, 12, "a new cluster has an epoch that an earlier one had");
+  const bool has_restored_it = !is_empty && !after.restoration->follows_bootstrap;
+  require(has_restored_it != (spec.backup->abandon_history == api::hex_id(newest.cluster_id)), 9,
+          "a new cluster passes over its own backup, or takes one that was abandoned");
+}
+
 void check_ledger(const World& world, const api::Ledger& after) {
   const api::Ledger& before = world.cluster->status;
-  const api::ClusterSpec& spec = world.cluster->spec;
   const auto has_volume = [&](const auto& it) {
     const Site& site = it.second;
     if (world.on_nodes() && site.claim && site.claim->disk.data == api::DataState::Present) return true;
     return (site.member && !site.member->spec.volume_id.empty()) ||
            (site.claim && !site.claim->set_aside && !site.claim->mirror->volume_id.empty());
   };
-  if (after.bootstrapped && !before.bootstrapped && after.first_revision == 0 &&
-      std::ranges::none_of(world.sites, has_volume)) {
-    const bool has_backup = spec.bootstrap.from_backup || (spec.backup && !world.store.chains.empty());
-    require(!has_backup || spec.bootstrap.empty, 9, "a cluster with a backup starts empty");
-  }
+  if (after.bootstrapped && !before.bootstrapped && std::ranges::none_of(world.sites, has_volume))
+    check_bootstrap(world, after);
   if (!after.restoration || after.restoration == before.restoration) return;
   const api::Restoration& restoration = *after.restoration;
   const bool begins = !before.restoration || before.restoration->request != restoration.request;
@@ -118,7 +136,14 @@ void check_upgrade(const World& world, api::Version version) {
   require(version.minor <= running.minor ||
               (version.minor == running.minor + 1 && (running.minor == 4 || running >= floor)),
           10, "an upgrade skips a minor version or a patch that etcd asks for");
-  const Time due = std::max(world.version_reached_at, world.version_asked_at.at(world.cluster->spec.version.text()));
+  const api::VersionChoice& goal = world.cluster->spec.version;
+  Time asked = world.version_asked_at.at(goal.text());
+  // A release on the way is the same stop for every later minor version.
+  for (const auto& [text, at] : world.version_asked_at) {
+    const bool leads_here = text == version.text() || version.minor < api::parse_version(text).minor;
+    if (version.minor < goal.release.minor && leads_here) asked = std::min(asked, at);
+  }
+  const Time due = std::max(world.version_reached_at, asked);
   require(!world.cluster->spec.backup || has_snapshot_since(world, due), 10, "no snapshot precedes an upgrade");
 }
 
@@ -155,7 +180,10 @@ void check_backup_step(const World& world, const plan::Step& step) {
     if (const auto* update = std::get_if<plan::UpdateMember>(&action)) {
       check_upgrade(world, update->spec.settings.version);
     } else if (const auto* creation = std::get_if<plan::CreateMember>(&action)) {
-      if (creation->spec.volume_id.empty()) check_upgrade(world, creation->spec.settings.version);
+      // A retained member had its release already.
+      const auto site = world.sites.find(creation->spec.ordinal);
+      const bool is_adopted = site != world.sites.end() && site->second.claim;
+      if (creation->spec.volume_id.empty() && !is_adopted) check_upgrade(world, creation->spec.settings.version);
     } else if (const auto* stop = std::get_if<plan::StopHost>(&action)) {
       const Site* leader = site_of(world, world.etcd.leader);
       if (world.cluster->spec.replicas == 0 && leader != nullptr && leader->name == stop->member) {
@@ -179,6 +207,13 @@ void check_new_epoch(const World& world, const Prepared& seed) {
   const bool is_blind = !world.cluster || world.cluster->status.previous_cluster_id.empty();
   require(seed.errand.keeps_revision || is_blind || seed.outcome.served_revision >= world.highest_revision, 6,
           "the revision goes back");
+}
+
+void check_restore_is_new(World& world, const std::string& request) {
+  const auto task = std::ranges::find(world.tasks, request, [](const auto& it) { return it.metadata.uid; });
+  if (task == world.tasks.end() || !task->spec.restore) return;
+  const api::EtcdTask& first = world.restores_done.try_emplace(task->metadata.name, *task).first->second;
+  require(first.metadata.uid == request, 12, "a restore is repeated");
 }
 
 void check_histories(const World& world) {

@@ -145,6 +145,12 @@ struct Place {
   std::optional<Surveyor> surveyor;
 };
 
+// A node for Pods. Each is in a zone of its own, and faults strike the sites on it singly.
+struct PoolNode {
+  std::string name;
+  bool cordoned = false;
+};
+
 // All that goes by one member's name.
 struct Site {
   std::string name;
@@ -153,6 +159,7 @@ struct Site {
   std::optional<Pod> pod;
   std::optional<Pod> next_pod;  // made in place of a forgotten one
   bool orphaned = false;        // its EtcdCluster is gone
+  std::string pool_node;        // in a Pod, where its volume is
   std::string place;
   std::optional<Installer> installer;
   std::optional<Guard> guard;
@@ -186,6 +193,7 @@ struct Etcd {
   std::vector<api::Alarm> alarms;
   int64_t live_bytes = api::kMebibyte;
   int64_t history_bytes = 0;
+  int64_t filled_at = 0;  // the revision whose compaction frees them
   int64_t compacted = 0;
   bool purged = false;  // its owner deleted its volumes, so another may be founded
 };
@@ -224,7 +232,10 @@ struct World {
   api::ClusterSpec manifest;  // what the user keeps in Git
   std::optional<ClusterObject> cluster;
   std::vector<api::EtcdTask> tasks;
-  std::map<int, Site> sites;  // by ordinal
+  std::vector<api::EtcdTask> tasks_in_git;
+  std::map<std::string, std::string> recorded_restores;  // on the control CA's Secret
+  std::vector<PoolNode> pool;                            // if empty, placement plays no part
+  std::map<int, Site> sites;                             // by ordinal
   plan::Keyring client_keyring;
   plan::Keyring peer_keyring;
   bool has_control_ca = false;
@@ -255,6 +266,8 @@ struct World {
   int64_t highest_revision = 0;                  // that clients have seen
   std::set<std::string> abandoned;               // the requests of restorations that have failed
   Time progress_written_at;
+  std::map<std::string, api::EtcdTask> restores_done;  // by name
+  bool has_been_filled = false;
 
   bool keeps_transcript = false;
   std::vector<std::string> transcript;
@@ -286,6 +299,11 @@ void delete_pod(World& world, Site& site);
 // Why the Pod cannot start; empty if it can.
 std::string obstacle_to_pod(const World& world, const Site& site, const Pod& pod);
 bool budget_allows_eviction(const World& world, const Site& site);
+
+// placement.cc
+// Gives a new member's Pod a node, as the scheduler would. Empty if there is none.
+std::string choose_pool_node(const World& world, const Site& site);
+std::optional<std::string> difference_in_placement(const World& world);
 
 // machines.cc
 void choose_machines(World& world, bool with_control_plane);
@@ -331,6 +349,7 @@ bool can_be_salvaged(const Site& site);
 void run_capture(World& world, Site& site);
 std::optional<api::CaptureReport> capture_report(const World& world, const Site& site);
 const Chain* chain_of(const World& world, uint64_t cluster_id);
+bool is_anothers(const Store& store, const std::string& owner, const std::string& take_over_from);
 void run_workers(World& world);
 
 // raft.cc

@@ -177,7 +177,7 @@ class Backup {
   }
   std::string delta() {
     const etcd::Position last = must(etcd_.client.position(kPatience));
-    etcd::Watch watch(etcd_.client, {last.cluster_id, stored_});
+    etcd::Watch watch(etcd_.client, {last.cluster_id, stored_}, {});
     backup::DeltaWriter writer;
     const auto add = [&](int64_t revision, std::span<const etcd::Event> events) {
       std::vector<backup::Change> changes;

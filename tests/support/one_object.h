@@ -14,6 +14,7 @@ class OneObject final : public stores::Store {
   Result<std::vector<stores::Entry>> list(const std::string& /*prefix*/) override {
     return std::vector<stores::Entry>();
   }
+  Status visit(const std::string& /*prefix*/, const Visitor& /*visitor*/) override { return {}; }
   Result<std::unique_ptr<Source>> open(const std::string& /*key*/) override {
     return std::unique_ptr<Source>(std::make_unique<Reader>(bytes_));
   }

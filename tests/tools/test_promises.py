@@ -30,7 +30,7 @@ def check_after(copy, file, old, new, *flags, changelog=""):
     [
         (CRD, " paused:", " frozen:", "no longer: has EtcdCluster.spec.paused"),
         (CRD, "- NodePort", "- Port", "choice NodePort"),
-        (CRD, "Default: 8Gi.", "Default: 2Gi.", "default 8Gi"),
+        (CRD, "Default: 24Gi.", "Default: 2Gi.", "default 24Gi"),
         (CRD, "maxItems: 100", "maxItems: 10", "now: limits"),
         (CRD, "self in [0, 1, 3, 5, 7]", "self in [1, 3]", "now: limits EtcdCluster.spec.replicas rule"),
         (PROTOCOL, "string mac = 2;", "string mac = 3;", "protocol.Proof string mac = 2"),
@@ -47,10 +47,10 @@ def test_recording_does_not_excuse_a_removal(tmp_path):
     assert check_after(tmp_path, CRD, " paused:", " frozen:", "--record").returncode == 1
 
 
-@pytest.mark.parametrize(("default", "code"), [("8Gi", 0), ("4Gi", 1)])
+@pytest.mark.parametrize(("default", "code"), [("24Gi", 0), ("4Gi", 1)])
 def test_the_changelog_allows_the_break_that_it_names_and_no_other(tmp_path, default, code):
-    entry = f"- Set the quota. <!-- breaks: no longer: has EtcdCluster.spec.etcd.quota default {default} -->\n"
-    assert check_after(tmp_path, CRD, "Default: 8Gi.", "Default: 2Gi.", changelog=entry).returncode == code
+    entry = f"- Set it. <!-- breaks: no longer: has EtcdCluster.spec.hosts.pods.storage.size default {default} -->\n"
+    assert check_after(tmp_path, CRD, "Default: 24Gi.", "Default: 2Gi.", changelog=entry).returncode == code
 
 
 def test_a_new_field_is_no_break(tmp_path):

@@ -85,7 +85,7 @@ spec:
                     - rule: self.matches('^v?3[.][4-7]([.][0-9]{1,3})?$')
                       message: "unknown version: must be etcd 3.4, 3.5, 3.6 or 3.7, or a release of one, such as 3.6.18"
                 paused:
-                  description: While true, Quorate changes nothing, and status stays live.
+                  description: While true, Quorate only brings back members' Pods and renews their certificates, and status stays live.
                   type: boolean
                 hosts:
                   description: "Where the members run: one kind of host."
@@ -109,7 +109,7 @@ spec:
                               description: The storage class; if omitted, the default class. A new class replaces the members, one at a time.
                               type: string
                         resources:
-                          description: The requests and limits of the etcd container. A change is made in place where Kubernetes allows it.
+                          description: The requests and limits of the etcd container; if omitted, it requests 100m and 128Mi. A change is made in place where Kubernetes allows it.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         template:
@@ -612,13 +612,13 @@ spec:
                       description: Overrides the image's repository and tag. It must hold the etcd of `version`.
                       type: string
                     quota:
-                      description: "The size of the database at which etcd refuses writes. Default: 8Gi."
+                      description: The size of the database at which etcd refuses writes. If omitted, 8Gi, or a third of the volume if that is less.
                       x-kubernetes-int-or-string: true
                       pattern: ^[0-9]{1,15}(\.[0-9]+)?([KMGTP]i|[kMGTP])?$
                       maxLength: 32
                       minimum: 1
                     autoCompaction:
-                      description: "How much history etcd keeps: a duration, a number of revisions, or off. Default: 1h."
+                      description: "How much history etcd keeps: a duration, a number of revisions, or off. Unless it is off, history that the backup has also goes to clear NOSPACE. Default: 1h."
                       x-kubernetes-preserve-unknown-fields: true
                       pattern: ^(off|[1-9][0-9]{0,17}|([0-9]{1,6}(s|m|h|d|w))+)$
                       minimum: 1
@@ -785,14 +785,23 @@ spec:
                     verifySchedule:
                       description: "When a real etcd is started from the backup, as a cron line in UTC, or off. Default: @daily."
                       x-kubernetes-preserve-unknown-fields: true
+                    takeOverFrom:
+                      description: The EtcdCluster that the store belongs to, as NAMESPACE/NAME. This one takes its place there once it has stopped writing, and if it is new, starts from its data.
+                      type: string
+                      maxLength: 130
+                      pattern: ^[-a-z0-9]+/[-a-z0-9]+$
+                    abandonHistory:
+                      description: The ID of the store's newest history, in quotes, as `quorate backups list` shows it. A new cluster then does not start from it, and retention removes it in time.
+                      type: string
+                      pattern: ^[0-9a-f]{1,16}$
                   required:
                     - url
                 bootstrap:
-                  description: "Where a new cluster's data comes from, if no retained volume has it. If omitted: from backup.url, or else it starts empty."
+                  description: Where a new cluster's data comes from, if neither a retained volume nor backup.url has it. If omitted, it starts empty.
                   type: object
                   properties:
                     empty:
-                      description: Starts empty, whatever backup.url holds.
+                      description: Starts empty, even if backup.url holds a backup of etcd-druid's.
                       type: object
                     fromBackup:
                       description: Restores Quorate's backups, etcd-druid's, or one file of `etcdctl snapshot save`.
@@ -919,7 +928,7 @@ spec:
                   type: object
                   properties:
                     windows:
-                      description: When defragmentation, agent upgrades and etcd's patches may begin; if empty, at any time.
+                      description: When defragmentation, moves to other nodes, agent upgrades and etcd's patches may begin; if empty, at any time.
                       type: array
                       items:
                         type: object
@@ -1012,7 +1021,7 @@ spec:
                   type: integer
                   format: int64
                 conditions:
-                  description: Ready, QuorumReached, Writable, AllMembersAlive, DataVolumesReady, CertificatesValid, Progressing and Degraded; with a backup, also FullSnapshotBackupReady and DeltaSnapshotBackupReady; with a KubeadmControlPlane, also ControlPlaneUpToDate.
+                  description: Ready, QuorumReached, Writable, AllMembersAlive, FaultTolerant, DataVolumesReady, CertificatesValid, Progressing and Degraded; with a backup, also FullSnapshotBackupReady and DeltaSnapshotBackupReady; with a KubeadmControlPlane, also ControlPlaneUpToDate.
                   type: array
                   items:
                     type: object
@@ -1370,6 +1379,10 @@ spec:
                   type: object
                   properties:
                     revision:
+                      description: etcd's revision when the attempt began.
+                      type: integer
+                      format: int64
+                    compactsTo:
                       description: The revision up to which history is compacted.
                       type: integer
                       format: int64
@@ -1394,6 +1407,7 @@ spec:
                       enum:
                         - Saving
                         - Preparing
+                        - StoppingWrites
                         - Fencing
                         - Switching
                         - Succeeded
@@ -1426,6 +1440,21 @@ spec:
                       description: The revision of the snapshot that was taken first.
                       type: integer
                       format: int64
+                    lastWrite:
+                      description: The last write of the epoch that a restore ends, once that is stored.
+                      type: object
+                      properties:
+                        revision:
+                          description: etcd's revision.
+                          type: integer
+                          format: int64
+                        time:
+                          description: When.
+                          type: string
+                          format: date-time
+                    followsBootstrap:
+                      description: It reads bootstrap.fromBackup, and not backup.url.
+                      type: boolean
                     code:
                       description: Why it failed, as one stable word.
                       type: string
@@ -1479,6 +1508,28 @@ spec:
                   type: string
                 authEnabled:
                   description: Quorate has turned etcd's auth on, and so may turn it off.
+                  type: boolean
+                rebalance:
+                  description: The attempts to move a member to a node or zone of its own.
+                  type: object
+                  properties:
+                    attempts:
+                      description: How many there have been with no gain.
+                      type: integer
+                      format: int32
+                    crowding:
+                      description: How much the members shared nodes and zones at the last.
+                      type: integer
+                      format: int64
+                    at:
+                      description: When the last began.
+                      type: string
+                      format: date-time
+                lastCorruptMember:
+                  description: The last member that was removed for its data.
+                  type: string
+                checksPeerNames:
+                  description: Clients and peers share a CA, so peers are told by their name.
                   type: boolean
               required:
                 - voters

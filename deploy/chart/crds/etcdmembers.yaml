@@ -137,6 +137,23 @@ spec:
                     failureDomain:
                       description: Where the Machine is.
                       type: string
+                avoid:
+                  description: Where its first Pod should not go.
+                  type: object
+                  properties:
+                    nodes:
+                      description: Nodes that have other members.
+                      type: array
+                      items:
+                        type: string
+                    zones:
+                      description: Zones that have other members.
+                      type: array
+                      items:
+                        type: string
+                    required:
+                      description: It is made only to be elsewhere, so it waits rather than goes there.
+                      type: boolean
                 founder:
                   description: Whether it starts with the cluster, rather than joins as a learner.
                   type: boolean

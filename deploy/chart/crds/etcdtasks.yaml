@@ -256,8 +256,19 @@ spec:
                           message: a copy keeps its objects' encryption
                   required:
                     - to
+                rotateUser:
+                  description: Gives a user a new password and certificate. The old ones stop working at once.
+                  type: object
+                  properties:
+                    user:
+                      description: The name of the EtcdUser.
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                  required:
+                    - user
                 expireAfter:
-                  description: "How long the task is kept once it has finished. Default: 1h."
+                  description: How long the task is kept once it has finished. If omitted, it stays; with metadata.generateName, for 1h.
                   type: string
                   maxLength: 32
                   x-kubernetes-validations:
@@ -268,8 +279,8 @@ spec:
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: "a task cannot be changed: make a new one"
-                - rule: "[has(self.replaceMember), has(self.restart), has(self.defragment), has(self.rotateCA), has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.recoverQuorum), has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), has(self.finishBootstrap), has(self.retireSource)].exists_one(given, given)"
-                  message: give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap and retireSource
+                - rule: "[has(self.replaceMember), has(self.restart), has(self.defragment), has(self.rotateCA), has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.recoverQuorum), has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser)].exists_one(given, given)"
+                  message: give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource and rotateUser
                 - rule: has(self.epoch) || !(has(self.restore) || has(self.recoverQuorum))
                   message: "restore and recoverQuorum need epoch: give the cluster's status.epoch"
             status:

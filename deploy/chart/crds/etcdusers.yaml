@@ -84,7 +84,7 @@ spec:
                   x-kubernetes-list-map-keys:
                     - prefix
                 secretName:
-                  description: The Secret that gets its password and, with Managed client TLS, its certificate; if omitted, NAME-etcd-user.
+                  description: The Secret that gets its password and, with auth on and Managed client TLS, its certificate; if omitted, NAME-etcd-user.
                   type: string
                   maxLength: 253
                   pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
@@ -141,6 +141,9 @@ spec:
                     - type
                 secretName:
                   description: Its Secret.
+                  type: string
+                rotation:
+                  description: The UID of the last task that gave it new credentials.
                   type: string
           required:
             - spec

@@ -29,6 +29,7 @@ spec:
             {{- range .Values.etcd.newestReleases }}
             - --newest-release={{ . }}
             {{- end }}
+            - --priority-class={{ .Values.etcd.priorityClassName | default (include "quorate.globalName" .) }}
             - --cluster-domain={{ .Values.clusterDomain }}
             - --max-concurrent-rollouts={{ int .Values.rollout.maxConcurrentClusters }}
             {{- if ((.Values.hosts).nodes).enabled }}
@@ -102,6 +103,4 @@ spec:
       {{- with .Values.affinity }}
       affinity: {{- toYaml . | nindent 8 }}
       {{- end }}
-      {{- with .Values.priorityClassName }}
-      priorityClassName: {{ quote . }}
-      {{- end }}
+      priorityClassName: {{ .Values.priorityClassName | default (include "quorate.globalName" .) | quote }}

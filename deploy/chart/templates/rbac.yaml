@@ -65,7 +65,7 @@
 {{- define "quorate.rules.cluster" }}
 - apiGroups: [""]
   resources: [nodes]
-  verbs: [get]
+  verbs: [get, list]
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   verbs: [get]
@@ -73,9 +73,6 @@
 {{- if and .Values.watchNamespaces (not (has .Release.Namespace .Values.watchNamespaces)) }}
 {{- fail "hosts.nodes.enabled needs the operator's own namespace among watchNamespaces" }}
 {{- end }}
-- apiGroups: [""]
-  resources: [nodes]
-  verbs: [list]
 - apiGroups: [cluster.x-k8s.io]
   resources: [machines]
   verbs: [get, patch]

@@ -92,10 +92,13 @@ Status Changer::provide(const Parts& parts, const api::MachinesHost& host, const
   return create_own(client, kMachines, render_machine(parts, around), cluster.name);
 }
 
-Status Changer::release(const Parts& parts) const {
+Status Changer::release(const Parts& parts, bool set_aside) const {
   const json::value& machine = parts.claim;
   if (machine.is_null()) {
     QUORATE_TRY(remove_infrastructure(client, parts));
+  } else if (set_aside) {
+    const object labels{{api::kSetAsideLabel, "true"}};
+    QUORATE_TRY(patch_seen(client, kMachines, machine, {{"metadata", object{{"labels", labels}}}}));
   } else if (!kube::is_being_deleted(machine)) {
     // A Machine is annotated before it gets any data, so with its version a call that arrives late takes none.
     QUORATE_TRY(unless_gone(
@@ -103,7 +106,7 @@ Status Changer::release(const Parts& parts) const {
                       {.uid = kube::uid_of(machine), .resource_version = kube::resource_version_of(machine)})));
   }
   QUORATE_TRY(unhook(client, machine));
-  QUORATE_TRY(remove_seen(client, kube::kSecrets, parts.secret));
+  if (!set_aside) QUORATE_TRY(remove_seen(client, kube::kSecrets, parts.secret));
   return remove_seen(client, kMembers, parts.member_object);
 }
 

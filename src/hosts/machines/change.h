@@ -17,8 +17,8 @@ struct Changer {
 
   // Makes the Secret, the infrastructure object and the Machine, in that order.
   [[nodiscard]] Status provide(const Parts& parts, const api::MachinesHost& host, const Images& images) const;
-  // Deletes the Machine, and only then lets its deletion go on.
-  [[nodiscard]] Status release(const Parts& parts) const;
+  // Deletes the Machine or sets it aside, and only then lets a deletion go on.
+  [[nodiscard]] Status release(const Parts& parts, bool set_aside) const;
 
   // These two read the Machines anew, since they run even when nothing else could be observed.
   // With `keeps_data`, a Machine that only its hook keeps alive stays hooked, unless its Cluster is going.

@@ -107,6 +107,7 @@ plan::Place observe_place(const json::value& node, const json::value& machine, c
       .ready = is_ready(node),
       .cordoned = is_cordoned(node),
       .has_other_owner = kube::annotation_of(node, "cluster.x-k8s.io/owner-kind") == "KubeadmControlPlane"};
+  place.zone = kube::label_of(node, kZoneLabel);
   for (const json::value& owner : json::items(machine, "/metadata/ownerReferences")) {
     place.has_other_owner = place.has_other_owner || json::text(owner, "/kind") == "KubeadmControlPlane";
   }
@@ -154,7 +155,8 @@ plan::Host observe(const Parts& parts, const std::optional<api::Report>& report,
   const api::Metadata& member = parts.member.metadata;
   plan::Host host{.state = report ? HostState::Running : HostState::Pending,
                   .complete = true,
-                  .node = parts.member.spec.node->name};
+                  .node = parts.member.spec.node->name,
+                  .zone = kube::label_of(parts.node, kZoneLabel)};
   host.volume.state = plan::VolumeState::Bound;
   host.has_chores = !contains(json::at(parts.member_object, "/metadata"),
                               owned_metadata(parts.cluster, member.name, kClusters, parts.cluster));

@@ -17,6 +17,7 @@ constexpr Duration kNodeMaxAge = 5s;
 // Most claims bind and most Pods start before their Events are worth reading.
 constexpr Duration kQuietStart = 3s;
 constexpr Duration kQuietPodStart = 20s;
+constexpr Duration kMemoryOfAKill = 2min;
 constexpr std::array<std::string_view, 7> kFinalReasons{
     "ErrImagePull",         "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError",
     "CreateContainerError", "CrashLoopBackOff"};
@@ -99,6 +100,20 @@ bool is_complete(const Parts& parts) {
 
 }  // namespace
 
+// Where the kernel kills the agent with etcd, only the kubelet can tell why. Empty unless that has just happened.
+std::string lack_of_memory(const json::value& pod, Time now) {
+  for (const json::value& status : json::items(pod, "/status/containerStatuses")) {
+    for (const char* state : {"/state/terminated", "/lastState/terminated"}) {
+      const json::value& ended = json::at(status, state);
+      const bool is_recent = json::at(status, "/state/running").is_null() ||
+                             now - time_at(status, "/state/running/startedAt", {}) < kMemoryOfAKill;
+      if (json::text(ended, "/reason") != "OOMKilled" || !is_recent) continue;
+      return format("the container {} {}: raise its limit", json::text(status, "/name"), api::kOutOfMemory);
+    }
+  }
+  return "";
+}
+
 void explain_pending(const json::value& pod, plan::Host& host) {
   const json::value& scheduled = kube::condition_of(pod, "PodScheduled");
   if (json::text(scheduled, "/status") == "False") host.problem = json::text(scheduled, "/message");
@@ -140,6 +155,7 @@ plan::Host observe(const Parts& parts, Lookups& lookups, Time now) {
   }
   host.node = json::text(pod, "/spec/nodeName");
   if (host.state == HostState::Pending) explain_pending(pod, host);
+  if (std::string lack = lack_of_memory(pod, now); !host.ready && !lack.empty()) host.problem = std::move(lack);
   if (host.ready || host.node.empty() || now - creation_of(pod) < kQuietPodStart) return host;
 
   if (const auto node = lookups.get(kube::kNodes, {"", host.node}, now, kNodeMaxAge)) {

@@ -31,13 +31,29 @@ bool may_mix_password_formats(const Situation& cluster) {
   return oldest < kFirstToLogHashedPasswords && newest >= kFirstToLogHashedPasswords;
 }
 
-// A user's Secret follows the one for applications, which knows what every member accepts. Needs a usable keyring.
+bool are_applied(const Situation& cluster) {
+  return cluster.witness() != nullptr && cluster.ledger.accounts == digest_of(cluster);
+}
+
+// A certificate lets its holder do anything until etcd enforces permissions, so none is handed out before. It follows
+// the Secret for applications, which knows what every member accepts.
+std::string authority_for(const Situation& cluster, const User& user) {
+  const bool may_have_one =
+      (user.secret && !user.secret->authority.empty()) || (are_applied(cluster) && is_enforced(cluster));
+  return may_have_one && cluster.client_tls.in_use() && cluster.seen.client_secret
+             ? cluster.seen.client_secret->authority
+             : "";
+}
+
+// Needs a usable keyring.
 bool has_current_secret(const Situation& cluster, const User& user) {
   const Tls& tls = cluster.client_tls;
-  const std::optional<ClientSecret>& model = cluster.seen.client_secret;
   if (!user.secret) return false;
   if (!tls.in_use()) return user.secret->trust.empty();
-  if (user.secret->trust != tls.ids() || user.secret->authority != (model ? model->authority : "")) return false;
+  if (user.secret->trust != tls.ids() || user.secret->authority != authority_for(cluster, user)) return false;
+  // etcd must know the name before a client shows it.
+  if (!user.secret->authority.empty() && user.secret->holder != user.certificate_name && are_applied(cluster))
+    return false;
   const auto issuer = std::ranges::find(tls.keyring().authorities, user.secret->authority, &Authority::id);
   return issuer == tls.keyring().authorities.end() || !tls.is_due(user.secret->not_after, *issuer);
 }
@@ -49,13 +65,15 @@ std::optional<api::UserStatus> status_of(const Situation& cluster, const User& u
   const bool is_judged = user.object.status.observed_generation == user.object.metadata.generation;
   if (!user.flaw.empty()) return status("NameTaken", user.flaw);
   if (cluster.ledger.migration) return status("Pending", "users are left as they are until the source is retired");
-  if (cluster.witness() == nullptr || cluster.ledger.accounts != digest_of(cluster) || !user.secret) {
+  if (!are_applied(cluster) || !user.secret) {
     // Another user's change, or an outage, takes nothing from this one.
     if (is_judged) return std::nullopt;
     return status("Pending", "waiting for the cluster, whose status says why");
   }
   if (is_enforced(cluster)) return status("Ready", "etcd enforces its permissions");
-  return status("AuthDisabled", "its Secret works, but nothing limits it until the cluster's spec.auth.enabled is set");
+  return status(
+      "AuthDisabled",
+      "its permissions count for nothing, so it gets no certificate, until the cluster's spec.auth.enabled is set");
 }
 
 }  // namespace
@@ -70,7 +88,9 @@ Decision publish_credentials(const Situation& cluster) {
       !tls.in_use() || (tls.usable() && (seen.client_secret || tls.newest().origin == Origin::Provided));
   for (const User& user : seen.accounts.users) {
     if (!knows_issuer || !user.flaw.empty() || has_current_secret(cluster, user)) continue;
-    const std::string authority = tls.in_use() && seen.client_secret ? seen.client_secret->authority : "";
+    // A Pod that waits for the Secret then finds all of it.
+    if (!user.secret && cluster.spec.auth.enabled && !are_applied(cluster)) continue;
+    const std::string authority = authority_for(cluster, user);
     batch.add(user.object.secret_name(), PublishUserSecret{user.object.metadata.name, authority, tls.in_use()});
   }
   return batch.step(Operation::Maintain, "updating the Secret");
@@ -114,6 +134,43 @@ Decision report_on_users(const Situation& cluster) {
     if (status && *status != user.object.status) batch.add(name, UpdateUser{name, *status});
   }
   return batch.step(Operation::Maintain, "updating the status of", Notice::Quiet);
+}
+
+const User* user_named(const Situation& cluster, const std::string& name) {
+  const std::vector<User>& users = cluster.seen.accounts.users;
+  const auto found = std::ranges::find(users, name, [](const User& it) { return it.object.metadata.name; });
+  return found == users.end() ? nullptr : &*found;
+}
+
+// The password and the certificate's name both follow from the rotation.
+Decision rotate_user_on_request(const Situation& cluster) {
+  const api::EtcdTask* task = cluster.running_task(&api::TaskSpec::rotate_user);
+  const User* user = task != nullptr ? user_named(cluster, task->spec.rotate_user->user) : nullptr;
+  if (user == nullptr || user->object.status.rotation == task->metadata.uid || !are_applied(cluster)) return Pass{};
+  api::UserStatus status = user->object.status;
+  status.rotation = task->metadata.uid;
+  const std::string& name = user->object.metadata.name;
+  return Step{
+      Operation::Update, "giving the user " + name + " new credentials", {UpdateUser{name, status}}, {}, Notice::Event};
+}
+
+std::optional<Verdict> judge_user_rotation(const Situation& cluster, const api::EtcdTask& task) {
+  const User& user = *user_named(cluster, task.spec.rotate_user->user);
+  if (user.object.status.rotation != task.metadata.uid || !are_applied(cluster) || (!user.secret && user.flaw.empty()))
+    return std::nullopt;
+  return Verdict{
+      api::TaskState::Succeeded,
+      format("the Secret {} has new credentials, and etcd no longer knows the old", user.object.secret_name())};
+}
+
+std::optional<std::string> why_auth_is_unknown(const Situation& cluster) {
+  if (cluster.witness() == nullptr || !is_enforced(cluster) || cluster.spec.auth.enabled ||
+      cluster.ledger.auth_enabled || cluster.ledger.migration)
+    return std::nullopt;
+  return format(
+      "etcd's auth is on, and the spec does not say so. Set spec.auth.enabled, which gives root a new password in the "
+      "Secret {}, or the one in spec.auth.rootPasswordSecretRef",
+      api::root_secret_name(cluster.seen.metadata.name));
 }
 
 bool auth_is_as_asked(const Situation& cluster) {

@@ -1,3 +1,4 @@
+#include "plan/backup.h"
 #include "plan/rules.h"
 
 // Clearing NOSPACE, and alarms that have outlived their cause.
@@ -5,9 +6,7 @@ namespace quorate::plan {
 namespace {
 
 constexpr Duration kBetweenAttempts = 30s;
-
-// Disarming just under the quota would only raise the alarm again.
-bool fits(int64_t size, int64_t quota) { return size <= quota / 10 * 9; }
+constexpr Duration kPatienceWithCapture = 15s;
 
 int64_t running_quota(const Member& member) {
   return member.report->running ? quota_in(member.report->running->flags) : 0;
@@ -28,13 +27,35 @@ bool a_raised_quota_will_do(const Situation& cluster) {
          nullptr;
 }
 
-std::string request_for(const api::Reclaim& attempt) { return format("nospace-{}", attempt.revision); }
+std::string request_for(const api::Reclaim& attempt) { return format("nospace-{}", format_time(attempt.at)); }
 
 const Member* next_to_defragment(const Situation& cluster, const api::Reclaim& attempt) {
   return cluster.next_voter([&](const Member& member) {
     return is_too_large(member) && !was_defragmented_for(member, request_for(attempt)) &&
            has_room_to_defragment(member);
   });
+}
+
+bool keeps_all_history(const Situation& cluster) { return cluster.spec.etcd.auto_compaction.text == "off"; }
+
+// Compacting what capture has yet to store would leave a gap in the backup.
+int64_t last_to_compact(const Situation& cluster) {
+  if (keeps_all_history(cluster)) return 0;
+  const int64_t revision = cluster.witness()->report->revision;
+  const api::CaptureReport* capture = cluster.spec.backup ? capture_of(cluster) : nullptr;
+  if (capture != nullptr && capture->newest) return std::min(revision, capture->newest->revision);
+  const std::optional<api::BackupStatus>& shown = cluster.seen.status.backup;
+  return shown && shown->restorable && shown->epoch == cluster.ledger.epoch
+             ? std::min(revision, shown->restorable->to.revision)
+             : revision;
+}
+
+bool is_capture_about_to_catch_up(const Situation& cluster) {
+  const api::CaptureReport* capture = capture_of(cluster);
+  const api::Condition* writable = cluster.seen.status.condition("Writable");
+  return !keeps_all_history(cluster) && last_to_compact(cluster) < cluster.witness()->report->revision &&
+         (capture == nullptr || !capture->delta_problem) && writable != nullptr &&
+         (writable->status == api::Truth::True || cluster.now - writable->last_transition_time < kPatienceWithCapture);
 }
 
 Step disarm(const Situation& cluster, const api::Alarm& alarm, const std::string& description) {
@@ -44,10 +65,12 @@ Step disarm(const Situation& cluster, const api::Alarm& alarm, const std::string
 }  // namespace
 
 Decision disarm_stale_alarms(const Situation& cluster) {
+  // A restore stops writes with such an alarm.
+  if (cluster.is_restoring()) return Pass{};
   for (const api::Alarm& alarm : cluster.alarms()) {
     if (alarm.member == api::MemberId::None) continue;
     if (std::ranges::count(cluster.membership(), alarm.member, &api::Peer::id) > 0) continue;
-    return disarm(cluster, alarm, "disarming an alarm of a member that has left");
+    return disarm(cluster, alarm, "disarming an alarm that is no member's");
   }
   return Pass{};
 }
@@ -67,21 +90,31 @@ Decision reclaim_space(const Situation& cluster) {
   if (attempt) {
     Batch batch;
     for (const Member& member : cluster.members) {
-      if (cluster.is_voter(member) && member.report->compacted_revision < attempt->revision) {
-        batch.add(member.name, Run{member.name, api::Compact{attempt->revision}});
+      if (cluster.is_voter(member) && member.report->compacted_revision < attempt->compacts_to) {
+        batch.add(member.name, Run{member.name, api::Compact{attempt->compacts_to}});
       }
     }
-    Decision compaction = batch.step(Operation::Repair, "to clear NOSPACE, compacting all history on", Notice::Event);
+    Decision compaction = batch.step(Operation::Repair, "to clear NOSPACE, compacting the history on", Notice::Event);
     if (std::holds_alternative<Step>(compaction)) return compaction;
     if (const Member* member = next_to_defragment(cluster, *attempt)) {
       return defragment(cluster, *member, request_for(*attempt), "to clear NOSPACE");
     }
   }
-  // Another attempt can help only after keys have been deleted.
-  const int64_t revision = cluster.witness()->report->revision;
-  if (attempt && (attempt->revision >= revision || cluster.now - attempt->at < kBetweenAttempts)) return Pass{};
+  // Another attempt can help only after keys have been deleted, stored or compacted.
+  const api::Reclaim next{cluster.witness()->report->revision, cluster.now, last_to_compact(cluster)};
+  if (attempt) {
+    const bool has_moved = next.revision > attempt->revision || next.compacts_to > attempt->compacts_to;
+    const auto would_fit = [](const Member& it) {
+      return is_too_large(it) && has_room_to_defragment(it) && fits(it.report->db_size_in_use, running_quota(it));
+    };
+    if (cluster.now - attempt->at < kBetweenAttempts || (!has_moved && cluster.first_voter(would_fit) == nullptr))
+      return Pass{};
+  } else if (is_capture_about_to_catch_up(cluster)) {
+    return Wait{Operation::Repair, "WaitingForBackup",
+                "etcd has raised NOSPACE: waiting for the backup to have the history that is to be compacted"};
+  }
   api::Ledger ledger = cluster.ledger;
-  ledger.reclaim = api::Reclaim{revision, cluster.now};
+  ledger.reclaim = next;
   return Step{Operation::Repair, "etcd has raised NOSPACE: reclaiming space", {}, ledger, Notice::Warning};
 }
 
@@ -96,10 +129,24 @@ std::optional<std::string> why_space_is_short(const Situation& cluster) {
                   member->name, api::approximate_size(report.disk_free), api::approximate_size(report.db_size_in_use),
                   advice_on_room(cluster));
   }
+  const std::string state =
+      format("{} still holds {} of a quota of {}", member->name, api::approximate_size(report.db_size),
+             api::approximate_size(running_quota(*member)));
+  if (keeps_all_history(cluster)) {
+    return format(
+        "etcd has raised NOSPACE, and {}. spec.etcd.autoCompaction is off, so no history is removed: run etcdctl "
+        "compact, or raise spec.etcd.quota",
+        state);
+  }
+  if (attempt->compacts_to < attempt->revision) {
+    return format(
+        "etcd has raised NOSPACE, and {}. The history after revision {} is kept until the backup has it: mend that, or "
+        "raise spec.etcd.quota",
+        state, attempt->compacts_to);
+  }
   return format(
-      "etcd has raised NOSPACE, and after compacting and defragmenting {} still holds {} of a quota of {}: "
-      "delete keys, or raise spec.etcd.quota",
-      member->name, api::approximate_size(report.db_size), api::approximate_size(running_quota(*member)));
+      "etcd has raised NOSPACE, and after compacting and defragmenting {}: delete keys, or raise spec.etcd.quota",
+      state);
 }
 
 }  // namespace quorate::plan

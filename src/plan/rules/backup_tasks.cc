@@ -40,15 +40,39 @@ Verdict verdict_of(const api::ErrandReport& outcome) {
   return {state, outcome.message, outcome.revision, outcome.took};
 }
 
+// A manifest that is applied again gives a task with another UID, and the same name and request.
+std::string restore_identity(const EtcdTask& task) {
+  return format("{}-{}", task.spec.epoch, fingerprint(task.metadata.name + task.spec.restore->identity()));
+}
+
+// A whole restore needs no record, since it ends its epoch.
+bool may_come_again(const Situation& cluster, const EtcdTask& task) {
+  return puts_back(task.spec) && !task.has_generated_name && !cluster.seen.is_local;
+}
+
+std::optional<std::string> begun_by(const Situation& cluster, const EtcdTask& task) {
+  if (!may_come_again(cluster, task)) return std::nullopt;
+  const auto found = cluster.seen.begun_restores.find(restore_identity(task));
+  return found != cluster.seen.begun_restores.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Step record_restore_of(const Situation& cluster, const EtcdTask& task) {
+  RecordRestores action{cluster.seen.begun_restores};
+  std::erase_if(action.begun, [&](const auto& it) { return !it.first.starts_with(format("{}-", task.spec.epoch)); });
+  action.begun[restore_identity(task)] = task.metadata.uid;
+  return {Operation::Restore, "recording the task " + task.metadata.name, {action}, {}, Notice::Quiet};
+}
+
 std::optional<std::string> objection_to_rewriting(const Situation& cluster, const EtcdTask& task) {
   const api::TaskSpec& spec = task.spec;
   if (cluster.on_nodes() && !cluster.seen.is_local && !puts_back(spec)) {
     return format("the API server may run on this cluster, so this is done on one of its nodes: quorate {} --local",
                   spec.restore ? "restore" : "recover");
   }
-  if (spec.epoch != cluster.ledger.epoch) {
-    return format("the task is for epoch {}, and the cluster is in epoch {}: make a new one if it is still meant",
-                  spec.epoch, cluster.ledger.epoch);
+  if (auto objection = objection_to_epoch(cluster, spec)) return objection;
+  if (const auto begun = begun_by(cluster, task); begun && *begun != task.metadata.uid) {
+    return "a task of this name has begun this restore before, and a repeat would undo the writes since. If that is "
+           "meant, give it another name";
   }
   if (!cluster.ledger.bootstrapped) return "the cluster has not started yet: spec.bootstrap says what it starts from";
   const EtcdTask* other = first_task(cluster, [&](const EtcdTask& it) {
@@ -80,6 +104,7 @@ Verdict judge_restoration(const Situation& cluster, const api::Restoration& rest
   using enum api::RestorationState;
   if (restoration.state == Failed) return {TaskState::Failed, "nothing was changed: " + restoration.message};
   if (restoration.state == Saving) return {TaskState::Running, "taking a snapshot, with which this can be undone"};
+  if (restoration.state == StoppingWrites) return {TaskState::Running, "stopping writes, and storing the last of them"};
   if (restoration.state == Fencing) return {TaskState::Running, "fencing the members"};
   if (restoration.state == Preparing) {
     const Member* busy = cluster.first_member([&](const Member& it) {
@@ -121,6 +146,12 @@ Verdict judge_worker(const Situation& cluster, const Worker& worker) {
 
 }  // namespace
 
+std::optional<std::string> objection_to_epoch(const Situation& cluster, const api::TaskSpec& task) {
+  if (task.epoch == cluster.ledger.epoch) return std::nullopt;
+  return format("the task is for epoch {}, and the cluster is in epoch {}: make a new one if it is still meant",
+                task.epoch, cluster.ledger.epoch);
+}
+
 bool needs_worker(const api::TaskSpec& task) { return task.verify_backup || task.compact_backups || task.copy_backups; }
 
 bool is_backup_task(const api::TaskSpec& task) {
@@ -161,6 +192,7 @@ Decision put_back_on_request(const Situation& cluster) {
   const Member* member =
       cluster.next_voter([&](const Member& it) { return cluster.is_steady(it) && it.host.fit == Fit::Current; });
   if (member == nullptr) return Pass{};
+  if (may_come_again(cluster, *task) && !begun_by(cluster, *task)) return record_restore_of(cluster, *task);
   const api::RestoreTask& restore = *task->spec.restore;
   const api::Errand errand{.kind = api::Errand::Kind::PutBack,
                            .request = task->metadata.uid,
@@ -173,11 +205,16 @@ Decision put_back_on_request(const Situation& cluster) {
               Notice::Event};
 }
 
-// One at a time. A Pod that has ended stays, for its log, until its task expires.
+// One at a time. A Pod that has ended stays for a while, for its log.
 Decision run_workers(const Situation& cluster) {
   for (const Worker& worker : cluster.seen.workers) {
     const auto is_its_task = [&](const EtcdTask& it) { return it.metadata.uid == worker.task_uid && is_running(it); };
-    if (worker.outcome || first_task(cluster, is_its_task) != nullptr) continue;
+    const auto has_just_ended = [&](const EtcdTask& it) {
+      return it.metadata.uid == worker.task_uid && cluster.now - it.status.finished_at.value_or(cluster.now) < 1h;
+    };
+    if (first_task(cluster, is_its_task) != nullptr ||
+        (worker.outcome && first_task(cluster, has_just_ended) != nullptr))
+      continue;
     return Step{Operation::Maintain, "stopping " + worker.name, {StopWorker{worker.name}}, {}, Notice::Quiet};
   }
   const EtcdTask* task =

@@ -111,8 +111,9 @@ Decision publish_client_secret(const Situation& cluster) {
 
   const Authority* issuer = issuer_for_applications(cluster);
   if (issuer == nullptr) return Pass{};
-  if (published && published->authority == issuer->id && published->trust == tls.ids() &&
-      !tls.is_due(published->not_after, *issuer)) {
+  const bool is_peers_too = std::ranges::count(cluster.peer_tls.keyring().authorities, issuer->id, &Authority::id) > 0;
+  if (published && (published->has_address || !is_peers_too) && published->authority == issuer->id &&
+      published->trust == tls.ids() && !tls.is_due(published->not_after, *issuer)) {
     return Pass{};
   }
   return step("publishing", issuer->id);

@@ -16,7 +16,7 @@ bool is_wasteful(const Situation& cluster, const Member& member) {
   }
   const int64_t waste = report.db_size - report.db_size_in_use;
   return report.db_size_in_use > 0 && waste * 100 >= report.db_size * kWastePercent &&
-         waste >= std::min(kWasteWorthFreeing, cluster.spec.etcd.quota.bytes / 10);
+         waste >= std::min(kWasteWorthFreeing, quota_in(cluster.target.settings.flags) / 10);
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ Decision record_seed(const Situation& cluster) {
 }
 
 Decision retire_superseded(const Situation& cluster) {
-  if (is_switching(cluster.ledger)) return Pass{};
+  if (is_switching(cluster.ledger) || !cluster.ledger.bootstrapped) return Pass{};
   Batch batch;
   for (const Member& member : cluster.members) {
     api::MemberSpec spec = member.spec;

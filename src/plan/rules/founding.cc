@@ -71,6 +71,14 @@ Decision choose_founders(const Situation& cluster) {
     }
   }
   if (kept < std::ssize(cluster.members)) return unfit.step(Operation::Create, "releasing the unused members");
+  Batch behind;
+  for (const Member& member : cluster.members) {
+    api::MemberSpec spec = member.spec;
+    spec.epoch = cluster.ledger.epoch;
+    if (spec != member.spec) behind.add(member.name, UpdateMember{member.name, spec});
+  }
+  Decision decision = behind.step(Operation::Create, "recording the epoch of", Notice::Quiet);
+  if (std::holds_alternative<Step>(decision)) return decision;
 
   if (!may_found(cluster)) return Pass{};
   return create_members(cluster, founders_wanted(cluster) - kept, Operation::Create);

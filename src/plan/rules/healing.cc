@@ -10,6 +10,11 @@ using api::Retirement;
 using Reason = api::RetirementReason;
 
 constexpr int kCrashesThatReplace = 5;
+// Five crashes take two seconds, which is too soon to see whether the others follow.
+constexpr Duration kCrashingThatReplaces = 30s;
+// etcd keeps two files of this size ready for its log.
+constexpr int64_t kRoomForLog = 128 * api::kMebibyte;
+constexpr Duration kTimeToBePlaced = 1min;
 // After an outage of all, the stragglers get this long at least.
 constexpr Duration kGraceAfterOutage = 60s;
 constexpr int kStartTimeoutsToCatchUp = 12;
@@ -30,6 +35,13 @@ bool runs_unproven_settings(const Situation& cluster, const Member& member) {
   }) == nullptr;
 }
 
+bool is_crashing_alone(const Situation& cluster, const Member& member) {
+  const auto crashes_too = [&](const Member& it) { return &it != &member && it.report && it.report->crashes > 0; };
+  return member.report && member.report->crashes >= kCrashesThatReplace &&
+         cluster.now - std::max(down_since(member, cluster.now), member.spec.changed_at) >= kCrashingThatReplaces &&
+         cluster.first_voter(crashes_too) == nullptr;
+}
+
 // An adopted volume that was emptied has no record to differ from. Only a peer that has run has a name.
 bool has_started_before(const Situation& cluster, const Member& joiner) {
   const api::Peer* peer = cluster.peer_of(joiner);
@@ -46,6 +58,7 @@ std::optional<std::string> why_joiner_failed(const Situation& cluster, const Mem
   const bool waits_for_its_turn = is_blank(joiner) && cluster.peer_of(joiner) == nullptr;
   if (waits_for_its_turn) return std::nullopt;
   const bool learns = is_in(joiner, api::EtcdState::Learning);
+  if (learns && most_voters_beside_source(cluster) < cluster.spec.replicas) return std::nullopt;
   const Duration limit = cluster.spec.recovery.start_timeout * (learns ? kStartTimeoutsToCatchUp : 1);
   const Time began = std::max({joiner.spec.changed_at, cluster.quorum_since(),
                                joiner.host.state == HostState::Absent ? Time{} : joiner.host.since});
@@ -54,6 +67,15 @@ std::optional<std::string> why_joiner_failed(const Situation& cluster, const Mem
 }
 
 }  // namespace
+
+bool lacks_what_all_lack(const Situation& cluster, const Member& member) {
+  const std::string& complaint = member.report ? member.report->complaint : member.host.problem;
+  if (complaint.find(api::kOutOfMemory) != std::string::npos) return true;
+  const auto is_nearly_full = [&](const Member& it) {
+    return &it != &member && it.report && it.report->disk_free < kRoomForLog;
+  };
+  return complaint.find("no space left") != std::string::npos && cluster.first_voter(is_nearly_full) != nullptr;
+}
 
 std::optional<Retirement> diagnose(const Situation& cluster, const Member& member) {
   if (!cluster.knows_membership() || is_retired(member)) return std::nullopt;
@@ -68,7 +90,8 @@ std::optional<Retirement> diagnose(const Situation& cluster, const Member& membe
     return Retirement{Reason::StorageChanged, "has a volume that is being deleted"};
   }
   if (is_being_mended(cluster, member)) return std::nullopt;
-  if (member.report && member.report->crashes >= kCrashesThatReplace && !runs_unproven_settings(cluster, member)) {
+  if (lacks_what_all_lack(cluster, member)) return std::nullopt;
+  if (is_crashing_alone(cluster, member) && !runs_unproven_settings(cluster, member)) {
     return Retirement{Reason::Failed, condition_of(member)};
   }
   // With no other node for its successor, removing it would gain nothing.
@@ -134,6 +157,13 @@ Decision give_up_on_joiner(const Situation& cluster) {
                                       ? Retirement{Reason::Outdated, "has an outdated Machine"}
                                       : Retirement{Reason::StorageChanged, "was made for other storage"};
       return retire(member, outdated, Operation::Scale, Notice::Status);
+    }
+    // The cluster is whole without it, so nothing has failed.
+    if (member.spec.avoid && member.spec.avoid->required && member.host.node.empty() && member.spec.volume_id.empty() &&
+        (cluster.now - member.spec.changed_at >= kTimeToBePlaced || cluster.staying() <= cluster.spec.replicas)) {
+      return retire(member,
+                    {Reason::NeverJoined, "found no room away from the other members: it " + condition_of(member)},
+                    Operation::Scale, Notice::Event);
     }
     const std::optional<std::string> cause = why_joiner_failed(cluster, member);
     if (!cause) continue;

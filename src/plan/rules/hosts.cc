@@ -108,12 +108,14 @@ Decision release_retired(const Situation& cluster) {
   const Member* member = cluster.first_member(
       [&](const Member& it) { return is_retired(it) && cluster.peer_of(it) == nullptr && !it.host.busy; });
   if (member == nullptr || cluster.is_restoring()) return Pass{};
-  // A Machine that was kept might come back with its old epoch, at an address that API servers hold.
+  // A Machine costs a server, so it is kept only if nobody has read what it holds.
+  const bool is_unread = member->spec.retirement->reason == api::RetirementReason::GivenUp &&
+                         member->host.volume.state == VolumeState::Bound && !has_lost_its_data(*member);
   const bool set_aside =
-      is_doubtful(*member) && member->host.volume.state != VolumeState::Absent && !cluster.on_machines();
+      is_doubtful(*member) && member->host.volume.state != VolumeState::Absent && (is_unread || !cluster.on_machines());
   const char* rest = cluster.on_machines() ? "its Machine" : "its volume";
   return Step{Operation::Scale,
-              format("releasing {}, and {}", member->name, set_aside ? "setting its volume aside" : rest),
+              format("releasing {}, and {}", member->name, set_aside ? format("setting {} aside", rest) : rest),
               {ReleaseMember{member->name, set_aside}},
               {},
               Notice::Event};

@@ -4,6 +4,34 @@
 // The beginning and the end of an EtcdCluster object, which its data may outlive.
 namespace quorate::plan {
 
+namespace {
+
+// A StatefulSet's Pods return whatever their operator does, and so must these. Each has the settings that it had.
+Decision keep_members_running(const Situation& cluster) {
+  if (!cluster.ledger.bootstrapped || cluster.seen.status.voters == 0 || !cluster.seen.departing.empty()) return Pass{};
+  const auto has_no_pod = [](const Member& it) {
+    return it.host.state == HostState::Absent || it.host.state == HostState::Ended;
+  };
+  const auto is_near_its_end = [&](Time not_after) {
+    return not_after - cluster.now < cluster.spec.tls.leaf_lifetime / 3;
+  };
+  const auto has_old_leaf = [&](const Member& it) {
+    return it.report && std::ranges::any_of(kSides, [&](api::Side side) {
+             return leaf_of(*it.report, side) && is_near_its_end(leaf_of(*it.report, side)->not_after);
+           });
+  };
+  const auto& secret = cluster.seen.client_secret;
+  Decision decision =
+      cluster.in_pods() && cluster.first_member(has_no_pod) != nullptr ? provide_hosts(cluster) : Pass{};
+  if (std::holds_alternative<Pass>(decision) && cluster.first_member(has_old_leaf) != nullptr)
+    decision = issue_leaves(cluster);
+  if (std::holds_alternative<Pass>(decision) && secret && is_near_its_end(secret->not_after))
+    decision = publish_client_secret(cluster);
+  return decision;
+}
+
+}  // namespace
+
 // Garbage collection takes all that has an owner. Volumes and CAs have none.
 Decision finish_deletion(const Situation& cluster) {
   const Observation& seen = cluster.seen;
@@ -30,12 +58,18 @@ Decision finish_deletion(const Situation& cluster) {
 
 Decision hold_if_told_to(const Situation& cluster) {
   if (!cluster.seen.obstacle.empty()) return Wait{Operation::Reconcile, "Obstructed", cluster.seen.obstacle};
+  if (const auto& refusal = cluster.target.refusal;
+      refusal && !cluster.ledger.bootstrapped && adoptable(cluster).empty() && cluster.members.empty()) {
+    return Wait{Operation::Create, "Obstructed", refusal->message};
+  }
   if (!cluster.spec.paused) return Pass{};
+  if (Decision decision = keep_members_running(cluster); std::holds_alternative<Step>(decision)) return decision;
   // Pausing makes a new generation, and that alone should not cost Ready.
   if (cluster.converged() && cluster.ledger.applied_generation != cluster.seen.metadata.generation) {
     if (Decision decision = record_success(cluster); std::holds_alternative<Step>(decision)) return decision;
   }
-  return Wait{Operation::Reconcile, "Paused", "spec.paused is set, so nothing is changed"};
+  return Wait{Operation::Reconcile, "Paused",
+              "spec.paused is set, so members are kept running, and nothing is changed"};
 }
 
 Decision add_finalizer(const Situation& cluster) {
@@ -56,8 +90,8 @@ Decision open_ledger(const Situation& cluster) {
     ledger.clients_use_tls = cluster.spec.tls.client.mode != api::TlsMode::Disabled;
 
     const auto learn_from = [&](const api::MemberSpec& member) {
+      if (member.founder || !member.volume_id.empty()) ledger.epoch = std::max(ledger.epoch, member.epoch);
       if (member.volume_id.empty()) return;
-      ledger.epoch = std::max(ledger.epoch, member.epoch);
       if (!ledger.bootstrapped || member.settings.version < ledger.version) {
         ledger.version = member.settings.version;
         ledger.image = member.settings.image;

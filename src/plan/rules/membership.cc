@@ -215,6 +215,14 @@ Decision admit_joiner(const Situation& cluster) {
       learner->report->assigned != learner->report->running) {
     return wait_for(cluster, *learner, Operation::Scale, "to start as a learner");
   }
+  if (std::ranges::count_if(cluster.members, [&](const Member& it) {
+        return cluster.is_voter(it) && !is_retired(it);
+      }) >= most_voters_beside_source(cluster)) {
+    return Wait{Operation::Scale, "SourceNotRetired",
+                format("{} follows the source as a learner, since with a vote the source's quorum would depend on it. "
+                       "An EtcdTask retireSource finishes the migration, and scaling to 0 reverses it",
+                       learner->name)};
+  }
   // Its vote will be needed, so no eviction may take it from here on.
   if (cluster.seen.budget != cluster.wanted_budget()) {
     return Wait{Operation::Scale, "BudgetNotTight", "waiting for the disruption budget to count the learner"};

@@ -1,3 +1,5 @@
+#include <limits>
+
 #include "plan/rules.h"
 #include "plan/source.h"
 
@@ -96,6 +98,16 @@ const api::Peer* first_stranger(const Situation& cluster) { return next_to_leave
 
 }  // namespace
 
+int most_voters_beside_source(const Situation& cluster) {
+  const auto is_sources = [&](const api::Peer& it) {
+    return !it.learner && cluster.member_of(it) == nullptr && !is_stray(cluster, it);
+  };
+  const bool is_limited = is_in(cluster, api::MigrationState::Joined) && cluster.spec.bootstrap.join &&
+                          cluster.running_task(&api::TaskSpec::retire_source) == nullptr;
+  return is_limited ? static_cast<int>(std::ranges::count_if(cluster.membership(), is_sources)) - 1
+                    : std::numeric_limits<int>::max();
+}
+
 Decision begin_migration(const Situation& cluster) {
   if (!cluster.seen.source) return wait_for_source(cluster);
   if (auto objection = objection_to_joining(cluster)) return Wait{Operation::Create, "SourceRefused", *objection};
@@ -160,8 +172,8 @@ Decision await_retirement(const Situation& cluster) {
   if (late != nullptr) return wait_for(cluster, *late, Operation::Scale, "to vote and be sent clients");
   if (is_asked) return enter(cluster, api::MigrationState::Retiring, "retiring the source, which cannot be reversed");
   return Wait{Operation::Scale, "SourceNotRetired",
-              "every member votes beside the source's. An EtcdTask retireSource finishes the migration, and scaling to "
-              "0 reverses it"};
+              "every member votes beside the source's, which keep the majority. An EtcdTask retireSource finishes the "
+              "migration, and scaling to 0 reverses it"};
 }
 
 // Clients are sent to the members before the source's go.

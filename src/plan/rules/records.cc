@@ -48,6 +48,20 @@ void note_authorities(const Situation& cluster, api::Ledger& ledger) {
   }
 }
 
+// With one CA for both sides, only its name tells a peer from a client. Every member must have such a leaf first.
+bool should_check_peer_names(const Situation& cluster) {
+  if (!cluster.peer_tls.usable() || !cluster.client_tls.usable()) return cluster.ledger.checks_peer_names;
+  if (!cluster.peer_tls.names_peers_alike()) return false;
+  if (!cluster.ledger.bootstrapped) return !cluster.members.empty();
+  if (cluster.ledger.checks_peer_names) return true;
+  const auto lacks_the_leaf = [&](const Member& it) {
+    return !it.report || cluster.peer_tls.issuer_for(it) != nullptr;
+  };
+  return cluster.witness() != nullptr && !has_strangers(cluster) && cluster.first_member(lacks_the_leaf) == nullptr &&
+         cluster.peer_tls.issuer() != nullptr && cluster.spec.maintenance.is_open(cluster.now) &&
+         (cluster.spec.replicas > 1 || !needs_named_window(cluster));
+}
+
 // A member that goes without having recovered does not show that the change was at fault.
 void doubt(const Situation& cluster, std::optional<api::Rejection>& rejection) {
   if (!rejection || rejection->retry_at) return;
@@ -63,6 +77,7 @@ Decision record_facts(const Situation& cluster) {
   api::Ledger ledger = cluster.ledger;
   ledger.next_ordinal = cluster.next_ordinal();
   note_authorities(cluster, ledger);
+  ledger.checks_peer_names = should_check_peer_names(cluster);
   // An agent that has never worked here is not worth pinning, and may be why the cluster does not start.
   if (!ledger.last_known_good) ledger.agent_image = cluster.seen.defaults.agent_image;
   if (ledger.rejected_change && ledger.rejected_change->change != cluster.target.change) ledger.rejected_change.reset();
@@ -95,6 +110,10 @@ Decision record_facts(const Situation& cluster) {
     doubt(cluster, ledger.rejected_agent);
     doubt(cluster, ledger.rejected_patch);
     if (cluster.alarms().empty()) ledger.reclaim.reset();
+    for (const Member& member : cluster.members) {
+      const bool is_corrupt = is_retired(member) && member.spec.retirement->reason == api::RetirementReason::Corrupt;
+      if (is_corrupt && cluster.peer_of(member) == nullptr) ledger.last_corrupt_member = member.name;
+    }
     const auto is_joining = [&](const Member& member) { return !cluster.is_voter(member); };
     const bool replacing = cluster.first_member([&](const Member& member) {
       return cluster.needs_new_volume(member) || is_retired(member);
@@ -119,6 +138,7 @@ Decision record_success(const Situation& cluster) {
   api::Ledger ledger = cluster.ledger;
   ledger.applied_generation = generation;
   ledger.last_known_good = api::LastKnownGood{generation, cluster.spec, ledger.agent_image};
+  ledger.last_known_good->spec.etcd.quota = quota_of(cluster.seen);
   ledger.rejected_change.reset();
   if (ledger.rejected_agent && ledger.rejected_agent->change == ledger.agent_image) ledger.rejected_agent.reset();
   if (ledger == cluster.ledger) return Pass{};
@@ -131,8 +151,8 @@ Decision upgrade_agent(const Situation& cluster) {
   const auto& rejection = cluster.ledger.rejected_agent;
   if (rejection && (!rejection->retry_at || cluster.now < *rejection->retry_at)) return Pass{};
   if (!cluster.spec.maintenance.is_open(cluster.now) || !cluster.converged()) return Pass{};
-  // It replaces every Machine and rolls the control plane, so it needs a window that a person has named.
-  if (cluster.on_machines() && cluster.spec.maintenance.windows.empty()) return Pass{};
+  if (needs_named_window(cluster)) return Pass{};
+
   api::Ledger ledger = cluster.ledger;
   ledger.agent_image = defaults.agent_image;
   ledger.rejected_agent.reset();

@@ -16,7 +16,7 @@ api::Version patch_due(const Situation& cluster) {
   return newest > running ? newest : api::Version{};
 }
 
-bool patch_needs_named_window(const Situation& cluster) {
+bool needs_named_window(const Situation& cluster) {
   return cluster.spec.maintenance.windows.empty() && (cluster.on_machines() || cluster.spec.replicas == 1);
 }
 
@@ -25,7 +25,7 @@ Decision take_newest_patch(const Situation& cluster) {
   if (!patch.known() || !cluster.seen.defaults.may_patch || !cluster.converged()) return Pass{};
   const auto& rejection = cluster.ledger.rejected_patch;
   if (rejection && (!rejection->retry_at || cluster.now < *rejection->retry_at)) return Pass{};
-  if (!cluster.spec.maintenance.is_open(cluster.now) || patch_needs_named_window(cluster)) return Pass{};
+  if (!cluster.spec.maintenance.is_open(cluster.now) || needs_named_window(cluster)) return Pass{};
   // It would wait for its snapshot, and keep its place in the fleet's rollout meanwhile.
   if (!backup_problems(cluster).empty()) return Pass{};
   api::Ledger ledger = cluster.ledger;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 
 #include "plan/backup.h"
 #include "plan/fencing.h"
@@ -18,6 +19,7 @@ using ErrandState = api::ErrandReport::State;
 
 constexpr Duration kShortestPause = 30s;
 constexpr Duration kLongestPause = 30min;
+constexpr Duration kLongestStopOfWrites = 30s;
 
 const EtcdTask* task_of(const Situation& cluster, const Restoration& restoration) {
   const auto found = std::ranges::find_if(cluster.seen.tasks, [&](const EtcdTask& task) {
@@ -89,6 +91,58 @@ Decision save(const Situation& cluster) {
   return Wait{Operation::Restore, "WaitingForSnapshot", "waiting for a snapshot, with which the restore can be undone"};
 }
 
+// No member has this ID, so the alarm is disarmed as a stale one if the restore ends without a new epoch.
+api::Alarm alarm_of(const Restoration& restoration) {
+  uint64_t id = 0;
+  const std::string digits = fingerprint(restoration.request);
+  std::from_chars(digits.data(), digits.data() + digits.size(), id, 16);
+  return {api::MemberId{id}, api::Alarm::Kind::Corrupt};
+}
+
+bool can_stop_writes(const Situation& cluster) {
+  return cluster.spec.backup && cluster.witness() != nullptr && cluster.witness()->report->protocol >= 1;
+}
+
+// A fence stops capture too, so writes must end first for the backup to have them all.
+Decision stop_writes(const Situation& cluster) {
+  const Restoration& restoration = *cluster.ledger.restoration;
+  const api::CaptureReport* capture = capture_of(cluster);
+  const bool have_stopped = std::ranges::count(cluster.alarms(), alarm_of(restoration)) > 0;
+  if (have_stopped && capture != nullptr && capture->newest &&
+      capture->newest->revision >= cluster.witness()->report->revision) {
+    Step step =
+        enter(cluster, State::Fencing, format("the last write, at revision {}, is stored", capture->newest->revision),
+              capture->newest->revision);
+    step.ledger->restoration->last_write = capture->newest;
+    return step;
+  }
+  if (cluster.now - restoration.since >= kLongestStopOfWrites) {
+    return fail_restoration(cluster, "SnapshotFailed",
+                            format("the last writes, with which it could be undone, were not stored within {}",
+                                   format_duration(kLongestStopOfWrites)));
+  }
+  if (have_stopped || cluster.witness() == nullptr) {
+    return Wait{Operation::Restore, "WaitingForSnapshot",
+                "waiting for the last write to be stored, so that the restore can be undone"};
+  }
+  return Step{Operation::Restore,
+              "stopping writes",
+              {Run{cluster.witness()->name, api::RaiseAlarm{alarm_of(restoration)}}},
+              {},
+              Notice::Event};
+}
+
+std::string how_to_undo(const Restoration& restoration, bool keeps_revision) {
+  if (const auto& last = restoration.last_write) {
+    // The new epoch uses the same revisions again.
+    return keeps_revision ? ". To undo this, restore to the time " + format_exact_time(last->time)
+                          : format(". To undo this, restore to revision {}", last->revision);
+  }
+  if (restoration.saved_revision == 0) return "";
+  return format(". The backup has the old epoch up to revision {}, and later writes may be only on its volumes",
+                restoration.saved_revision);
+}
+
 Decision restore(const Situation& cluster, const api::RestoreTask& task) {
   const Restoration& restoration = *cluster.ledger.restoration;
   if (restoration.state == State::Saving) return save(cluster);
@@ -100,7 +154,7 @@ Decision restore(const Situation& cluster, const api::RestoreTask& task) {
   Decision decision = prepare_from_backup(cluster, source, seed);
   if (seed == nullptr) {
     // The old cluster is not kept down while the work is done again.
-    if (restoration.state != State::Fencing) return decision;
+    if (restoration.state == State::Preparing) return decision;
     return fail_restoration(cluster, "MemberLost", "the member with the restored data went away");
   }
   if (restoration.state == State::Preparing) {
@@ -109,13 +163,14 @@ Decision restore(const Situation& cluster, const api::RestoreTask& task) {
     }
     const api::CaptureReport* capture = capture_of(cluster);
     const int64_t stored = capture != nullptr && capture->newest ? capture->newest->revision : 0;
-    return enter(cluster, State::Fencing, "the restored data is ready", stored);
+    return enter(cluster, can_stop_writes(cluster) ? State::StoppingWrites : State::Fencing,
+                 "the restored data is ready", stored);
   }
+  if (restoration.state == State::StoppingWrites) return stop_writes(cluster);
   if (auto first = fence(cluster)) return *first;
   if (!is_fenced(*seed, restoration.request))
     return fail_restoration(cluster, "FencingFailed", seed->name + " cannot be fenced");
-  const int64_t saved = restoration.saved_revision;
-  return switch_epoch(cluster, *seed, saved > 0 ? format(". To undo this, restore to revision {}", saved) : "");
+  return switch_epoch(cluster, *seed, how_to_undo(restoration, task.keep_revision));
 }
 
 std::string losses(const Situation& cluster, const api::ErrandReport& errand, const std::vector<const Member*>& asked) {
@@ -133,7 +188,19 @@ std::string losses(const Situation& cluster, const api::ErrandReport& errand, co
                 missing.empty() ? "" : format(", since the data of {} could not be read", join(missing)));
 }
 
-// Each survivor compares itself with the backup. All hold a part of one history, so the highest revision has the most.
+bool is_fresher(const Situation& cluster, const Member& one, const Member& other) {
+  const std::string& request = cluster.ledger.restoration->request;
+  // As in an election: a longer log of an earlier term ends in entries that were never committed.
+  const bool have_terms = errand_of(one, request)->term > 0 && errand_of(other, request)->term > 0;
+  const auto merit = [&](const Member& it) {
+    const api::ErrandReport& errand = *errand_of(it, request);
+    return std::tuple(it.report->epoch, have_terms ? errand.term : 0, errand.revision, is_held(cluster, it),
+                      !errand.from_backup, it.host.volume.state == VolumeState::Bound);
+  };
+  return merit(one) > merit(other);
+}
+
+// Each survivor compares itself with the backup.
 Decision salvage(const Situation& cluster, const DataSource& source, const std::vector<const Member*>& survivors) {
   const std::string& request = cluster.ledger.restoration->request;
   Batch batch;
@@ -145,11 +212,6 @@ Decision salvage(const Situation& cluster, const DataSource& source, const std::
 
   const Member* best = nullptr;
   std::vector<std::string> failures;
-  const auto merit = [&](const Member* it) {
-    const api::ErrandReport& errand = *errand_of(*it, request);
-    return std::tuple(it->report->epoch, errand.revision, is_held(cluster, *it), !errand.from_backup,
-                      it->host.volume.state == VolumeState::Bound);
-  };
   for (const Member* member : survivors) {
     const api::ErrandReport& errand = *errand_of(*member, request);
     if (errand.state == ErrandState::Running) {
@@ -157,7 +219,11 @@ Decision salvage(const Situation& cluster, const DataSource& source, const std::
     }
     if (errand.state != ErrandState::Succeeded) {
       failures.push_back(member->name + ": " + errand.message);
-    } else if (best == nullptr || merit(member) > merit(best)) {
+      // Its data may be the newest, and be readable the next time.
+      const bool may_pass = errand.code != "NothingToRecover";
+      if (may_pass && cluster.ledger.restoration->task.empty())
+        return fail_restoration(cluster, errand.code, failures.back());
+    } else if (best == nullptr || is_fresher(cluster, *member, *best)) {
       best = member;
     }
   }
@@ -168,6 +234,9 @@ Decision salvage(const Situation& cluster, const DataSource& source, const std::
 Decision recover(const Situation& cluster) {
   const Restoration& restoration = *cluster.ledger.restoration;
   if (cluster.witness() != nullptr) return fail_restoration(cluster, "QuorumReturned", "the cluster has quorum again");
+  if (const auto unread = restoration.task.empty() ? why_a_copy_is_unread(cluster) : std::nullopt) {
+    return fail_restoration(cluster, "CopyOutOfReach", *unread);
+  }
   if (auto first = fence(cluster)) return *first;
   if (restoration.state == State::Fencing) return enter(cluster, State::Preparing, "the old epoch is fenced");
 
@@ -219,7 +288,9 @@ Step begin(const Situation& cluster, const EtcdTask& task) {
 // As long again as the quorum had been gone, so the pauses double. An edit may have removed the cause.
 Duration pause_after(const Situation& cluster, const Restoration& failed) {
   const api::Condition* quorum = cluster.seen.status.condition("QuorumReached");
-  if (quorum == nullptr || failed.generation != cluster.seen.metadata.generation) return kShortestPause;
+  // These are found before any work is done.
+  const bool is_cheap = failed.code.starts_with("Store") || failed.code == "CopyOutOfReach";
+  if (quorum == nullptr || is_cheap || failed.generation != cluster.seen.metadata.generation) return kShortestPause;
   return std::clamp(failed.since - quorum->last_transition_time, kShortestPause, kLongestPause);
 }
 
@@ -227,6 +298,7 @@ bool recovers_by_itself(const Situation& cluster) {
   const api::Ledger& ledger = cluster.ledger;
   if (cluster.on_nodes() || ledger.migration) return false;
   if (cluster.spec.recovery.policy != api::RecoveryPolicy::Automatic || !quorum_is_gone_for_good(cluster)) return false;
+  if (why_a_copy_is_unread(cluster)) return false;
   const auto& last = ledger.restoration;
   if (last && last->state == State::Failed && cluster.now - last->since < pause_after(cluster, *last)) return false;
   // The store's newest history is this cluster's only if it is known to have come from there.

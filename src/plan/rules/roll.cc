@@ -22,14 +22,20 @@ bool is_down(const Situation& cluster, const Member& member) {
     // A drain has taken the guard that would tell.
     const Place* place = place_of(cluster, member);
     const bool must_wait =
-        place != nullptr && place->cordoned && cluster.serving_voters_besides(&member) < cluster.voters() - 1;
-    const bool serves_unheard = host.ready || &member == cluster.leader() ||
-                                (cluster.witness() != nullptr && cluster.is_voter(member) && (must_wait || !is_spare));
+        place != nullptr && place->cordoned &&
+        (cluster.witness() == nullptr || cluster.serving_voters_besides(&member) < cluster.voters() - 1);
+    const bool serves_unheard =
+        host.ready || &member == cluster.leader() ||
+        (cluster.witness() == nullptr ? must_wait : cluster.is_voter(member) && (must_wait || !is_spare));
     if (serves_unheard || host.state == HostState::Absent) return false;
     if (cluster.now - std::max(host.since, member.spec.changed_at) < kStuck) return false;
   }
   if (!member.report) {
-    if (host.state == HostState::Running) return false;
+    if (host.state == HostState::Running) {
+      // Its agent is silent, so only its Pod's readiness shows that it does not serve.
+      return cluster.in_pods() && !host.ready && is_spare && &member != cluster.leader() &&
+             cluster.now - std::max(host.since, cluster.quorum_since()) >= kStuck;
+    }
     // No member that holds data is given a change merely because it is starting.
     return member.spec.volume_id.empty() || host.problem_is_final || !cluster.target.follows_spec() ||
            cluster.now - std::max(host.since, member.spec.changed_at) >= kStuck || host.fit == Fit::Stale;
@@ -78,6 +84,18 @@ UpdateMember record_intent(const Situation& cluster, const Member& member, api::
   // One that only waits for quorum is not broken, so a change that breaks it is still to blame.
   intent.changed_while_down = !is_alive(member) && !member.spec.volume_id.empty() && ran_unchanged;
   return {member.name, std::move(intent)};
+}
+
+// That restarts nothing, so it need not wait for proof that the member is down. It may be short of memory.
+std::optional<Action> resize_at_once(const Situation& cluster, const Member& member) {
+  const Host& host = member.host;
+  if (!cluster.in_pods() || is_alive(member) || host.ready || host.node_lost || host.state != HostState::Running ||
+      host.fit == Fit::Stale)
+    return std::nullopt;
+  api::MemberSpec resized = member.spec;
+  resized.settings.resources = cluster.target.settings.resources;
+  if (resized != member.spec) return record_intent(cluster, member, resized);
+  return host.fit == Fit::Adjustable ? std::optional<Action>(AdjustHost{member.name}) : std::nullopt;
 }
 
 std::string describe(const Member& member, const Action& action) {
@@ -151,6 +169,10 @@ Decision reconfigure_down_members(const Situation& cluster) {
     const bool is_learner = cluster.peer_of(member) != nullptr && !cluster.is_voter(member) && member.report &&
                             (is_blank(member) || member.report->assigned != member.report->running);
     const bool is_free = is_learner || is_down(cluster, member);
+    if (auto resize = is_free ? std::nullopt : resize_at_once(cluster, member)) {
+      batch.add(member.name, *std::move(resize));
+      continue;
+    }
     // An installer that cannot start holds up the member's guard until another order overtakes it.
     if (!is_free && member.host.refusal.empty()) continue;
     if (api::MemberSpec intent = cluster.intent_for(member); intent != member.spec) {

@@ -29,7 +29,10 @@ std::optional<Breakage> breakage_of(const Situation& cluster, const Member& memb
     if (found.known() && found.minor != member.spec.settings.version.minor) {
       return Breakage{format("its image holds etcd {}, not {}", found.text(), member.spec.settings.version.text())};
     }
-    if (report->assigned != cluster.config_for(member) || is_serving(member)) return std::nullopt;
+    if (report->assigned != cluster.config_for(member)) return std::nullopt;
+    if (turns_clients_away(member, cluster.now) && report->running == report->assigned)
+      return Breakage{report->client_port_problem};
+    if (is_serving(member)) return std::nullopt;
     // A join also fails for want of its peers, which is no fault of the change. Those crashes are counted for a while.
     if (report->crashes >= kCrashesThatReject && !is_in(member, api::EtcdState::Learning)) {
       return Breakage{report->complaint, is_blank(member)};
@@ -55,7 +58,7 @@ Decision reject_broken_change(const Situation& cluster) {
   if (!good || cluster.hibernating() || !cluster.can_assign()) return Pass{};
   const bool agent_is_new = cluster.ledger.agent_image != good->agent_image;
   const Member* unwell = cluster.first_member([&](const Member& member) {
-    return !is_serving(member) || !cluster.refusal_of(member).empty() ||
+    return !is_serving(member) || turns_clients_away(member, cluster.now) || !cluster.refusal_of(member).empty() ||
            member.spec.settings.version != cluster.ledger.version || member.spec.settings.image != cluster.ledger.image;
   });
   if (unwell == nullptr) return Pass{};

@@ -2,6 +2,7 @@
 
 #include "api/names.h"
 #include "plan/machines.h"
+#include "plan/placement.h"
 #include "plan/places.h"
 #include "plan/rules.h"
 
@@ -38,6 +39,7 @@ Decision create_members(const Situation& cluster, int count, Operation type) {
     const std::string name = api::member_name(cluster.seen.metadata.name, ordinal);
     api::MemberSpec spec = cluster.new_member(ordinal, cluster.on_nodes() ? places.at(index) : nullptr);
     if (spec.machine) spec.machine->failure_domain = domains.at(index);
+    spec.avoid = places_to_avoid(cluster);
     batch.add(name, CreateMember{name, std::move(spec)});
   }
   return batch.step(type, "creating the members", Notice::Event);
@@ -54,7 +56,7 @@ Decision add_members(const Situation& cluster, int count, Operation type) {
 
 // Except on nodes, all are made at once, so that their hosts start side by side. They join one at a time.
 Decision scale_up(const Situation& cluster) {
-  const int missing = cluster.spec.replicas - cluster.staying();
+  const int missing = std::min(cluster.spec.replicas, most_voters_beside_source(cluster)) - cluster.staying();
   if (missing <= 0 || !knows_all_places(cluster)) return Pass{};
   return add_members(cluster, missing, Operation::Scale);
 }

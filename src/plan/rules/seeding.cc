@@ -35,11 +35,20 @@ bool has_gone_back_unseen(const api::Ledger& ledger) {
          ledger.restoration->revision == ledger.first_revision;
 }
 
-std::optional<DataSource> source_at_bootstrap(const api::ClusterSpec& spec) {
-  if (const auto& from = spec.bootstrap.from_backup)
-    return DataSource{*from, static_cast<const api::RestorePoint&>(*from)};
-  if (spec.backup && !spec.bootstrap.empty) return DataSource{*spec.backup, {}};
-  return std::nullopt;
+// A manifest in Git keeps its bootstrap long after that has been used, so the cluster's own backup is read first.
+DataSource source_at_bootstrap(const api::ClusterSpec& spec, const Restoration& attempt) {
+  if (!attempt.follows_bootstrap) return {*spec.backup, {}};
+  return {*spec.bootstrap.from_backup, static_cast<const api::RestorePoint&>(*spec.bootstrap.from_backup)};
+}
+
+Step begin_bootstrap(const Situation& cluster, bool follows_bootstrap, const Restoration* failed = nullptr) {
+  Restoration next = new_restoration(cluster, Kind::Bootstrap, State::Preparing);
+  next.follows_bootstrap = follows_bootstrap;
+  // An agent takes a request only once, and this one may follow the last within a millisecond.
+  if (follows_bootstrap) next.request += "-bootstrap";
+  // The cause stays in sight while it is tried again.
+  if (failed != nullptr) std::tie(next.code, next.message) = std::pair(failed->code, failed->message);
+  return record_restoration(cluster, next, "", Notice::Quiet);
 }
 
 // etcd reads the data of its own minor version and of the one before. Of those two, the one nearer the default is
@@ -57,6 +66,46 @@ std::optional<Step> take_release_for_backup(const Situation& cluster, const api:
               {},
               ledger,
               Notice::Event};
+}
+
+// Data can be lost after a downgrade has reached a member, and before a full snapshot of the older release is stored.
+api::Version release_that_it_lacks(const Situation& cluster, const Member& member) {
+  const Restoration& restoration = *cluster.ledger.restoration;
+  const api::ErrandReport* errand = errand_of(member, restoration.request);
+  if (restoration.kind != Kind::Recovery || cluster.on_nodes() || errand == nullptr) return {};
+  const api::Version data = api::parse_version(errand->cluster_version);
+  if (!api::is_supported(data) || data.minor != member.spec.settings.version.minor + 1) return {};
+  return data.minor == cluster.ledger.version.minor ? cluster.ledger.version
+                                                    : cluster.seen.defaults.newest.of(data.minor);
+}
+
+// The downgrade begins again once the new epoch serves.
+Decision create_seed(const Situation& cluster) {
+  const Operation type = operation_of(*cluster.ledger.restoration);
+  const std::string name = api::member_name(cluster.seen.metadata.name, cluster.next_ordinal());
+  Decision decision = cluster.on_machines() ? create_members(cluster, 1, type)
+                                            : Step{type,
+                                                   format("creating {} to take the backup", name),
+                                                   {CreateMember{name, cluster.new_member(cluster.next_ordinal())}},
+                                                   {},
+                                                   Notice::Event};
+  const Member* too_old =
+      cluster.first_member([&](const Member& it) { return release_that_it_lacks(cluster, it).known(); });
+  Step* step = std::get_if<Step>(&decision);
+  if (too_old == nullptr || step == nullptr) return decision;
+  api::Ledger ledger = cluster.ledger;
+  ledger.version = release_that_it_lacks(cluster, *too_old);
+  if (ledger.version != cluster.ledger.version) ledger.image.clear();
+  ledger.downgrade_to = {};
+  if (ledger.version != cluster.ledger.version || ledger.downgrade_to != cluster.ledger.downgrade_to)
+    return Step{type,
+                format("going back to etcd {}, which can read the backup", ledger.version.text()),
+                {},
+                ledger,
+                Notice::Warning};
+  api::Settings& settings = std::get<CreateMember>(step->actions.front()).spec.settings;
+  std::tie(settings.version, settings.image) = std::pair(ledger.version, ledger.image);
+  return decision;
 }
 
 }  // namespace
@@ -109,8 +158,16 @@ Instruct seed_errand(const Situation& cluster, const Member& member, const DataS
     const bool knows_its_history = salvages && member.report->cluster_id != 0;
     errand.history = knows_its_history ? api::hex_id(member.report->cluster_id) : history_of(cluster.ledger);
   }
-  errand.claims_store = restoration.kind == Kind::Bootstrap && !cluster.spec.bootstrap.from_backup;
-  errand.owner_uid = cluster.seen.metadata.uid;
+  errand.needs_every_copy = restoration.kind == Kind::Recovery && restoration.task.empty();
+  errand.claims_store = restoration.kind == Kind::Bootstrap && !restoration.follows_bootstrap;
+  if (errand.claims_store) {
+    const api::CaptureOrder order = *capture_order(cluster);
+    errand.owner = order.owner;
+    errand.owner_uid = order.owner_uid;
+    errand.take_over_from = order.take_over_from;
+    errand.abandoned_history = order.abandoned_history;
+    errand.own_format_only = cluster.spec.bootstrap != api::Bootstrap{};
+  }
   errand.keeps_revision = source.point.keep_revision;
   errand.highest_revision = highest_revision(cluster);
   errand.data_directory = seed_directory(restoration);
@@ -120,7 +177,7 @@ Instruct seed_errand(const Situation& cluster, const Member& member, const DataS
   // The only backup that can be named is the last history's, which would pass for newer.
   const bool would_mislead = salvages && member.report->cluster_id == 0 &&
                              member.report->epoch == cluster.ledger.epoch && has_gone_back_unseen(cluster.ledger);
-  return {member.name, api::StartErrand{errand}, would_mislead ? std::nullopt : source.store};
+  return {member.name, api::StartErrand{errand}, would_mislead ? std::nullopt : source.store, !cluster.seen.is_local};
 }
 
 // Nothing is healed during a restore, so one must not wait for ever beside a cluster that serves.
@@ -145,7 +202,7 @@ Decision prepare_from_backup(const Situation& cluster, const DataSource& source,
   const auto is_fit = [&](const Member& it) {
     const bool is_given_up = is_retired(it) && it.spec.retirement->reason == api::RetirementReason::GivenUp;
     return it.report && it.report->data != api::DataState::Foreign && it.host.state == HostState::Running &&
-           it.host.volume.state == VolumeState::Bound && !is_given_up;
+           it.host.volume.state == VolumeState::Bound && !is_given_up && !release_that_it_lacks(cluster, it).known();
   };
   const auto merit = [&](const Member& it) {
     const api::ErrandReport* errand = errand_of(it, restoration.request);
@@ -162,13 +219,7 @@ Decision prepare_from_backup(const Situation& cluster, const DataSource& source,
     if (coming != nullptr && !cluster.seen.is_local) return await_seed(cluster, *coming);
     if (!cluster.ledger.bootstrapped) return Pass{};
     if (cluster.on_nodes()) return fail_restoration(cluster, "NoAgent", "no member's agent answers");
-    if (cluster.on_machines()) return create_members(cluster, 1, type);
-    const std::string name = api::member_name(cluster.seen.metadata.name, cluster.next_ordinal());
-    return Step{type,
-                format("creating {} to take the backup", name),
-                {CreateMember{name, cluster.new_member(cluster.next_ordinal())}},
-                {},
-                Notice::Event};
+    return create_seed(cluster);
   }
 
   const api::ErrandReport* errand = errand_of(*best, restoration.request);
@@ -214,7 +265,7 @@ Step switch_epoch(const Situation& cluster, const Member& seed, const std::strin
   ledger.epoch = epoch;
   ledger.bootstrapped = true;
   ledger.first_revision = std::max<int64_t>(errand.served_revision, 1);
-  ledger.previous_cluster_id = history_of(cluster.ledger);
+  ledger.previous_cluster_id = errand.history.empty() ? history_of(cluster.ledger) : errand.history;
   ledger.cluster_id.clear();
   ledger.reclaim.reset();
   ledger.failed_join.reset();
@@ -227,38 +278,48 @@ Step switch_epoch(const Situation& cluster, const Member& seed, const std::strin
 
 // A store that cannot be read is never taken for an empty one.
 std::optional<Decision> restore_at_bootstrap(const Situation& cluster) {
-  const std::optional<DataSource> source = source_at_bootstrap(cluster.spec);
+  const api::ClusterSpec& spec = cluster.spec;
   const auto& last = cluster.ledger.restoration;
-  if (!source) {
+  if (!spec.backup && !spec.bootstrap.from_backup) {
     if (!last) return std::nullopt;
     api::Ledger ledger = cluster.ledger;
     ledger.restoration.reset();
     return record(ledger);
   }
-  const bool is_current = last && last->generation == cluster.seen.metadata.generation;
-  if (is_current && last->state == State::Succeeded) return std::nullopt;
-  if (!is_current || (last->state == State::Failed && cluster.now - last->since >= kBetweenBootstraps)) {
-    Restoration next = new_restoration(cluster, Kind::Bootstrap, State::Preparing);
-    // The cause stays in sight while it is tried again.
-    if (is_current) std::tie(next.code, next.message) = std::pair(last->code, last->message);
-    return record_restoration(cluster, next, "", Notice::Quiet);
-  }
+  if (!last || last->generation != cluster.seen.metadata.generation) return begin_bootstrap(cluster, !spec.backup);
+  if (last->state == State::Succeeded) return std::nullopt;
+  const DataSource source = source_at_bootstrap(spec, *last);
   if (last->state == State::Failed) {
-    return Wait{Operation::Create, "RestoreFailed", format("waiting to read {} again", source->store->url)};
+    if (cluster.now - last->since >= kBetweenBootstraps) return begin_bootstrap(cluster, !spec.backup, &*last);
+    return Wait{Operation::Create, "RestoreFailed", format("waiting to read {} again", source.store->url)};
   }
 
   const Member* prepared = nullptr;
-  Decision decision = prepare_from_backup(cluster, *source, prepared);
+  Decision decision = prepare_from_backup(cluster, source, prepared);
   if (prepared == nullptr) return decision;
-  if (errand_of(*prepared, last->request)->state == ErrandState::Succeeded) {
-    Step step = switch_epoch(cluster, *prepared, "");
+  const api::ErrandReport& errand = *errand_of(*prepared, last->request);
+  // So that no task which was meant for an earlier epoch fits this one.
+  if (errand.last_epoch >= cluster.ledger.epoch) {
+    api::Ledger ledger = cluster.ledger;
+    ledger.epoch = errand.last_epoch + 1;
+    return record(ledger);
+  }
+  if (errand.state == ErrandState::Succeeded) {
+    const bool overrules = !last->follows_bootstrap && spec.bootstrap != api::Bootstrap{};
+    Step step =
+        switch_epoch(cluster, *prepared,
+                     overrules ? format(". spec.bootstrap is not followed, since the cluster has a backup of its own. "
+                                        "To start without that, create it anew with spec.backup.abandonHistory: \"{}\"",
+                                        errand.history)
+                               : "");
     step.ledger->restoration->code.clear();
     return step;
   }
+  if (spec.bootstrap.from_backup) return begin_bootstrap(cluster, true, &*last);
   Restoration ended = *last;
   ended.state = State::Succeeded;
   ended.code.clear();
-  ended.message = format("{} holds no backup, so the cluster starts empty", source->store->url);
+  ended.message = errand.message + ", so the cluster starts empty";
   return record_restoration(cluster, ended, ended.message, Notice::Event);
 }
 

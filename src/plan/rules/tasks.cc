@@ -44,6 +44,9 @@ std::optional<std::string> objection_to(const Situation& cluster, const api::Tas
     for (const Member& member : cluster.members) names.push_back(member.name);
     return format("the cluster has no member {}: make a new task for one of {}", name, join(names));
   }
+  if (task.rotate_user && user_named(cluster, task.rotate_user->user) == nullptr) {
+    return format("the cluster has no EtcdUser {}", task.rotate_user->user);
+  }
   if (task.finish_bootstrap && !cluster.on_nodes()) return "only a cluster on nodes has a temporary first member";
   const auto is_rotated = [&](api::Side side) { return rotates(cluster, *task.rotate_ca, side); };
   if (task.rotate_ca && std::ranges::none_of(kSides, is_rotated)) {
@@ -103,6 +106,10 @@ std::optional<Verdict> judge_finish(const Situation& cluster) {
 
 std::optional<Verdict> judge(const Situation& cluster, const EtcdTask& task) {
   const api::TaskSpec& spec = task.spec;
+  if (task.status.state == TaskState::Pending && spec.epoch != 0 && !spec.restore && !spec.recover_quorum) {
+    if (!cluster.ledger.bootstrapped && !cluster.hibernating()) return std::nullopt;
+    if (auto objection = objection_to_epoch(cluster, spec)) return Verdict{TaskState::Rejected, *objection};
+  }
   if (is_backup_task(spec)) return judge_backup_task(cluster, task);
   const bool has_source = cluster.ledger.migration || !cluster.seen.foreign_services.empty();
   if (task.status.state == TaskState::Pending) {
@@ -123,6 +130,7 @@ std::optional<Verdict> judge(const Situation& cluster, const EtcdTask& task) {
     return Verdict{TaskState::Succeeded,
                    "the source's members are removed: stop them, and keep or delete their volumes"};
   }
+  if (spec.rotate_user) return judge_user_rotation(cluster, task);
   if (spec.restart) return judge_restart(cluster, task);
   if (spec.defragment) return judge_defragmentation(cluster, task);
   if (spec.rotate_ca) return judge_rotation(cluster, task);
@@ -135,7 +143,7 @@ Decision advance_tasks(const Situation& cluster) {
   for (const EtcdTask& task : cluster.seen.tasks) {
     const std::string& name = task.metadata.name;
     if (task.status.finished()) {
-      if (cluster.now < task.status.finished_at.value_or(task.created) + task.spec.expire_after) continue;
+      if (const std::optional<Time> expiry = task.expiry(); !expiry || cluster.now < *expiry) continue;
       return Step{Operation::Maintain, "deleting the expired task " + name, {DeleteTask{name}}, {}, Notice::Quiet};
     }
     const std::optional<Verdict> verdict = judge(cluster, task);

@@ -21,16 +21,16 @@ class Process(NamedTuple):
         return 1024 * int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1])
 
 
-def container_id(pod):
-    """Of the Pod's first container."""
-    name = pod["spec"]["containers"][0]["name"]
+def container_id(pod, name=None):
+    """By default of the Pod's first container."""
+    name = name or pod["spec"]["containers"][0]["name"]
     statuses = {each["name"]: each for each in pod["status"]["containerStatuses"]}
     return statuses[name]["containerID"].removeprefix("containerd://")
 
 
-def processes_of(pod):
-    """Returns the processes of the Pod's first container, oldest first."""
-    container, found = container_id(pod), []
+def processes_of(pod, name=None):
+    """Returns the processes of that container, or of the Pod's first, oldest first."""
+    container, found = container_id(pod, name), []
     for entry in Path("/proc").glob("[0-9]*"):
         with suppress(FileNotFoundError, ProcessLookupError):
             if container in (entry / "cgroup").read_text():

@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <fstream>
 
 #include "backup/envelope.h"
 #include "backup/heartbeat.h"
@@ -51,7 +52,7 @@ TEST_P(EveryEtcd, TheClientReadsPagesAtARevisionAndWritesTransactionsWithLeases)
   EXPECT_THAT(now.items, ElementsAre(etcd::KeyValue{"a/2", "y", 2, 2, 1, 0}));
   EXPECT_EQ(now.revision, 3);
 
-  etcd::Watch watch(client, {must(client.position(kPatience)).cluster_id + 1, 2});
+  etcd::Watch watch(client, {must(client.position(kPatience)).cluster_id + 1, 2}, {});
   EXPECT_EQ(code_of(watch.read(kPatience, [](int64_t, auto) { ADD_FAILURE(); })), "OtherCluster");
 }
 
@@ -259,7 +260,7 @@ TEST_F(Capture, AFormerLeaderThatStoresLateOverlapsAndDoesNoHarm) {
   EXPECT_EQ(history().fulls.size(), 1);
 }
 
-TEST_F(Capture, ARotatedKeySealsWhatFollowsAndTheChainGoesOn) {
+TEST_F(Capture, ARotatedKeySealsWhatFollowsAndBringsAFull) {
   const backup::Key old_key{"old", std::string(32, 'o')};
   const backup::Key new_key{"new", std::string(32, 'n')};
   order.store.keys = {{old_key.name, old_key.secret}};
@@ -279,6 +280,7 @@ TEST_F(Capture, ARotatedKeySealsWhatFollowsAndTheChainGoesOn) {
   EXPECT_EQ(opening(stored.deltas.front().key, new_key), "WrongKey");
   EXPECT_EQ(opening(stored.deltas.back().key, new_key), "ok");
   EXPECT_EQ(opening(stored.deltas.back().key, old_key), "WrongKey");
+  await_true("a full under the new key", [&] { return opening(history().fulls.back().key, new_key) == "ok"; });
 }
 
 TEST_F(Capture, WhatWasWatchedIsStoredWhenItIsToldToStop) {
@@ -374,7 +376,7 @@ TEST_F(Capture, AnEmptiedStoreGetsANewFull) {
   AWAIT(member, r.last_full && r.last_full->revision == 3);
 }
 
-TEST_F(Capture, AStoreThatAnotherOwnerIsWritingIsRefusedUntilThatStops) {
+TEST_F(Capture, TheStoreOfANamesakeIsRefusedUntilThatHasStoppedAndItsHistoryIsAbandoned) {
   Member& first = found_and_capture();
   await_heartbeat(*store, history(), 1, {});
   Member& second = found();
@@ -387,10 +389,125 @@ TEST_F(Capture, AStoreThatAnotherOwnerIsWritingIsRefusedUntilThatStops) {
   EXPECT_EQ(catalog().histories.size(), 1);
 
   first.kill_capture();
+  const std::string earlier = history().cluster_id;
+  AWAIT(second, r.full_problem && r.full_problem->cause.ends_with(format("abandonHistory: \"{}\"", earlier)));
+  order.abandoned_history = earlier;
+  second.give(order);
   AWAIT(second, r.last_full && !r.full_problem);
   EXPECT_EQ(history().sequence, 2);
   first.start_capture();
   AWAIT(first, r.delta_problem && r.delta_problem->code == "StoreInUse");
+}
+
+TEST_F(Capture, AStoreStaysItsOwnersUntilItIsTakenOverAndItsHistoryNeverExpires) {
+  Member& sleeper = found_and_capture();
+  await_heartbeat(*store, history(), write(sleeper, 2), {});
+  sleeper.stop_capture();
+  const backup::History theirs = history();
+
+  Member& copy = found();
+  order.owner = "test/copy";
+  order.owner_uid = "second";
+  order.full_schedule = "@every 1s";
+  order.retention = 1s;
+  copy.give(order);
+  copy.start_capture();
+  EXPECT_THAT(AWAIT(copy, r.full_problem.has_value()).full_problem.value().cause, HasSubstr("takeOverFrom: test/demo"));
+  EXPECT_EQ(catalog().histories.size(), 1);
+
+  order.take_over_from = "test/demo";
+  copy.give(order);
+  AWAIT(copy, r.last_full.has_value());
+  const int64_t last = write(copy, 2);
+  AWAIT(copy, r.oldest && r.oldest->revision == last);
+  const backup::History kept = catalog().histories.at(0);
+  EXPECT_EQ(kept.folder(), theirs.folder());
+  EXPECT_EQ(kept.fulls.size() + kept.deltas.size(), theirs.fulls.size() + theirs.deltas.size());
+
+  sleeper.start_capture();
+  AWAIT(sleeper, r.full_problem && r.full_problem->cause.find("test/copy") != std::string::npos);
+}
+
+TEST_F(Capture, TheRemovalOfACorruptMemberBringsOneFull) {
+  Member& member = found_and_capture();
+  const int64_t last = write(member, 2);
+  order.last_corrupt_member = "demo-1";
+  reorder();
+  AWAIT(member, r.last_full && r.last_full->revision == last);
+  await_stored(member, write(member, 2));
+  EXPECT_EQ(history().fulls.size(), 2);
+}
+
+// With fragments, etcd would spend minutes on that revision, and the test would run out of patience.
+TEST_P(EveryEtcd, AMassDeleteIsStoredAsItHappensAndFromABacklog) {
+  constexpr int kKeys = 200'000;
+  Member& member = found_and_capture();
+  for (const bool is_live : {true, false}) {
+    std::vector<etcd::Write> batch;
+    for (int key = 0; key < kKeys; ++key) {
+      batch.push_back({format("m/{:08}", key), ""});
+      if (batch.size() == 125) must(member.client.apply(std::exchange(batch, {}), kPatience));
+    }
+    await_stored(member, write(member, 1));
+    if (!is_live) member.stop_capture();
+    member.etcdctl({"del", "--prefix", "m/", "--command-timeout=60s"});
+    const int64_t last = write(member, 40);
+    if (!is_live) member.start_capture();
+    EXPECT_EQ(await_stored(member, last).warning, "");
+  }
+  EXPECT_EQ(history().fulls.size(), 1);
+}
+
+TEST_P(EveryEtcd, EachOfManyLeasesIsStoredWithItsTtl) {
+  constexpr int kLeases = 600;
+  order.delta_period = 1s;
+  Member& member = found_and_capture();
+  backup::Leases granted;
+  std::vector<etcd::Write> batch;
+  for (int id = 1; id <= kLeases; ++id) {
+    must(member.client.grant_lease(id, granted[id] = 1000 + id, kPatience));
+    batch.push_back({format("key-{}", id), "", id});
+  }
+  for (size_t first = 0; first < batch.size(); first += 100)
+    must(member.client.apply(std::span(batch).subspan(first, 100), kPatience));
+  await_stored(member, write(member, 1));
+  backup::Leases stored;
+  for (const backup::Delta& delta : read_deltas()) stored.insert(delta.leases().begin(), delta.leases().end());
+  EXPECT_EQ(stored, granted);
+}
+
+TEST_P(EveryEtcd, AnAlarmThatIsNoMembersStopsWritesAndTheLastOfThemIsStoredAtOnce) {
+  order.delta_period = 1h;
+  Member& member = found_and_capture();
+  const int64_t last = write(member, 3);
+  const etcd::Alarm alarm{7, etcd::Alarm::Kind::Corrupt};
+  must(member.client.raise(alarm, kPatience));
+  EXPECT_EQ(code_of(member.client.put("late", "", kPatience)), "Corrupt");
+  EXPECT_EQ(code_of(member.client.apply(std::vector<etcd::Write>{{"key"}}, kPatience)), "Corrupt");
+  EXPECT_EQ(await_stored(member, last).newest.value().revision, must(member.client.position(kPatience)).revision);
+  must(member.client.disarm(alarm, kPatience));
+  EXPECT_EQ(write(member, 1), last + 1);
+}
+
+TEST_F(Capture, AnOutlineHasTheWindowsOfTheCatalogInAFewEntries) {
+  const backup::History named{1, "a1"};
+  const auto touch = [&](const std::string& key) { std::ofstream(folder.path() + "/store/" + key).put('x'); };
+  fs::create_directories(folder.path() + "/store/" + named.folder());
+  const Time start = wall_clock() - 24h;
+  for (const int64_t revision : {1, 15'000}) touch(key_of(named, backup::FullObject{revision, revision, start}));
+  for (int64_t revision = 2; revision < 20'000; revision += 2) {
+    if (revision != 9000)
+      touch(key_of(named, backup::DeltaObject{revision, revision + 1, start, start + revision * 1s}));
+  }
+  const backup::History outline = must(backup::read_outline(*store)).histories.at(0);
+  EXPECT_EQ(outline.deltas.size(), 2);
+  const auto ends = [](const backup::History& it) {
+    std::vector<std::pair<api::Point, api::Point>> all;
+    for (const auto& [from, to] : backup::windows(it)) all.emplace_back(from, to);
+    return all;
+  };
+  EXPECT_EQ(ends(outline), ends(history()));
+  EXPECT_EQ(ends(outline).size(), 2);
 }
 
 TEST_F(Capture, ItsOwnHistoryGoesOnUnderANewOwner) {

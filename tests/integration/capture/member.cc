@@ -208,7 +208,7 @@ void Capture::expect_whole_chain(const Member& member) const {
     return text;
   };
   std::map<int64_t, std::string> truth;
-  etcd::Watch watch(member.client, {end.cluster_id, 1});
+  etcd::Watch watch(member.client, {end.cluster_id, 1}, {});
   eventually([&]() -> Status {
     while (must(watch.read(20ms, [&](int64_t number, auto events) { truth[number] = describe(events); }))) {
     }

@@ -148,7 +148,7 @@ TEST_F(Line, EveryFieldOfAReportArrivesUnasked) {
   std::atomic<int> changes = 0;
   const Link link(target, [&] { ++changes; });
   await_volume(link, "first");
-  api::Report report{"volume", api::DataState::Present, 1, 2};
+  api::Report report{api::kProtocol, "volume", api::DataState::Present, 1, 2};
   report.assigned = kConfig;
   report.running = api::EtcdConfig{};
   report.permit = kPermit;
@@ -173,6 +173,7 @@ TEST_F(Line, EveryFieldOfAReportArrivesUnasked) {
   report.cluster_version = "3.5";
   report.storage_version = "3.6";
   report.auth_enabled = true;
+  report.client_port_problem = "refused";
   report.membership = {{MemberId{6}, "a", "http://a:1", true}};
   report.alarms = {{MemberId{6}, api::Alarm::Kind::Corrupt}};
   report.compacted_revision = 12;
@@ -246,7 +247,8 @@ TEST_F(Line, EveryInstructionArrivesWhole) {
   EXPECT_EQ(arrival_of(api::DropErrand{"request"}).request, "request");
 
   const api::StoreAccess store{"s3://bucket", {{"region", "here"}}, {{"key", std::string("\0\xff raw", 6)}}};
-  const api::CaptureOrder order{"id", store, "ns/demo", "uid", 2, "@daily", 5s, 24h, "snapshot"};
+  const api::CaptureOrder order{"id", store,    "ns/demo", "uid", "ns/old",   "abc",
+                                2,    "@daily", 5s,        24h,   "snapshot", "demo-1"};
   EXPECT_EQ(arrival_of(api::SetCapture{order}).order, order);
   EXPECT_EQ(arrival_of(api::SetCapture{}).order, std::nullopt);
   const api::Errand errand{.kind = api::Errand::Kind::PutBack,
@@ -255,6 +257,12 @@ TEST_F(Line, EveryInstructionArrivesWhole) {
                            .moment = {.to_time = api::ExactTime{Time(1234ms)}},
                            .prefix = "\xff/",
                            .salvages = true,
+                           .needs_every_copy = true,
+                           .own_format_only = true,
+                           .owner = "ns/demo",
+                           .take_over_from = "ns/old",
+                           .abandoned_history = "abc",
+                           .accounts = api::Accounts{.auth = true, .root_password = "secret"},
                            .highest_revision = int64_t{1} << 60};
   EXPECT_EQ(arrival_of(api::StartErrand{errand}).errand, errand);
 }

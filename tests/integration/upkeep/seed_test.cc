@@ -4,6 +4,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "control/accounts.h"
+#include "etcd/users.h"
 #include "restore/inspect.h"
 #include "support/backed_up_etcd.h"
 #include "upkeep/scratch_etcd.h"
@@ -121,8 +123,45 @@ TEST(EtcdProgram, RunsDataOfItsOwnSeriesAndOfTheOneBefore) {
   EXPECT_THAT(told(etcd.can_run("3.7")), StartsWith("WrongVersion"));
 }
 
-TEST_F(SeedFromStore, AClaimIsRefusedOnlyWhileAnotherOwnerWrites) {
+TEST_F(SeedFromStore, AClaimUnderAnotherNameNeedsTheOwnerNamed) {
+  backup->beat();
   errand.claims_store = true;
+  errand.owner = "prod/copy";
+  EXPECT_THAT(told(run()), AllOf(StartsWith("StoreInUse"), HasSubstr("takeOverFrom: prod/demo")));
+  errand.take_over_from = "prod/demo";
+  const auto report = must(run());
+  EXPECT_EQ(report.revision, 5);
+  EXPECT_EQ(report.last_epoch, 1);
+  EXPECT_EQ(report.history, backup->history.cluster_id);
+}
+
+TEST_F(SeedFromStore, OnlyTheNewestHistoryCanBeAbandoned) {
+  errand.claims_store = true;
+  errand.abandoned_history = backup->history.cluster_id;
+  const auto report = must(run());
+  EXPECT_EQ(report.state, State::FoundNothing);
+  EXPECT_EQ(report.last_epoch, 1);
+  backup->history = {2, "b2"};
+  backup->full();
+  EXPECT_EQ(must(run()).history, "b2");
+}
+
+TEST_F(SeedFromStore, TheNewEpochStartsWithTodaysUsers) {
+  const api::Account kept{"kept", "new", {{"/kept/"}}};
+  must(control::apply_accounts(member.client, {{{"revoked", "old", {{""}}}, {"kept", "old", {{""}}}}}));
+  member.put("c", "4");
+  backup->full();
+  errand.accounts = {{kept}, true, "secret"};
+  boot(must(run()));
+  const etcd::Users users(member.client, kPatience);
+  EXPECT_THAT(must(users.roles()), testing::ElementsAre("quorate:kept", "root"));
+  EXPECT_EQ(told(users.authenticate("kept", "new")), "ok");
+  EXPECT_THAT(told(users.authenticate("revoked", "old")), StartsWith("Unauthorized"));
+}
+
+TEST_F(SeedFromStore, AClaimIsRefusedWhileANamesakeWrites) {
+  errand.claims_store = true;
+  errand.owner = "prod/demo";
   errand.owner_uid = "uid-2";
   {
     const std::jthread writer = backup->keep_beating();
@@ -137,6 +176,7 @@ TEST_F(SeedFromStore, AClaimIsRefusedOnlyWhileAnotherOwnerWrites) {
 
 TEST_F(SeedFromStore, AClaimFindsNothingOnlyInAStoreThatWasReadAndHoldsNoBackupObject) {
   errand.claims_store = true;
+  errand.owner = "prod/demo";
   fs::remove(full);
   EXPECT_THAT(told(run()), StartsWith("NoBackup"));
   fs::remove(delta);
@@ -205,7 +245,7 @@ TEST_F(SalvageOrBackup, TheBackupWinsWhenItIsNewerUnlessItIsOfAnotherHistoryOrBr
   EXPECT_EQ(boot(report), keys);
 }
 
-TEST_F(SalvageOrBackup, ADeadStoreIsGivenUp) {
+TEST_F(SalvageOrBackup, ADeadStoreIsGivenUpOnlyOnAPersonsWord) {
   stop_member();
   const std::string address = new_address();
   const Descriptor silent = listen_on(address, kPeerPort);
@@ -217,6 +257,8 @@ TEST_F(SalvageOrBackup, ADeadStoreIsGivenUp) {
                                {"secretAccessKey", "secret"}}};
   store_patience = 200ms;
   EXPECT_THAT(must(run()).message, AllOf(HasSubstr("own data at revision 5"), HasSubstr("no answer within 200ms")));
+  errand.needs_every_copy = true;
+  EXPECT_THAT(told(run()), StartsWith("StoreUnreachable"));
 }
 
 TEST_F(SalvageOrBackup, TheBackupAloneWillDoAndWithoutItBothFaultsAreNamed) {
@@ -257,6 +299,15 @@ class Survivor : public Seed, public testing::WithParamInterface<const char*> {
     other.launch(flags);
     member.start(flags);
     other.await();
+  }
+  // As a leader that has just been cut off does.
+  void log_without_commit(const std::string& key) const { EXPECT_FALSE(member.client.put(key, "1", 1s).ok()); }
+  void lead(std::initializer_list<const Etcd*> others) const {
+    const uint64_t id = must(member.client.status(kPatience)).id;
+    eventually([&]() -> Status {
+      for (const Etcd* it : others) std::ignore = it->client.move_leader(id, 5s);
+      return must(member.client.status(kPatience)).leader == id ? Status() : Error{"NotReady", "", "another leads"};
+    });
   }
   void write_database() const { Backup(member).full(); }
   void kill_both() {
@@ -303,6 +354,51 @@ TEST_P(Survivor, GivesWhatItsDatabaseHoldsBeyondItsCommitIndex) {
   kill_both();
   const auto report = must(run());
   EXPECT_EQ(report.revision, last);
+  EXPECT_EQ(boot(report), keys);
+}
+
+TEST_P(Survivor, GivesWhatItsLogHoldsBeyondItsCommitIndex) {
+  found({"--election-timeout=1000"});
+  lead({&other});
+  const int64_t committed = member.put("a", "1");
+  Backup backup(member);
+  backup.full();
+  errand.store = backup.access;
+  other.kill();
+  log_without_commit("b");
+  member.kill();
+  const auto report = must(run());
+  EXPECT_EQ(report.revision, committed + 1);
+  EXPECT_GT(report.term, 1);
+  EXPECT_EQ(boot(report).back().key, "b");
+}
+
+TEST_P(Survivor, YieldsToABackupWithOtherWritesAtTheRevisionsThatItNeverCommitted) {
+  Etcd third(GetParam());
+  const std::vector<std::string> flags{
+      "--election-timeout=1000", format("--initial-cluster={},{},{}", member.entry(), other.entry(), third.entry())};
+  for (Etcd* it : {&member, &other, &third}) it->launch(flags);
+  member.await();
+  lead({&other, &third});
+  member.put("a", "1");
+  for (Etcd* it : {&other, &third}) it->kill();
+  {
+    const std::jthread second([&] { log_without_commit("never-2"); });
+    log_without_commit("never-1");
+  }
+  member.kill();
+  third.launch(flags);
+  other.start(flags);
+  const int64_t acknowledged = other.put("acknowledged", "1");
+  Backup backup(other);
+  backup.full();
+  const Keys keys = other.keys();
+  for (Etcd* it : {&other, &third}) it->kill();
+
+  EXPECT_EQ(must(run()).revision, acknowledged + 1);
+  errand.store = backup.access;
+  const auto report = must(run());
+  EXPECT_THAT(report.message, HasSubstr("it has writes that are missing from the member's own data"));
   EXPECT_EQ(boot(report), keys);
 }
 

@@ -84,6 +84,49 @@ TEST_F(Upkeep, VerifyTellsOfADetourAndFailsWhereThereIsNone) {
   EXPECT_EQ(history().verifications.size(), 1);
 }
 
+TEST_F(Upkeep, VerifyFindsAValueThatDiffersFromEtcds) {
+  make_chain();
+  EXPECT_THAT(must(run_verify(backup->access)).message, HasSubstr("the values at revision 4 are etcd's"));
+
+  // A sound object, with another value at revision 3.
+  Etcd twin;
+  twin.start();
+  Backup other(twin);
+  other.history = backup->history;
+  twin.put("key-2", "value");
+  other.full();
+  twin.put("key-3", "other");
+  fs::copy(other.delta(), objects[1], fs::copy_options::overwrite_existing);
+  EXPECT_THAT(told(run_verify(backup->access)), StartsWith("VerificationFailed: at revision 4"));
+}
+
+TEST_F(Upkeep, APlainObjectIsRefusedFromTheFirstEncryptedFullOn) {
+  make_chain();
+  Backup sealed(*etcd, {{"key", std::string(32, 'k')}});
+  const auto publish = [&](const std::string& file) {
+    fs::copy(file, backup->folder / (backup->history.folder() + fs::path(file).filename().string()));
+  };
+  etcd->put("key-7", "value");
+  backup->delta();
+  publish(sealed.full());
+  etcd->put("key-8", "value");
+  publish(sealed.delta());
+  const api::StoreAccess with_keys{.url = backup->access.url, .keys = sealed.access.keys};
+  EXPECT_EQ(must(build(with_keys)).revision, 8);
+
+  etcd->put("planted", "value");
+  backup->delta();
+  const auto is_refused = AllOf(StartsWith("BrokenChain"), HasSubstr("it is not encrypted"));
+  EXPECT_THAT(told(build(with_keys)), is_refused);
+  backup->full();
+  EXPECT_THAT(told(build(with_keys)), is_refused);
+  backup->history = {2, "b2"};
+  backup->full();
+  EXPECT_THAT(told(build(with_keys)), is_refused);
+  for (const int64_t revision : {3, 6, 8})
+    EXPECT_EQ(must(build(with_keys, {.to_revision = revision})).revision, revision);
+}
+
 TEST_F(Upkeep, VerifyOnlyWarnsWhenTheStoreTakesNoMarker) {
   make_chain();
   work.progress = [&](std::string_view stage, int64_t /*done*/, int64_t /*total*/) {

@@ -86,7 +86,7 @@ TEST(Codec, ReadsWhatYamlMakesOfUnquotedValues) {
   Paths invalid;
   EXPECT_EQ(read_spec(R"({"etcd":{"autoCompaction":false}})", invalid).etcd.auto_compaction.text, "off");
   EXPECT_EQ(read_spec(R"({"etcd":{"autoCompaction":1000}})", invalid).etcd.auto_compaction.text, "1000");
-  EXPECT_EQ(read_spec(R"({"etcd":{"quota":1048576}})", invalid).etcd.quota.bytes, kMebibyte);
+  EXPECT_EQ(read_spec(R"({"etcd":{"quota":1048576}})", invalid).etcd.quota.value_or(api::Quantity()).bytes, kMebibyte);
   EXPECT_EQ(invalid, Paths());
 }
 

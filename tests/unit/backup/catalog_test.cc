@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "backup/retention.h"
 #include "base/format.h"
+#include "support/retention.h"
 
 // What is concluded from names alone. Revision N comes at second N.
 namespace quorate::backup {
@@ -30,7 +30,7 @@ class Listing : public testing::Test {
 
   [[nodiscard]] Catalog catalog() const { return parse_catalog(entries_); }
   [[nodiscard]] std::vector<std::string> expired_before(int64_t second) const {
-    return expired_objects(catalog(), 1000s, at(second + 1000));
+    return test::expired_objects(catalog(), 1000s, at(second + 1000));
   }
   [[nodiscard]] std::string stretches() const {
     std::string text;

@@ -33,7 +33,9 @@ TEST(Passwords, KeepAClusterWithAuthFromGoingBackTo34) {
   Scenario scenario;
   scenario.run("version 3.5.32\ncluster 3\nversion 3.4.37");
   plan::Observation seen = with_auth_asked_for(scenario.world);
-  const auto refusal = [&] { return plan::target_of(seen, scenario.world.now).refusal.value_or(""); };
+  const auto refusal = [&] {
+    return plan::target_of(seen, scenario.world.now).refusal.value_or(plan::Problem()).message;
+  };
   EXPECT_THAT(refusal(), testing::HasSubstr("a cluster with auth or users cannot go back"));
   seen.spec.auth.enabled = false;
   EXPECT_EQ(refusal(), "");

@@ -41,6 +41,8 @@ std::string Scenario::run_line(const std::string& line) {
   if (line == "flags") return print_flags();
   if (line.starts_with("wait ")) {
     for (const Time end = world.now + *parse_duration(rest); world.now < end;) elapse(world, 1s);
+  } else if (line.starts_with("run ")) {
+    for (const Time end = world.now + *parse_duration(rest); world.now < end;) reconciler.run_once();
   } else if (line.starts_with("cluster ")) {
     happen(world, "replicas " + rest);
     happen(world, "apply");

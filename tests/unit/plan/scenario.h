@@ -14,6 +14,7 @@ namespace quorate::sim {
 //   members      prints what each member runs
 //   flags        prints the names of each member's flags from the spec
 //   wait TIME    lets time pass without the operator
+//   run TIME     lets it pass with the operator, and prints nothing
 //   tasks        prints each task's state
 class Scenario {
  public:

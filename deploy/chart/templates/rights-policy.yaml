@@ -1,0 +1,78 @@
+# The operator acts with its own rights, so whoever asks it for something must have the right to do that themselves.
+{{- $name := printf "%s-rights" (include "quorate.globalName" . ) }}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: {{ $name }}
+  labels: {{- include "quorate.labels" . | nindent 4 }}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [quorate.dev], apiVersions: [v1], resources: [etcdclusters], operations: [CREATE, UPDATE]}
+      - {apiGroups: [quorate.dev], apiVersions: [v1], resources: [etcdtasks], operations: [CREATE]}
+    {{- with .Values.watchNamespaces }}
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}
+    {{- end }}
+  variables:
+    # A field needs a right only when it is set or changed, so that others can still scale the cluster.
+    - {name: now, expression: "dyn(object).spec"}
+    - {name: was, expression: "oldObject == null ? dyn({}) : dyn(oldObject).spec"}
+    # Whoever may do this can also mount every Secret and claim of the namespace.
+    - name: makesPods
+      expression: authorizer.group('').resource('pods').namespace(request.namespace).check('create').allowed()
+    - name: readsSecrets
+      expression: >-
+        variables.makesPods ||
+        authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed()
+  validations:
+    {{- $changed := "(variables.now.%[1]s.hasValue() && variables.now.%[1]s != variables.was.%[1]s)" }}
+    - reason: Forbidden
+      message: >-
+        a template, an image or hosts.nodes decides what a Pod runs and mounts, so it needs the right to create Pods
+        in this namespace
+      expression: >-
+        !({{ printf $changed "?hosts.?pods.?template" }} ||
+          {{ printf $changed "?hosts.?nodes" }} ||
+          {{ printf $changed "?etcd.?image" }}) ||
+        variables.makesPods
+    - reason: Forbidden
+      message: a pvc:// store mounts a claim, so it needs the right to create Pods in this namespace
+      expression: >-
+        ![[variables.now.?backup.?url, variables.was.?backup.?url],
+          [variables.now.?bootstrap.?fromBackup.?url, variables.was.?bootstrap.?fromBackup.?url],
+          [variables.now.?copyBackups.?to.?url, optional.none()]].exists(
+            pair, pair[0].orValue('').startsWith('pvc:') && pair[0] != pair[1]) ||
+        variables.makesPods
+    - reason: Forbidden
+      message: hosts.machines needs the right to create Machines in this namespace
+      expression: >-
+        !{{ printf $changed "?hosts.?machines" }} ||
+        authorizer.group('cluster.x-k8s.io').resource('machines').namespace(request.namespace).check('create').allowed()
+    - reason: Forbidden
+      message: >-
+        a store, a source, TLS settings or a password decide who gets the data or a Secret's content, so they need the
+        right to read this namespace's Secrets
+      expression: >-
+        !({{ printf $changed "?backup" }} ||
+          {{ printf $changed "?bootstrap.?fromBackup" }} ||
+          {{ printf $changed "?bootstrap.?join" }} ||
+          {{ printf $changed "?tls" }} ||
+          {{ printf $changed "?auth.?rootPasswordSecretRef" }} ||
+          has(variables.now.copyBackups) || variables.now.?restore.?from.hasValue()) ||
+        variables.readsSecrets
+    - reason: Forbidden
+      message: clientService makes and takes over Services, so it needs the right to update them in this namespace
+      expression: >-
+        !{{ printf $changed "?clientService" }} ||
+        authorizer.group('').resource('services').namespace(request.namespace).check('update').allowed()
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ $name }}
+  labels: {{- include "quorate.labels" . | nindent 4 }}
+spec:
+  policyName: {{ $name }}
+  validationActions: [Deny]

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "hosts/pods/scheduling.h"
+#include "kube/client.h"
+#include "plan/observation.h"
+
+namespace quorate::operate {
+
+// Kubernetes's nodes, listed now and then for all clusters together. Safe from any thread.
+class Topology {
+ public:
+  explicit Topology(kube::Client client) : client_(std::move(client)) {}
+
+  // Fills in the members' zones and the usable nodes. While nodes cannot be listed, the last list stands.
+  void observe(plan::Observation& seen, Time now);
+
+ private:
+  using Nodes = std::vector<hosts::pods::Node>;
+  std::shared_ptr<const Nodes> nodes(Time now);
+
+  const kube::Client client_;
+  std::mutex mutex_;
+  std::shared_ptr<const Nodes> nodes_ = std::make_shared<Nodes>();
+  Time next_listing_;
+};
+
+}  // namespace quorate::operate
