@@ -74,11 +74,13 @@ unit: test-packages build-tests
 	$(CTEST)
 
 e2e: test-packages image
-	tools/all-e2e
+	tools/with-lab tools/e2e
+	tools/self-hosted-e2e
 
-# The tests mostly wait, so clang-tidy gets the processor time that they leave.
-test: style check-crds build-tests image
-	tools/overlap '/usr/bin/python3 tools/tidy.py --jobs $(JOBS)' '$(CTEST) && tools/all-e2e'
+# The labs mostly wait, so the rest gets the processor time that they leave.
+test: style check-crds image
+	tools/overlap 19 'cmake --build build -j $(JOBS) && /usr/bin/python3 tools/tidy.py --jobs $(JOBS)' 'tools/with-lab tools/e2e'
+	tools/overlap 0 '$(CTEST)' tools/self-hosted-e2e
 
 sanitize: test-packages
 	tools/sanitize address
@@ -107,6 +109,7 @@ bench-nodes: test-packages image
 
 soak: test-packages build-tests image
 	build/tests/simulate --histories 1000000 --jobs $(JOBS) --keep-going
+	QUORATE_TEST_ETCD=3.7 $(CTEST) -L integration
 	tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m 'soak and not storm and not ipv6 and not last_release'
 	QUORATE_LAST_RELEASE=$$(tools/build-last-release) tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m last_release
 	KUBELAB_FOR_STORMS=1 tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m storm --capture no
