@@ -2,12 +2,13 @@
 
 import os
 import secrets
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import ROOT, Cluster, eventually, helm, kubectl, kubelab
-from harness.backups import keyspace, wait_backed_up, wait_epoch, wait_stored
-from harness.checks import keeping_quorum, wait_whole
+from harness import ROOT, Cluster, CommandFailed, Writer, eventually, helm, kubectl, kubelab
+from harness.backups import DELTA, FULL, keyspace, wait_stored
+from harness.checks import keeping_quorum
 from harness.operator import NAMESPACE
 from harness.releases import DEFAULT, OLD_3_5
 from harness.specs import flags
@@ -15,9 +16,11 @@ from harness.specs import flags
 pytestmark = [pytest.mark.exclusive, pytest.mark.soak, pytest.mark.last_release]
 
 
-def install(tree, tag):
-    """As docs/install.md says."""
+def apply_crds(tree):
     kubectl("apply", "--server-side", "--force-conflicts", "-f", tree / "deploy/chart/crds")
+
+
+def install(tree, tag):
     settings = f"image.repository=localhost/quorate,image.tag={tag},etcd.imageRepository=kubelab.local/etcd"
     helm("upgrade", "--install", "quorate", tree / "deploy/chart", "-n", NAMESPACE, "--wait", "--set", settings)
 
@@ -32,11 +35,36 @@ def add_user(cluster, name):
     return secret
 
 
+class WriterUnderAuth(Writer):
+    """etcd's gateway refuses a certificate with a name once auth is on."""
+
+    def _put(self, key, value):
+        try:
+            return bool(self._etcd.put(key, value))
+        except CommandFailed:
+            return False
+
+
+@contextmanager
+def writing(etcd):
+    with WriterUnderAuth(etcd, interval=0.3, follows_members=False) as writer:
+        yield
+        writer.wait_for_write()
+    writer.verify()
+
+
+def wait_backed_up(cluster):
+    """By status alone, since only root may ask etcd about its members."""
+    for kind in ("Ready", FULL, DELTA):
+        cluster.wait_condition(kind)
+
+
 def test_clusters_of_the_last_release_go_on_and_its_backup_is_restored(namespace, store):
     last = Path(os.environ["QUORATE_LAST_RELEASE"])
     helm("uninstall", "quorate", "-n", NAMESPACE, "--wait")
     kubectl("delete", "-f", ROOT / "deploy/chart/crds")
     kubelab("load", last / "image.tar")
+    apply_crds(last)
     install(last, last.name.removeprefix("release-"))
 
     namespace.apply_secret("keys", {"first": secrets.token_hex(32)})
@@ -53,7 +81,12 @@ def test_clusters_of_the_last_release_go_on_and_its_backup_is_restored(namespace
     def rolled():
         return sum("max-wals" in each["spec"]["settings"]["flags"] for each in rolling.members().values())
 
-    with calm.writing(users[calm]), rolling.writing(users[rolling]), keeping_quorum(calm), keeping_quorum(rolling):
+    # They come first, as docs/install.md says. That ends every watch, so no watch may begin until it has taken effect.
+    apply_crds(ROOT)
+    eventually(lambda: kubectl("explain", "etcdtask.spec.rotateUser"))
+    # These keep the certificates that the last release gave them.
+    clients = {cluster: cluster.etcd(tls=users[cluster]) for cluster in fleet}
+    with writing(clients[calm]), writing(clients[rolling]), keeping_quorum(calm), keeping_quorum(rolling):
         rolling.patch(etcd=flags({"max-wals": "7"}))
         eventually(rolled, "the roll to begin", interval=0.1)
         rolling.pause()
@@ -67,7 +100,7 @@ def test_clusters_of_the_last_release_go_on_and_its_backup_is_restored(namespace
     assert {etcd.flags["max-wals"] for etcd in rolling.processes().values()} == {"7"}
 
     calm.run_task(epoch=1, restore={"toRevision": old_revision})
-    wait_epoch(calm, 2)
+    assert calm.wait_ready().status()["epoch"] == 2
     assert keyspace(calm.etcd(tls=users[calm]))[1] == old_pairs
 
     source = {
@@ -77,7 +110,6 @@ def test_clusters_of_the_last_release_go_on_and_its_backup_is_restored(namespace
         "toRevision": old_revision,
     }
     copy = Cluster(namespace, "copy").apply(replicas=1, auth={"enabled": True}, bootstrap={"fromBackup": source})
-    wait_whole(copy)
-    assert copy.status()["version"] == DEFAULT
+    assert copy.wait_ready().status()["version"] == DEFAULT
     by_user = copy.etcd(tls=add_user(copy, "copy-app"))
     assert [pair["key"] for pair in keyspace(by_user)[1]] == [pair["key"] for pair in old_pairs]
