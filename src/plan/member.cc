@@ -58,6 +58,10 @@ bool turns_clients_away(const Member& member, Time now) {
   return member.report && !member.report->client_port_problem.empty() && now - member.report->state_since >= 5s;
 }
 
+bool takes_clients(const Member& member) {
+  return member.host.ready && (!member.report || member.report->client_port_problem.empty());
+}
+
 bool is_alive(const Member& member) {
   return member.host.state == HostState::Running &&
          (is_in(member, EtcdState::Serving) || is_in(member, EtcdState::Learning) ||

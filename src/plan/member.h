@@ -24,6 +24,8 @@ bool has_lost_its_data(const Member& member);
 bool is_serving(const Member& member);
 // It votes, and for a while no client has been able to connect to it.
 bool turns_clients_away(const Member& member, Time now);
+// A Pod's readiness lags, so it may still be that of the etcd before a restart.
+bool takes_clients(const Member& member);
 // Its etcd answers, or only waits for quorum.
 bool is_alive(const Member& member);
 // What its etcd runs with, or else will start with. Null if that is not known.

@@ -292,8 +292,9 @@ bool Situation::converged() const {
   return std::ranges::all_of(members, [&](const Member& member) {
     const bool leaves_are_current = std::ranges::none_of(
         kSides, [&](api::Side side) { return tls(side).in_use() && tls(side).issuer_for(member) != nullptr; });
-    return is_voter(member) && is_serving(member) && !is_retired(member) && member.host.ready && member.host.complete &&
-           !member.host.has_chores && !is_temporary(member) && member.spec.former_address.empty() &&
+    return is_voter(member) && is_serving(member) && !is_retired(member) && takes_clients(member) &&
+           member.host.complete && !member.host.has_chores && !is_temporary(member) &&
+           member.spec.former_address.empty() &&
            (!in_pods() || member.host.volume.size == spec.hosts.pods.storage.size) && !needs_new_volume(member) &&
            member.spec.settings == target.settings && member.spec.peer_tls == peer_tls.wanted() &&
            !needs_change(member) && leaves_are_current;

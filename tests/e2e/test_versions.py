@@ -107,6 +107,7 @@ def test_a_downgrade_outlasts_a_member_that_is_lost_midway(cluster, namespace, s
         # The one that is being moved, since a second one that is down would cost quorum.
         cluster.pause()
         eventually(cluster.etcd(lost).serves)
+        cluster.processes(lost)
         cluster.lose_disk(lost)
         assert lost not in move_to(cluster, older, paused=False)
     assert any(each.startswith("cancelling the downgrade until") for each in events_of(cluster))

@@ -53,7 +53,7 @@ std::optional<Decision> prepare_to_disrupt(const Situation& cluster, const Membe
     // An agent restarts etcd at once when told to, or else as soon as it has its certificates.
     const bool will_restart = !cluster.is_steady(*other) && !cluster.has_leaves(*other);
     // Waiting for clients to reach it would hold up the change that mends that.
-    if (!is_serving(*other) || will_restart || (!other->host.ready && !turns_clients_away(*other, cluster.now))) {
+    if (!is_serving(*other) || will_restart || (!takes_clients(*other) && !turns_clients_away(*other, cluster.now))) {
       return wait_for(cluster, *other, type, "to serve before " + member.name + " is disrupted");
     }
   }

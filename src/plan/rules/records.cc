@@ -128,7 +128,7 @@ Decision record_facts(const Situation& cluster) {
 
 Decision record_success(const Situation& cluster) {
   if (!cluster.converged()) {
-    const Member* late = cluster.first_member([](const Member& it) { return !is_serving(it) || !it.host.ready; });
+    const Member* late = cluster.first_member([](const Member& it) { return !is_serving(it) || !takes_clients(it); });
     if (late == nullptr) return Pass{};
     if (!is_serving(*late)) return wait_for(cluster, *late, Operation::Repair, "to serve");
     return Wait{Operation::Reconcile, "MemberNotReady", format("waiting for clients to be sent to {}", late->name)};
