@@ -221,4 +221,18 @@ void Capture::expect_whole_chain(const Member& member) const {
   }
 }
 
+void await_true(const std::string& what, const std::function<bool()>& holds) {
+  eventually([&] { return holds() ? Status() : Error{"Timeout", "await " + what, "it is not so"}; });
+}
+
+backup::Heartbeat await_heartbeat(stores::Store& store, const backup::History& history, int64_t revision, Time after) {
+  std::optional<backup::Heartbeat> heartbeat;
+  await_true("a heartbeat", [&] {
+    heartbeat = must(backup::read_heartbeat(store, history));
+    return heartbeat && heartbeat->complete && heartbeat->complete->revision == revision &&
+           heartbeat->complete->time > after;
+  });
+  return heartbeat.value();
+}
+
 }  // namespace quorate::test

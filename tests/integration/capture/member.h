@@ -5,6 +5,7 @@
 #include <list>
 
 #include "backup/delta.h"
+#include "backup/heartbeat.h"
 #include "base/process.h"
 #include "etcd/client.h"
 #include "support/control.h"
@@ -57,6 +58,9 @@ class Member {
 };
 
 #define AWAIT(member, ...) (member).await(#__VA_ARGS__, [&](const api::CaptureReport& r) { return __VA_ARGS__; })
+
+void await_true(const std::string& what, const std::function<bool()>& holds);
+backup::Heartbeat await_heartbeat(stores::Store& store, const backup::History& history, int64_t revision, Time after);
 
 // Members, and a directory as their store.
 class Capture : public testing::Test {
