@@ -42,7 +42,8 @@ void fields(Of<Reclaim>, auto& field) {
 
 void fields(Of<Rebalance>, auto& field) {
   field("attempts", &Rebalance::attempts, "How many there have been with no gain.");
-  field("crowding", &Rebalance::crowding, "How much the members shared nodes and zones at the last.");
+  field("crowding", &Rebalance::crowding,
+        "At the last attempt: 1000 for each pair of members on one node, and 1 for each in one zone.");
   field("at", &Rebalance::at, "When the last began.");
 }
 
@@ -105,7 +106,7 @@ void fields(Of<Ledger>, auto& field) {
   field("rebalance", &Ledger::rebalance, "The attempts to move a member to a node or zone of its own.");
   field("lastCorruptMember", &Ledger::last_corrupt_member, "The last member that was removed for its data.");
   field("checksPeerNames", &Ledger::checks_peer_names,
-        "Clients and peers share a CA, so peers are told by their name.");
+        "Clients and peers share a CA, so peers must have their own common name.");
 }
 
 void fields(Of<ClusterStatus>, auto& field) {

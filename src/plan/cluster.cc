@@ -137,6 +137,10 @@ bool Cluster::upgrade_awaits_snapshot() const {
   return first_member(has_moved) == nullptr && upgrade_awaits_member() == nullptr;
 }
 
+bool Cluster::is_orphaned(const api::Alarm& alarm) const {
+  return alarm.member != api::MemberId::None && std::ranges::count(membership(), alarm.member, &api::Peer::id) == 0;
+}
+
 std::optional<bool> Cluster::downgrade_enabled() const {
   const auto tells = [](const Member& it) { return is_serving(it) && it.report->downgrade_enabled.has_value(); };
   const Member* teller = witness_ != nullptr && tells(*witness_) ? witness_ : first_voter(tells);

@@ -51,7 +51,7 @@ class Cluster {
   [[nodiscard]] bool hibernating() const { return spec.replicas == 0 && !ledger.migration; }
   [[nodiscard]] bool on_nodes() const { return spec.hosts.nodes.has_value(); }
   [[nodiscard]] bool on_machines() const { return spec.hosts.machines.has_value(); }
-  [[nodiscard]] bool in_pods() const { return !on_nodes() && !on_machines(); }
+  [[nodiscard]] bool in_pods() const { return spec.is_in_pods(); }
 
   [[nodiscard]] bool is_restoring() const { return ledger.restoration && ledger.restoration->is_open(); }
   [[nodiscard]] bool is_superseded(const Member& member) const { return member.spec.epoch < ledger.epoch; }
@@ -62,6 +62,8 @@ class Cluster {
   // The spec asks for another release, no member has taken it, and no snapshot has been stored for it.
   [[nodiscard]] bool upgrade_awaits_snapshot() const;
   [[nodiscard]] bool upgrade_waits() const { return upgrade_awaits_member() != nullptr || upgrade_awaits_snapshot(); }
+  // It names a member that the cluster does not have: one that has left, or the ID with which a restore stops writes.
+  [[nodiscard]] bool is_orphaned(const api::Alarm& alarm) const;
   // As a serving voter says. etcd tells it from 3.6 on.
   [[nodiscard]] std::optional<bool> downgrade_enabled() const;
   [[nodiscard]] std::string address_of(const std::string& member) const;

@@ -123,10 +123,13 @@ bool may_hold_data(const Cluster& cluster, const Member& member) {
   return is_current || history.empty() || api::hex_id(member.report->cluster_id) == history;
 }
 
+bool has_held_newest_data(const Cluster& cluster, const Member& member) {
+  return !member.spec.volume_id.empty() && (!cluster.is_superseded(member) || cluster.ledger.cluster_id.empty());
+}
+
 std::optional<std::string> why_a_copy_is_unread(const Cluster& cluster) {
   const auto is_unread = [&](const Member& it) {
-    // Until an epoch is seen to serve, the last one's members may hold the newest writes.
-    if (it.spec.volume_id.empty() || (cluster.is_superseded(it) && !cluster.ledger.cluster_id.empty())) return false;
+    if (!has_held_newest_data(cluster, it)) return false;
     if (is_retired(it) && (it.spec.retirement->reason == api::RetirementReason::Corrupt ||
                            it.spec.retirement->reason == api::RetirementReason::GivenUp))
       return false;

@@ -28,6 +28,9 @@ const std::string& history_of(const api::Ledger& ledger);
 // Its volume holds that history, or may, since its agent does not say.
 bool may_hold_data(const Cluster& cluster, const Member& member);
 
+// It has held data of the present epoch, or of the last one while the present has not been seen to serve.
+bool has_held_newest_data(const Cluster& cluster, const Member& member);
+
 // Some volume or store that may hold the newest writes cannot be read now, so only a person may go on without it.
 std::optional<std::string> why_a_copy_is_unread(const Cluster& cluster);
 

@@ -163,11 +163,8 @@ void add_member_problems(const Situation& cluster, Problems& problems) {
 void add_data_problems(const Situation& cluster, Problems& problems) {
   if (auto why = why_space_is_short(cluster)) problems.push_back({"NoSpace", *why});
   if (cluster.first_voter([&](const Member& voter) { return is_outvoted(cluster, voter); }) != nullptr) return;
-  // One that is no member's is a restore's, or stale.
   const auto is_of_corruption = [&](const api::Alarm& it) {
-    return it.kind == api::Alarm::Kind::Corrupt &&
-           (it.member == api::MemberId::None ||
-            std::ranges::count(cluster.membership(), it.member, &api::Peer::id) > 0);
+    return it.kind == api::Alarm::Kind::Corrupt && !cluster.is_orphaned(it);
   };
   if (hashes_differ(cluster)) {
     problems.push_back({"DataDiffers",
@@ -241,9 +238,10 @@ std::vector<std::string> warnings_of(const Situation& cluster) {
     warnings.emplace_back("the old client CA stays in use until an EtcdTask finishClientTLS");
   }
   if (cluster.ledger.bootstrapped && cluster.ledger.agent_image != cluster.seen.defaults.agent_image) {
-    warnings.push_back("the agents are yet to follow the operator to " + cluster.seen.defaults.agent_image +
-                       (needs_named_window(cluster) ? ", which here needs spec.maintenance.windows" : "") +
-                       (cluster.on_machines() ? " or new Machines" : ""));
+    std::string when = needs_named_window(cluster) ? ", which here needs spec.maintenance.windows" : "";
+    if (cluster.on_machines())
+      when += when.empty() ? ", in a maintenance window or with the next new Machines" : " or new Machines";
+    warnings.push_back("the agents are yet to follow the operator to " + cluster.seen.defaults.agent_image + when);
   }
   if (auto why = why_auth_is_unknown(cluster)) warnings.push_back(*std::move(why));
   if (cluster.on_machines() && !cluster.seen.set_aside.empty()) {

@@ -100,7 +100,8 @@ Result<Reach> survey(const api::Errand& errand, const Site& site, const Work& wo
   if (errand.needs_every_copy && own != histories->end() &&
       std::any_of(own + 1, histories->end(), [](const restore::History& it) { return !it.pieces.empty(); })) {
     return Error{"NewerHistory", "",
-                 format("the store holds a later history than {}, which the member's data is of", errand.history)};
+                 format("the member has data of the etcd cluster {}, and the store has a backup of a later one",
+                        errand.history)};
   }
 
   Reach reach;

@@ -1518,7 +1518,7 @@ spec:
                       type: integer
                       format: int32
                     crowding:
-                      description: How much the members shared nodes and zones at the last.
+                      description: "At the last attempt: 1000 for each pair of members on one node, and 1 for each in one zone."
                       type: integer
                       format: int64
                     at:
@@ -1529,7 +1529,7 @@ spec:
                   description: The last member that was removed for its data.
                   type: string
                 checksPeerNames:
-                  description: Clients and peers share a CA, so peers are told by their name.
+                  description: Clients and peers share a CA, so peers must have their own common name.
                   type: boolean
               required:
                 - voters

@@ -68,9 +68,8 @@ Decision disarm_stale_alarms(const Situation& cluster) {
   // A restore stops writes with such an alarm.
   if (cluster.is_restoring()) return Pass{};
   for (const api::Alarm& alarm : cluster.alarms()) {
-    if (alarm.member == api::MemberId::None) continue;
-    if (std::ranges::count(cluster.membership(), alarm.member, &api::Peer::id) > 0) continue;
-    return disarm(cluster, alarm, "disarming an alarm that is no member's");
+    if (cluster.is_orphaned(alarm))
+      return disarm(cluster, alarm, "disarming an alarm whose member is not in the cluster");
   }
   return Pass{};
 }

@@ -176,12 +176,9 @@ Decision restore(const Situation& cluster, const api::RestoreTask& task) {
 std::string losses(const Situation& cluster, const api::ErrandReport& errand, const std::vector<const Member*>& asked) {
   std::vector<std::string> missing;
   for (const Member& member : cluster.members) {
-    // Until an epoch is seen to serve, the last one's members may hold the newest writes.
-    const bool had_data =
-        !member.spec.volume_id.empty() && (!cluster.is_superseded(member) || cluster.ledger.cluster_id.empty());
     const api::ErrandReport* own = errand_of(member, errand.request);
     const bool was_read = std::ranges::count(asked, &member) > 0 && own->state == ErrandState::Succeeded;
-    if (had_data && !was_read) missing.push_back(member.name);
+    if (has_held_newest_data(cluster, member) && !was_read) missing.push_back(member.name);
   }
   const std::string until = errand.from_backup && errand.time ? format(" ({})", format_time(*errand.time)) : "";
   return format(". Writes after revision {}{} may be lost{}", errand.revision, until,

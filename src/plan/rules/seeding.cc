@@ -82,6 +82,22 @@ api::Version release_that_it_lacks(const Situation& cluster, const Member& membe
 // The downgrade begins again once the new epoch serves.
 Decision create_seed(const Situation& cluster) {
   const Operation type = operation_of(*cluster.ledger.restoration);
+  const Member* too_old =
+      cluster.first_member([&](const Member& it) { return release_that_it_lacks(cluster, it).known(); });
+  api::Ledger ledger = cluster.ledger;
+  if (too_old != nullptr) {
+    ledger.version = release_that_it_lacks(cluster, *too_old);
+    if (ledger.version != cluster.ledger.version) ledger.image.clear();
+    ledger.downgrade_to = {};
+  }
+  if (ledger != cluster.ledger) {
+    return Step{type,
+                format("going back to etcd {}, which can read the backup", ledger.version.text()),
+                {},
+                ledger,
+                Notice::Warning};
+  }
+
   const std::string name = api::member_name(cluster.seen.metadata.name, cluster.next_ordinal());
   Decision decision = cluster.on_machines() ? create_members(cluster, 1, type)
                                             : Step{type,
@@ -89,22 +105,10 @@ Decision create_seed(const Situation& cluster) {
                                                    {CreateMember{name, cluster.new_member(cluster.next_ordinal())}},
                                                    {},
                                                    Notice::Event};
-  const Member* too_old =
-      cluster.first_member([&](const Member& it) { return release_that_it_lacks(cluster, it).known(); });
-  Step* step = std::get_if<Step>(&decision);
-  if (too_old == nullptr || step == nullptr) return decision;
-  api::Ledger ledger = cluster.ledger;
-  ledger.version = release_that_it_lacks(cluster, *too_old);
-  if (ledger.version != cluster.ledger.version) ledger.image.clear();
-  ledger.downgrade_to = {};
-  if (ledger.version != cluster.ledger.version || ledger.downgrade_to != cluster.ledger.downgrade_to)
-    return Step{type,
-                format("going back to etcd {}, which can read the backup", ledger.version.text()),
-                {},
-                ledger,
-                Notice::Warning};
-  api::Settings& settings = std::get<CreateMember>(step->actions.front()).spec.settings;
-  std::tie(settings.version, settings.image) = std::pair(ledger.version, ledger.image);
+  if (Step* step = std::get_if<Step>(&decision); step != nullptr && too_old != nullptr) {
+    api::Settings& settings = std::get<CreateMember>(step->actions.front()).spec.settings;
+    std::tie(settings.version, settings.image) = std::pair(ledger.version, ledger.image);
+  }
   return decision;
 }
 
