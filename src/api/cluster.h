@@ -100,6 +100,8 @@ struct Ledger {
   std::optional<Rebalance> rebalance;
   std::string last_corrupt_member;
   bool checks_peer_names = false;
+  Quantity disk_size;
+  std::vector<std::string> user_authorities;
 
   bool operator==(const Ledger&) const = default;
 };

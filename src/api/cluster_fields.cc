@@ -107,6 +107,9 @@ void fields(Of<Ledger>, auto& field) {
   field("lastCorruptMember", &Ledger::last_corrupt_member, "The last member that was removed for its data.");
   field("checksPeerNames", &Ledger::checks_peer_names,
         "Clients and peers share a CA, so peers must have their own common name.");
+  field("diskSize", &Ledger::disk_size,
+        "On nodes and machines: the room on the smallest disk, when it was first seen.");
+  field("userAuthorities", &Ledger::user_authorities, "The IDs of the client CAs that have signed for an EtcdUser.");
 }
 
 void fields(Of<ClusterStatus>, auto& field) {

@@ -46,11 +46,12 @@ std::string NodesHost::selector_text() const {
   return join(terms, ",");
 }
 
-Quantity ClusterSpec::quota() const {
+Quantity ClusterSpec::quota(Quantity disk_size) const {
   // etcd's own advice.
   constexpr int64_t kLargestDefault = 8 * kGibibyte;
-  const int64_t third = std::max(hosts.pods.storage.size.bytes / 3 / kMebibyte, int64_t{1}) * kMebibyte;
-  return etcd.quota.value_or(Quantity{is_in_pods() ? std::min(third, kLargestDefault) : kLargestDefault});
+  const int64_t room = is_in_pods() ? hosts.pods.storage.size.bytes : disk_size.bytes;
+  const int64_t third = std::max(room / 3 / kMebibyte, int64_t{1}) * kMebibyte;
+  return etcd.quota.value_or(Quantity{room > 0 ? std::min(third, kLargestDefault) : kLargestDefault});
 }
 
 bool Maintenance::is_open(Time now) const {

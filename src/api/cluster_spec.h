@@ -177,7 +177,8 @@ struct ClusterSpec {
   DeletionPolicy deletion_policy = DeletionPolicy::Retain;
 
   // The one that it names, or else one that suits the volumes.
-  [[nodiscard]] Quantity quota() const;
+  [[nodiscard]] Quantity quota(
+      Quantity disk_size = {}) const;  // on nodes and machines, the disk stands in for the volume
   [[nodiscard]] bool is_in_pods() const { return !hosts.nodes && !hosts.machines; }
 
   bool operator==(const ClusterSpec&) const = default;

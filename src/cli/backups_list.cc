@@ -30,7 +30,7 @@ struct Listing {
 
 // Only a catalog tells of verifications.
 Result<std::vector<Listing>> read_listings(const api::StoreAccess& access, const std::stop_token& stop) {
-  auto histories = restore::describe(access, default_scratch_directory(), stop);
+  auto histories = restore::describe(access, default_scratch_directory(), restore::Detail::EveryObject, stop);
   QUORATE_TRY(histories);
   backup::Catalog catalog;
   if (std::ranges::count(*histories, restore::Format::Quorate, &History::format) > 0) {

@@ -16,11 +16,12 @@ class Topology {
   explicit Topology(kube::Client client) : client_(std::move(client)) {}
 
   // Fills in the members' zones and the usable nodes. While nodes cannot be listed, the last list stands.
-  void observe(plan::Observation& seen, Time now);
+  // With `for_a_step`, a list that would make a member move is first read again.
+  void observe(plan::Observation& seen, Time now, bool for_a_step);
 
  private:
   using Nodes = std::vector<hosts::pods::Node>;
-  std::shared_ptr<const Nodes> nodes(Time now);
+  std::shared_ptr<const Nodes> nodes(Time now, bool must_be_fresh);
 
   const kube::Client client_;
   std::mutex mutex_;

@@ -242,7 +242,7 @@ View observe(Snapshot snapshot, const plan::Defaults& defaults, Memory& memory, 
   check_names(view, memory.lookups);
   check_template(view, memory);
   observe_members(view, memory);
-  if (memory.topology != nullptr) memory.topology->observe(view.seen, view.now);
+  if (memory.topology != nullptr) memory.topology->observe(view.seen, view.now, freshness == Freshness::Live);
   for (const json::value& claim : view.snapshot.claims) observe_volume(view, claim, kube::is_being_deleted(claim));
   observe_store_secrets(view, memory.lookups);
   for (const json::value& pod : view.snapshot.pods) {

@@ -212,6 +212,7 @@ std::vector<Problem> problems_of(const Situation& cluster) {
   for (Problem& problem : migration_problems(cluster)) problems.push_back(std::move(problem));
   if (const std::string& why = cluster.seen.accounts.root_problem; !why.empty())
     problems.push_back({"SecretUnusable", why});
+  if (auto why = why_auth_stays_on(cluster)) problems.push_back({"AuthStaysOn", *why});
   // The passwords in a backup may have gone with the site.
   const auto& restoration = cluster.ledger.restoration;
   if (restoration && restoration->kind == api::RestorationKind::Bootstrap && !restoration->member.empty()) {

@@ -42,6 +42,10 @@ Decision report_on_users(const Situation& cluster);
 Decision rotate_user_on_request(const Situation& cluster);
 bool auth_is_as_asked(const Situation& cluster);
 const User* user_named(const Situation& cluster, const std::string& name);
+// The client CAs that have signed for a user, or are about to, and that a member may still trust.
+std::vector<std::string> authorities_of_users(const Situation& cluster);
+// Set if the spec turns auth off, and that is not yet safe.
+std::optional<std::string> why_auth_stays_on(const Situation& cluster);
 // Set if auth is on and the spec does not ask for it; the message says how to get a password.
 std::optional<std::string> why_auth_is_unknown(const Situation& cluster);
 

@@ -146,6 +146,15 @@ std::optional<Problem> refuse_settings(const Observation& seen) {
                                           "NOSPACE: lower it or leave it out, or raise spec.hosts.pods.storage.size",
                                           quota, api::format_quantity(size))};
   }
+  // Others write to that disk too, so a quota that is already in use is not judged again.
+  if (const int64_t room = smallest_disk(seen);
+      !spec.is_in_pods() && room > 0 && spec.etcd.quota->bytes > room / 5 * 4 &&
+      (!seen.status.bootstrapped || spec.etcd.quota->bytes > earlier_quota(seen))) {
+    return Problem{"QuotaRefused",
+                   format("spec.etcd.quota is {}, and a member's disk has room for {}, so it would be full "
+                          "before etcd raised NOSPACE: lower it or leave it out, or make room",
+                          quota, api::approximate_size(room))};
+  }
   if (!would_stop_writes(seen, *spec.etcd.quota)) return std::nullopt;
   return Problem{"QuotaRefused", format("spec.etcd.quota is not lowered to {}, since the database has {} and writes "
                                         "would stop: raise it, or first delete keys, compact and defragment",
@@ -175,10 +184,24 @@ std::optional<api::Settings> last_good_settings(const api::Ledger& ledger) {
   return settings;
 }
 
+int64_t smallest_disk(const Observation& seen) {
+  int64_t smallest = 0;
+  for (const Member& member : seen.members) {
+    if (is_retired(member) || !member.report || member.report->disk_free == 0) continue;
+    const int64_t room = member.report->disk_free + std::max(member.report->db_size, member.status.db_size);
+    smallest = smallest == 0 ? room : std::min(smallest, room);
+  }
+  return smallest;
+}
+
 api::Quantity quota_of(const Observation& seen) {
-  const api::Quantity quota = seen.spec.quota();
+  const api::Quantity quota = seen.spec.quota(seen.status.disk_size);
   if (seen.spec.etcd.quota) return quota;
   const auto& good = seen.status.last_known_good;
+  // A rendered or kubeadm's lone member is not restarted for a default.
+  if (!good && seen.status.bootstrapped && seen.spec.replicas == 1 && !seen.spec.is_in_pods() &&
+      earlier_quota(seen) > 0)
+    return {earlier_quota(seen)};
   // A larger volume alone is no reason to restart a lone member, until it needs the room.
   if (good && quota.bytes > earlier_quota(seen) && seen.spec.replicas == 1) {
     api::ClusterSpec as_before = seen.spec;

@@ -23,6 +23,8 @@ struct Target {
 };
 
 Target target_of(const Observation& seen, Time now);
+// The room for the database, of the members that tell. 0 if none does.
+int64_t smallest_disk(const Observation& seen);
 // The spec's. A cluster keeps an earlier default until its members are changed anyway, and while its data needs it.
 api::Quantity quota_of(const Observation& seen);
 // Disarming NOSPACE just under the quota would only raise it again.

@@ -112,7 +112,7 @@ Result<Archive> Archive::open(const api::StoreAccess& from, const std::stop_toke
 }
 
 Status Archive::find_chains() {
-  const auto catalog = backup::read_catalog(*store_);
+  const auto catalog = backup::read_outline(*store_);
   QUORATE_TRY(catalog);
   for (const backup::History& history : catalog->histories) chains_.push_back({.objects = history});
   QUORATE_TRY(read_heartbeats());
@@ -131,7 +131,7 @@ Status Archive::find_chains() {
 Status Archive::catch_up_with_heartbeats() {
   const auto is_behind = [](const Chain& chain) { return chain.end().revision > chain.objects.last_revision(); };
   if (std::ranges::none_of(chains_, is_behind)) return {};
-  const auto catalog = backup::read_catalog(*store_);
+  const auto catalog = backup::read_outline(*store_);
   QUORATE_TRY(catalog);
   for (Chain& chain : chains_) {
     const auto same = std::ranges::find(catalog->histories, chain.objects.folder(), &backup::History::folder);
@@ -180,6 +180,21 @@ int64_t Archive::highest_revision() const {
     for (const auto& full : chain.objects.fulls) highest = std::max(highest, full.highest_revision);
   }
   return highest;
+}
+
+Result<std::vector<backup::DeltaObject>> Archive::deltas_where(
+    const Chain& chain, const std::function<bool(const backup::DeltaObject&)>& is_wanted) const {
+  std::vector<backup::DeltaObject> wanted;
+  if (chain.format != Format::Quorate) {
+    std::ranges::copy_if(chain.objects.deltas, std::back_inserter(wanted), is_wanted);
+    return wanted;
+  }
+  QUORATE_TRY(backup::visit_deltas(*store_, chain.objects, [&](const backup::DeltaObject& delta) {
+    if (is_wanted(delta)) wanted.push_back(delta);
+    return Status();
+  }));
+  std::ranges::sort(wanted, {}, [](const auto& it) { return std::pair(it.first_revision, it.last_revision); });
+  return wanted;
 }
 
 Status Archive::refuse_plain_objects_for(const Chain& chain, int64_t revision) {

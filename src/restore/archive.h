@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,7 +15,7 @@ namespace quorate::restore {
 // One history, in the terms of Quorate's catalog whatever its format.
 struct Chain {
   Format format = Format::Quorate;
-  backup::History objects;
+  backup::History objects;  // with the deltas in outline; Archive::deltas_where() has each one
   std::optional<api::Point> heartbeat;
   std::string doubt;  // why a missing last delta would go unnoticed, if it would
 
@@ -38,6 +39,9 @@ class Archive {
   // Its key, if the URL names one.
   [[nodiscard]] const std::optional<std::string>& plain_snapshot() const { return plain_snapshot_; }
   [[nodiscard]] int64_t highest_revision() const;
+  // Lists the store again, so that only the deltas that a job needs are held. Sorted by revision.
+  [[nodiscard]] Result<std::vector<backup::DeltaObject>> deltas_where(
+      const Chain& chain, const std::function<bool(const backup::DeltaObject&)>& is_wanted) const;
 
   // From the store's first encrypted full on, an object that is not encrypted was not written by its cluster. So if
   // keys were given and this revision is that late, such objects are flaws from now on.

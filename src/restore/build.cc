@@ -107,7 +107,7 @@ Result<Outcome> build_from_plain(const Job& job, const std::string& key) {
 class Search {
  public:
   Search(const Job& job, const Chain& chain, Goal goal)
-      : job_(job), moment_(job.options.moment), chain_(chain), usable_(chain.objects), goal_(std::move(goal)) {}
+      : job_(job), moment_(job.options.moment), chain_(chain), goal_(std::move(goal)) {}
 
   Result<Outcome> run() && {
     for (const backup::FullObject& full : fulls_by_preference()) {
@@ -152,6 +152,11 @@ class Search {
       compacted_ = format("{} is compacted to revision {}", full.key, base.compaction());
       return std::optional<Outcome>();
     }
+    auto usable = job_.archive.deltas_where(chain_, [&](const backup::DeltaObject& delta) {
+      return delta.last_revision > base.revision() && delta.first_revision <= target && !flawed_.contains(delta.key);
+    });
+    QUORATE_TRY(usable);
+    usable_.deltas = *std::move(usable);
     while (true) {
       std::vector<backup::DeltaObject> deltas = way_between(base.revision(), target);
       const int64_t end = deltas.empty() ? base.revision() : deltas.back().last_revision;
@@ -194,7 +199,7 @@ class Search {
   void learn_from(const Pass& pass, const std::vector<backup::DeltaObject>& deltas) {
     for (const backup::DeltaObject& delta : deltas) {
       const auto flaw = pass.flaws.find(delta.key);
-      if (flaw == pass.flaws.end()) sound_.insert(delta.key);
+      (flaw == pass.flaws.end() ? sound_ : flawed_).insert(delta.key);
       if (flaw != pass.flaws.end()) note_flaw(flaw->second);
     }
     std::erase_if(usable_.deltas, [&](const auto& delta) { return pass.flaws.contains(delta.key); });
@@ -259,9 +264,10 @@ class Search {
   const Job& job_;
   const api::Moment& moment_;
   const Chain& chain_;
-  backup::History usable_;  // without the deltas that proved bad
+  backup::History usable_;  // the deltas from the present full to the goal, without those that proved bad
   Goal goal_;
   std::set<std::string> sound_;
+  std::set<std::string> flawed_;
   int64_t reached_ = -1;
   int64_t compacted_from_ = std::numeric_limits<int64_t>::max();  // fulls from this revision on lack the goal's
   std::string compacted_;

@@ -1,6 +1,7 @@
 #include "restore/goal.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/format.h"
 
@@ -27,31 +28,33 @@ std::string describe_windows(const std::vector<const Chain*>& chains) {
   return join(parts, ", and ");
 }
 
-// Whether anything says that etcd was still at the revision at the time.
-bool is_vouched_for(const Chain& chain, int64_t revision, Time time) {
-  const auto vouches = [&](int64_t its_revision, Time its_time) {
-    return its_revision <= revision && its_time >= time;
-  };
-  const backup::History& objects = chain.objects;
-  return (chain.heartbeat && vouches(chain.heartbeat->revision, chain.heartbeat->time)) ||
-         std::ranges::any_of(objects.fulls,
-                             [&](const auto& full) { return vouches(full.highest_revision, full.time); }) ||
-         std::ranges::any_of(objects.deltas,
-                             [&](const auto& delta) { return vouches(delta.last_revision, delta.last_time); });
-}
-
 Result<Goal> find_time(const Archive& archive, const Chain& chain, Time time) {
   Goal goal;
+  // The lowest revision at which anything says that etcd still was at the time.
+  int64_t vouched_for = std::numeric_limits<int64_t>::max();
+  const auto note = [&](int64_t revision, Time its_time) {
+    if (its_time >= time) vouched_for = std::min(vouched_for, revision);
+  };
+  if (chain.heartbeat) note(chain.heartbeat->revision, chain.heartbeat->time);
   for (const auto& full : chain.objects.fulls) {
     if (full.time <= time) goal.revision = std::max(goal.revision, full.revision);
+    note(full.highest_revision, full.time);
   }
-  for (const auto& delta : chain.objects.deltas) {
+  int64_t furthest = goal.revision;
+  QUORATE_TRY(archive.deltas_where(chain, [&](const backup::DeltaObject& delta) {
     if (delta.last_time <= time) goal.revision = std::max(goal.revision, delta.last_revision);
-  }
+    if (delta.first_time <= time) furthest = std::max(furthest, delta.last_revision);
+    note(delta.last_revision, delta.last_time);
+    return false;
+  }));
+  const auto around = archive.deltas_where(chain, [&](const backup::DeltaObject& delta) {
+    return delta.last_revision > goal.revision && delta.first_revision <= furthest + 1;
+  });
+  QUORATE_TRY(around);
 
   // It ends where the next revision is seen to be later.
   backup::Delta buffer;
-  for (const auto& delta : chain.objects.deltas) {
+  for (const auto& delta : *around) {
     if (delta.first_revision > goal.revision + 1 || delta.last_revision <= goal.revision) continue;
     if (delta.first_time > time) return goal;
     int64_t reached = goal.revision;
@@ -70,7 +73,7 @@ Result<Goal> find_time(const Archive& archive, const Chain& chain, Time time) {
     goal.revision = reached;
     if (has_later) return goal;
   }
-  goal.is_certain = is_vouched_for(chain, goal.revision, time);
+  goal.is_certain = vouched_for <= goal.revision;
   return goal;
 }
 

@@ -10,13 +10,13 @@
 namespace quorate::restore {
 namespace {
 
-History describe_chain(const Chain& chain) {
+History describe_chain(const Chain& chain, const std::vector<backup::DeltaObject>& deltas) {
   History history{chain.format, chain.objects.cluster_id, {}, chain.heartbeat, chain.windows()};
-  history.pieces.reserve(chain.objects.fulls.size() + chain.objects.deltas.size());
+  history.pieces.reserve(chain.objects.fulls.size() + deltas.size());
   for (const auto& full : chain.objects.fulls) {
     history.pieces.push_back({full.key, true, 0, full.revision, full.time, full.size});
   }
-  for (const auto& delta : chain.objects.deltas) {
+  for (const auto& delta : deltas) {
     history.pieces.push_back(
         {delta.key, false, delta.first_revision, delta.last_revision, delta.last_time, delta.size});
   }
@@ -64,7 +64,7 @@ Result<merge::Snapshot> open_built(const std::string& path) {
 
 }  // namespace
 
-Result<std::vector<History>> describe(const api::StoreAccess& from, const std::string& scratch,
+Result<std::vector<History>> describe(const api::StoreAccess& from, const std::string& scratch, Detail detail,
                                       const std::stop_token& stop) {
   const auto archive = Archive::open(from, stop);
   QUORATE_TRY(archive);
@@ -73,8 +73,13 @@ Result<std::vector<History>> describe(const api::StoreAccess& from, const std::s
     QUORATE_TRY(history);
     return std::vector{*history};
   }
-  std::vector<History> histories(archive->chains().size());
-  std::ranges::transform(archive->chains(), histories.begin(), describe_chain);
+  std::vector<History> histories;
+  for (const Chain& chain : archive->chains()) {
+    const auto deltas = detail == Detail::Outline ? chain.objects.deltas
+                                                  : archive->deltas_where(chain, [](const auto&) { return true; });
+    QUORATE_TRY(deltas);
+    histories.push_back(describe_chain(chain, *deltas));
+  }
   return histories;
 }
 
@@ -98,8 +103,10 @@ Result<std::vector<std::string>> visit_changes(const api::StoreAccess& from, con
     if (last > reached) warnings.push_back(format("no readable delta holds revisions {} to {}", reached + 1, last));
   };
 
+  const auto deltas = archive->deltas_where(chain, [&](const auto& it) { return it.last_revision > reached; });
+  QUORATE_TRY(deltas);
   backup::Delta buffer;
-  for (const backup::DeltaObject& delta : chain.objects.deltas) {
+  for (const backup::DeltaObject& delta : *deltas) {
     if (delta.last_time < bounds.first_time) reached = std::max(reached, delta.last_revision);
     if (delta.last_revision <= reached) continue;
     if (delta.first_revision > bounds.last_revision || delta.first_time > bounds.last_time) {

@@ -38,10 +38,13 @@ struct History {
   std::vector<Window> windows;          // oldest first; more than one if there are gaps
 };
 
+// In an outline, deltas that follow on each other are one piece, so its size does not grow with the retention.
+enum class Detail { Outline, EveryObject };
+
 // Oldest first, and empty if the store holds no backup. Only a plain snapshot is read for this, by way of the directory
 // `scratch` unless it is a local file; its times are zero.
 Result<std::vector<History>> describe(const api::StoreAccess& from, const std::string& scratch,
-                                      const std::stop_token& stop = {});
+                                      Detail detail = Detail::EveryObject, const std::stop_token& stop = {});
 
 // Which changes to visit. The bounds are inclusive.
 struct Span {

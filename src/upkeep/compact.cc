@@ -12,7 +12,7 @@ namespace quorate::upkeep {
 namespace {
 
 Result<backup::History> newest_history(stores::Store& store) {
-  auto catalog = backup::read_catalog(store);
+  auto catalog = backup::read_outline(store);
   QUORATE_TRY(catalog);
   std::erase_if(catalog->histories, [](const backup::History& history) { return history.fulls.empty(); });
   if (catalog->histories.empty()) return Error{"NoBackup", "", "the store holds no full snapshot"};
@@ -22,15 +22,9 @@ Result<backup::History> newest_history(stores::Store& store) {
 // Tells what the store holds instead, if it is a backup of another kind.
 Error explain(const Error& error, const api::StoreAccess& access, const Work& work) {
   if (error.code != "NoBackup" && error.code != "StoreMissing") return error;
-  const auto histories = restore::describe(access, work.scratch, work.stop);
+  const auto histories = restore::describe(access, work.scratch, restore::Detail::Outline, work.stop);
   if (!histories || histories->empty() || histories->back().format == restore::Format::Quorate) return error;
   return {"NotOwnFormat", "", "only Quorate's own chains can be compacted, and " + access.url + " holds none"};
-}
-
-// When the revision was made, as nearly as names tell.
-Time time_of(const backup::History& history, const restore::Outcome& merged) {
-  const auto delta = std::ranges::find(history.deltas, merged.revision, &backup::DeltaObject::last_revision);
-  return delta != history.deltas.end() ? delta->last_time : merged.time.value_or(wall_clock());
 }
 
 Result<std::unique_ptr<Sink>> upload(const std::string& file, stores::Store& store, const std::string& key,
@@ -79,14 +73,19 @@ Result<api::ErrandReport> compact(const api::StoreAccess& access, const Work& wo
   QUORATE_TRY(history);
   const auto base = std::ranges::find(history->fulls, merged->full, &backup::FullObject::key);
   if (is_overtaken(history) || base == history->fulls.end()) return overtaken();
-  const auto deltas = std::ranges::count_if(history->deltas, [&](const backup::DeltaObject& delta) {
-    return delta.last_revision > base->revision && delta.first_revision <= merged->revision;
-  });
+  int64_t deltas = 0;
+  // When the revision was made, as nearly as names tell.
+  Time made = merged->time.value_or(wall_clock());
+  QUORATE_TRY(backup::visit_deltas(**store, *history, [&](const backup::DeltaObject& delta) {
+    if (delta.last_revision > base->revision && delta.first_revision <= merged->revision) ++deltas;
+    if (delta.last_revision == merged->revision) made = delta.last_time;
+    return Status();
+  }));
   if (deltas == 0) {
     return report_of(*merged, format("nothing to compact: a full snapshot holds revision {}", merged->revision));
   }
 
-  const backup::FullObject full{merged->revision, merged->revision, std::max(base->time, time_of(*history, *merged))};
+  const backup::FullObject full{merged->revision, merged->revision, std::max(base->time, made)};
   const auto sink = upload(file, **store, backup::key_of(*history, full), access, work);
   QUORATE_TRY(sink);
   const auto after = newest_history(**store);

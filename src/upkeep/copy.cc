@@ -95,7 +95,7 @@ class Copier {
   }
 
   Status read_heartbeats() {
-    const auto catalog = backup::read_catalog(from_);
+    const auto catalog = backup::read_outline(from_);
     QUORATE_TRY(catalog);
     for (const backup::History& history : catalog->histories) {
       const auto heartbeat = backup::read_heartbeat(from_, history);

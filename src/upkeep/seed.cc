@@ -90,7 +90,7 @@ Result<Reach> survey(const api::Errand& errand, const Site& site, const Work& wo
     if (net::sleep_for(site.store_patience, done)) patience.request_stop();
   });
   const std::stop_callback relay(work.stop, [&] { patience.request_stop(); });
-  const auto histories = restore::describe(*errand.store, work.scratch, patience.get_token());
+  const auto histories = restore::describe(*errand.store, work.scratch, restore::Detail::Outline, patience.get_token());
   if (!histories && patience.stop_requested()) {
     return Error{"StoreUnreachable", "", "the store gave no answer within " + format_duration(site.store_patience)};
   }
@@ -233,7 +233,7 @@ Result<Claim> claim_store(const api::Errand& errand, const Work& work) {
                         "spec.backup.abandonHistory: \"{}\"",
                         errand.store->url, id)};
   }
-  const auto others = restore::describe(*errand.store, work.scratch, work.stop);
+  const auto others = restore::describe(*errand.store, work.scratch, restore::Detail::Outline, work.stop);
   QUORATE_TRY(others);
   if (others->empty() || errand.own_format_only) claim.why_empty = "holds no backup of this cluster";
   return claim;

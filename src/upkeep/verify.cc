@@ -41,7 +41,7 @@ Status check_with_etcd(const ScratchEtcd::Options& options, const restore::Outco
 // revision at which they were compared; nothing if no whole chain leads there.
 Result<std::optional<int64_t>> compare_with_source(const api::StoreAccess& access, const restore::Outcome& merged,
                                                    const Work& work) {
-  const auto histories = restore::describe(access, work.scratch, work.stop);
+  const auto histories = restore::describe(access, work.scratch, restore::Detail::Outline, work.stop);
   QUORATE_TRY(histories);
   for (const restore::History& history : *histories) {
     const auto full = std::ranges::find(history.pieces, merged.full, &restore::Piece::key);
@@ -68,7 +68,7 @@ Status record(const api::StoreAccess& access, const restore::Outcome& merged, Du
   if (!merged.full.starts_with(backup::kRoot)) return {};
   const auto store = stores::open_store(access.url, access.settings, work.stop);
   QUORATE_TRY(store);
-  const auto catalog = backup::read_catalog(**store);
+  const auto catalog = backup::read_outline(**store);
   QUORATE_TRY(catalog);
   for (const backup::History& history : catalog->histories) {
     const auto full = std::ranges::find(history.fulls, merged.full, &backup::FullObject::key);

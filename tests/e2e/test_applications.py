@@ -81,7 +81,15 @@ def test_a_user_has_its_prefix_alone_through_a_replacement_and_a_restore(cluster
     wait_refused(successor, "get", "/former/key")
     assert "authentication failed" in refusal(nobody.ctl, "get", "/former/key", "--user", before)
 
-    cluster.patch(auth={"enabled": False}).wait_ready()
+    cluster.patch(auth={"enabled": False})
+    cluster.wait_condition("Degraded", "True", "AuthStaysOn", "quorate rotate-ca --side client")
+    assert "permission denied" in refusal(shop.ctl, "put", "/catalogue/tea", "3")
+    cluster.run_task(rotateCA={"side": "Client"})
+    cluster.run_task(finishClientTLS={})
+    cluster.wait_ready()
+    assert "tls.crt" not in namespace.secret("shop-etcd-user")
+    refusal(shop.ctl, "put", "/catalogue/tea", "3", "--command-timeout=2s")
+    nobody = cluster.etcd()
     assert nobody.get("/shop/stock") == "1"
     wait_user(namespace, "shop", "AuthDisabled")
     assert namespace.get("secret", "demo-root") is None

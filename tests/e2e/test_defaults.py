@@ -113,7 +113,7 @@ def test_members_that_share_a_node_are_told_of_and_moved_apart_once_there_is_roo
     cluster.wait_condition("FaultTolerant", "False", "SharedNode", "would cost quorum: it has demo-")
     with cluster.writing():
         nodes.uncordon("node3")
-        cluster.wait(lambda status: status["nextOrdinal"] == 4 and "rebalance" not in status, "the move")
+        cluster.wait_condition("FaultTolerant")
         ids = wait_whole(cluster)
     assert sorted(map(cluster.node_of, ids)) == ["node1", "node2", "node3"]
-    cluster.wait_condition("FaultTolerant")
+    assert "found no room" not in cluster.namespace.kubectl("get", "events")

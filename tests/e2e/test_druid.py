@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 import yaml
-from harness import ROOT, Authority, Cluster, Writer, condition_of, consistently, eventually, kubectl
+from harness import ROOT, Authority, Cluster, Writer, condition_of, consistently, eventually, kubectl, refusal
 from harness.backups import keyspace
 from harness.checks import wait_whole
 from harness.cluster_api import DEFINITIONS
@@ -48,6 +48,23 @@ def wait_ready(namespace):
         return True
 
     return namespace.wait(ETCD, NAME, is_ready, timeout=240)
+
+
+def test_a_right_to_make_druids_resources_reaches_no_pod_secret_or_store(namespace):
+    kinds = f"{ETCD},etcdcopybackupstasks.druid.gardener.cloud"
+    eventually(lambda: namespace.kubectl("create", "role", "tenant", "--verb=get,create,patch", f"--resource={kinds}"))
+    namespace.kubectl("create", "rolebinding", "tenant", "--role=tenant", "--user=tenant")
+    store = {"provider": "S3", "container": "theirs", "prefix": "etcd", "secretRef": {"name": "anothers"}}
+    copy = {"kind": "EtcdCopyBackupsTask", "spec": {"sourceStore": store, "targetStore": store}}
+    for manifest, right in [(example("druid_v1alpha1_etcd"), "create Pods"), (copy, "Secrets")]:
+        manifest |= {"apiVersion": "druid.gardener.cloud/v1alpha1", "metadata": {"name": "it"}}
+        namespace.apply(manifest, "--dry-run=server")
+
+        def is_refused(manifest=manifest, right=right):
+            assert right in refusal(namespace.apply, manifest, "--as=tenant", "--dry-run=server")
+            return True
+
+        eventually(is_refused)
 
 
 def test_an_etcd_starts_from_druids_backups_and_its_tasks_run(namespace, store):

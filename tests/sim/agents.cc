@@ -183,7 +183,7 @@ api::Report report_of(const World& world, const Site& site) {
   api::Report report{.protocol = api::kProtocol};
   report.volume_id = disk.id;
   report.data = disk.data;
-  report.disk_free = site.claim->storage.size.bytes - disk.db_size;
+  report.disk_free = world.disk_size.value_or(site.claim->storage.size).bytes - disk.db_size;
   if (disk.assignment) {
     report.epoch = disk.assignment->epoch;
     report.data_directory = disk.assignment->data_directory;

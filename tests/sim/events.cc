@@ -177,6 +177,8 @@ bool strike_cluster(World& world, Word verb, Word value) {
     heal(world);
   } else if (verb == "no-room") {
     world.no_room = true;
+  } else if (verb == "disk") {
+    world.disk_size = *api::parse_quantity(value);
   } else if (verb == "cordon") {
     world.pool.at(std::stoi(value) - 1).cordoned = true;
   } else if (verb == "slow-learners") {

@@ -251,6 +251,7 @@ struct World {
 
   bool jitter = false;  // hosts take varying times
   bool no_room = false;
+  std::optional<api::Quantity> disk_size;  // of every node or Machine
   Duration learner_delay{};
   Duration errand_delay{};
   bool next_errand_fails = false;

@@ -1531,6 +1531,17 @@ spec:
                 checksPeerNames:
                   description: Clients and peers share a CA, so peers must have their own common name.
                   type: boolean
+                diskSize:
+                  description: "On nodes and machines: the room on the smallest disk, when it was first seen."
+                  x-kubernetes-int-or-string: true
+                  pattern: ^[0-9]{1,15}(\.[0-9]+)?([KMGTP]i|[kMGTP])?$
+                  maxLength: 32
+                  minimum: 1
+                userAuthorities:
+                  description: The IDs of the client CAs that have signed for an EtcdUser.
+                  type: array
+                  items:
+                    type: string
               required:
                 - voters
           x-kubernetes-validations:

@@ -10,6 +10,13 @@ spec:
     resourceRules:
       - {apiGroups: [quorate.dev], apiVersions: [v1], resources: [etcdclusters], operations: [CREATE, UPDATE]}
       - {apiGroups: [quorate.dev], apiVersions: [v1], resources: [etcdtasks], operations: [CREATE]}
+      - {apiGroups: [quorate.dev], apiVersions: [v1], resources: [etcdmembers], operations: [CREATE, UPDATE]}
+      {{- if .Values.druid.enabled }}
+      - apiGroups: [druid.gardener.cloud]
+        apiVersions: [v1alpha1]
+        resources: [etcds, etcdcopybackupstasks]
+        operations: [CREATE, UPDATE]
+      {{- end }}
     {{- with .Values.watchNamespaces }}
     namespaceSelector:
       matchExpressions:
@@ -67,6 +74,35 @@ spec:
       expression: >-
         !{{ printf $changed "?clientService" }} ||
         authorizer.group('').resource('services').namespace(request.namespace).check('update').allowed()
+    - reason: Forbidden
+      message: an EtcdMember decides what a Pod runs and mounts, so it needs the right to create Pods in this namespace
+      expression: request.resource.resource != 'etcdmembers' || variables.now == variables.was || variables.makesPods
+    {{- if .Values.druid.enabled }}
+    # etcd-druid's fields that become those above. Its `backup` and `etcd.image` have the same names.
+    - reason: Forbidden
+      message: Pods' labels, annotations, priority and placement need the right to create Pods in this namespace
+      expression: >-
+        !({{ printf $changed "?labels" }} ||
+          {{ printf $changed "?annotations" }} ||
+          {{ printf $changed "?podLabels" }} ||
+          {{ printf $changed "?priorityClassName" }} ||
+          {{ printf $changed "?schedulingConstraints" }}) ||
+        variables.makesPods
+    - reason: Forbidden
+      message: a store, a source or TLS settings need the right to read this namespace's Secrets
+      expression: >-
+        !({{ printf $changed "?sourceStore" }} ||
+          {{ printf $changed "?targetStore" }} ||
+          {{ printf $changed "?etcd.?clientUrlTls" }} ||
+          {{ printf $changed "?etcd.?peerUrlTls" }} ||
+          {{ printf $changed "?etcd.?bootstrapWithExistingCluster" }}) ||
+        variables.readsSecrets
+    - reason: Forbidden
+      message: etcd.clientService needs the right to update Services in this namespace
+      expression: >-
+        !{{ printf $changed "?etcd.?clientService" }} ||
+        authorizer.group('').resource('services').namespace(request.namespace).check('update').allowed()
+    {{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -10,7 +10,8 @@ constexpr const char* kUnderWay = "changing";
 
 // A restore brings back the users of its time.
 std::string digest_of(const Situation& cluster) {
-  return fingerprint(format("{} {} {}", cluster.ledger.epoch, cluster.spec.auth.enabled, cluster.seen.accounts.digest));
+  return fingerprint(format("{} {} {}", cluster.ledger.epoch, cluster.spec.auth.enabled || why_auth_stays_on(cluster),
+                            cluster.seen.accounts.digest));
 }
 
 bool is_enforced(const Situation& cluster) { return cluster.witness()->report->auth_enabled; }
@@ -38,6 +39,9 @@ bool are_applied(const Situation& cluster) {
 // A certificate lets its holder do anything until etcd enforces permissions, so none is handed out before. It follows
 // the Secret for applications, which knows what every member accepts.
 std::string authority_for(const Situation& cluster, const User& user) {
+  // Auth is to go off, and that waits for a CA that has signed for no user.
+  if (!cluster.spec.auth.enabled && cluster.ledger.auth_enabled)
+    return user.secret && cluster.client_tls.ids().contains(user.secret->authority) ? user.secret->authority : "";
   const bool may_have_one =
       (user.secret && !user.secret->authority.empty()) || (are_applied(cluster) && is_enforced(cluster));
   return may_have_one && cluster.client_tls.in_use() && cluster.seen.client_secret
@@ -118,7 +122,7 @@ Decision apply_accounts(const Situation& cluster) {
   if (wants_auth_on(cluster)) {
     action.auth = true;
     if (turns_on) description += ", and turning auth on";
-  } else if (!cluster.spec.auth.enabled && ledger.auth_enabled) {
+  } else if (!cluster.spec.auth.enabled && ledger.auth_enabled && !why_auth_stays_on(cluster)) {
     action.auth = ledger.auth_enabled = false;
     description += ", and turning auth off";
   }
@@ -161,6 +165,33 @@ std::optional<Verdict> judge_user_rotation(const Situation& cluster, const api::
   return Verdict{
       api::TaskState::Succeeded,
       format("the Secret {} has new credentials, and etcd no longer knows the old", user.object.secret_name())};
+}
+
+std::vector<std::string> authorities_of_users(const Situation& cluster) {
+  std::set<std::string> ids(cluster.ledger.user_authorities.begin(), cluster.ledger.user_authorities.end());
+  for (const User& user : cluster.seen.accounts.users)
+    ids.insert({authority_for(cluster, user), user.secret ? user.secret->authority : ""});
+  std::erase_if(ids, [&](const std::string& id) {
+    const auto may_trust = [&](const Member& it) {
+      const api::EtcdConfig* config = config_in_effect(it);
+      return config != nullptr ? config->client_trust.contains(id) : !it.spec.volume_id.empty();
+    };
+    return id.empty() || (!cluster.client_tls.ids().contains(id) && cluster.first_member(may_trust) == nullptr);
+  });
+  return {ids.begin(), ids.end()};
+}
+
+// etcd has no way to revoke a certificate, and without auth it lets the holder of any do everything.
+std::optional<std::string> why_auth_stays_on(const Situation& cluster) {
+  const api::ClusterSpec& spec = cluster.spec;
+  const bool admits_anyone =
+      spec.tls.client.mode == api::TlsMode::Disabled || spec.tls.client.client_auth != api::ClientAuth::Required;
+  if (spec.auth.enabled || !cluster.ledger.auth_enabled || admits_anyone || cluster.ledger.user_authorities.empty())
+    return std::nullopt;
+  return format(
+      "auth stays on, since without it every certificate that an EtcdUser was given would have full access. {}, "
+      "and then make an EtcdTask finishClientTLS",
+      cluster.client_tls.has_source() ? "Put a new client CA in its Secret" : "Run quorate rotate-ca --side client");
 }
 
 std::optional<std::string> why_auth_is_unknown(const Situation& cluster) {

@@ -43,6 +43,8 @@ Decision close_the_list(const Situation& cluster) {
            member.host.volume.state == VolumeState::Doomed;
   });
   if (late != nullptr) return wait_for(cluster, *late, Operation::Create, "to be ready to start");
+  if (const auto& refusal = cluster.target.refusal; refusal && refusal->code == "QuotaRefused")
+    return Wait{Operation::Create, "Obstructed", refusal->message};
   if (cluster.spec.bootstrap.join) return begin_migration(cluster);
   if (auto restoring = restore_at_bootstrap(cluster)) return *restoring;
   api::Ledger ledger = cluster.ledger;

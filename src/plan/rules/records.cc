@@ -78,6 +78,11 @@ Decision record_facts(const Situation& cluster) {
   ledger.next_ordinal = cluster.next_ordinal();
   note_authorities(cluster, ledger);
   ledger.checks_peer_names = should_check_peer_names(cluster);
+  ledger.user_authorities = authorities_of_users(cluster);
+  // Once, since a default quota that moved with the free space would restart members.
+  const auto is_unheard = [](const Member& it) { return !it.report || (!is_blank(it) && it.report->db_size == 0); };
+  if (!cluster.in_pods() && ledger.disk_size.bytes == 0 && cluster.first_member(is_unheard) == nullptr)
+    ledger.disk_size = {smallest_disk(cluster.seen) / api::kMebibyte * api::kMebibyte};
   // An agent that has never worked here is not worth pinning, and may be why the cluster does not start.
   if (!ledger.last_known_good) ledger.agent_image = cluster.seen.defaults.agent_image;
   if (ledger.rejected_change && ledger.rejected_change->change != cluster.target.change) ledger.rejected_change.reset();

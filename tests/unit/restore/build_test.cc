@@ -1,3 +1,4 @@
+#include "restore/archive.h"
 #include "unit/restore/bucket.h"
 
 namespace quorate::restore {
@@ -44,6 +45,15 @@ TEST_F(Moments, EveryRevisionAndTimeOfOverlappingChainsIsReached) {
   }
   EXPECT_EQ(reaches(), 40);
   EXPECT_EQ(must(build(to_revision(33))).time, time_of(33));
+}
+
+TEST_F(Moments, ALongRetentionIsHeldAsOneRunOfDeltas) {
+  full(10);
+  for (int64_t revision = 11; revision <= 300; ++revision) delta(revision, revision);
+  full(295, 295);
+  EXPECT_EQ(must(Archive::open(access_, {})).chains().at(0).objects.deltas.size(), 1);
+  EXPECT_EQ(reaches(), 300);
+  EXPECT_EQ(reaches(to_time(time_of(150))), 150);
 }
 
 TEST_F(Moments, OneOutsideTheWindowIsRefusedWithTheWindow) {
