@@ -18,54 +18,54 @@ build-tests: configure
 	cmake --build build -j $(JOBS)
 
 configure:
-	tools/install-packages build
+	tools/build/install-packages build
 	cmake -S . -B build -G Ninja
 
 test-packages:
-	tools/install-packages build test
+	tools/build/install-packages build test
 	$(KUBELAB) install
-	tools/install-stores
+	tools/build/install-stores
 
 image: build
-	/usr/bin/python3 tools/make_image.py build/quorate build/quorate-image.tar localhost/quorate:dev
+	/usr/bin/python3 tools/build/make_image.py build/quorate build/quorate-image.tar localhost/quorate:dev
 
 arm64: test-packages
-	tools/build-arm64
+	tools/build/build-arm64
 
 package: build test-packages $(if $(WITH_ARM64),arm64)
-	tools/package build/package $(IMAGE)
+	tools/release/package build/package $(IMAGE)
 
 demo: image
 	$(KUBELAB) install
-	tools/demo $(if $(KIND),--kind $(KIND),$(if $(CONTEXT),--context $(CONTEXT) $(IMAGE)))
+	tools/lab/demo $(if $(KIND),--kind $(KIND),$(if $(CONTEXT),--context $(CONTEXT) $(IMAGE)))
 
 down:
 	$(KUBELAB) down
 
 crds: build test-packages
-	tools/crds write
+	tools/release/crds write
 
 check-crds: build test-packages
-	tools/crds check
-	/usr/bin/python3 tools/promises.py
+	tools/release/crds check
+	/usr/bin/python3 tools/release/promises.py
 	/usr/bin/python3 -m pytest --quiet tests/tools
 
 format:
-	tools/install-packages test
-	tools/style fix
+	tools/build/install-packages test
+	tools/lint/style fix
 
 lint: style tidy
 
 style: test-packages
-	tools/style check
+	tools/lint/style check
 
 tidy: test-packages configure
-	/usr/bin/python3 tools/tidy.py --jobs $(JOBS)
+	/usr/bin/python3 tools/lint/tidy.py --jobs $(JOBS)
 
 # Needs neither the lab nor, once the packages are there, root.
 check: configure
-	tools/install-packages test
-	tools/style format
+	tools/build/install-packages test
+	tools/lint/style format
 	cmake --build build -j $(JOBS) --target unit_tests simulate
 	$(CTEST) -L unit
 	build/tests/simulate --histories 500 --jobs $(JOBS)
@@ -74,20 +74,20 @@ unit: test-packages build-tests
 	$(CTEST)
 
 e2e: test-packages image
-	tools/with-lab tools/e2e
-	tools/self-hosted-e2e
+	tools/lab/with-lab tools/lab/e2e
+	tools/lab/self-hosted-e2e
 
 # The labs mostly wait, so the rest gets the processor time that they leave.
 test: style check-crds image
-	tools/overlap 19 'cmake --build build -j $(JOBS) && /usr/bin/python3 tools/tidy.py --jobs $(JOBS)' 'tools/with-lab tools/e2e'
-	tools/overlap 0 '$(CTEST)' tools/self-hosted-e2e
+	tools/lab/overlap 19 'cmake --build build -j $(JOBS) && /usr/bin/python3 tools/lint/tidy.py --jobs $(JOBS)' 'tools/lab/with-lab tools/lab/e2e'
+	tools/lab/overlap 0 '$(CTEST)' tools/lab/self-hosted-e2e
 
 sanitize: test-packages
-	tools/sanitize address
-	tools/sanitize thread
+	tools/lint/sanitize address
+	tools/lint/sanitize thread
 
 fuzz:
-	tools/fuzz
+	tools/lint/fuzz
 
 # A missed target in one does not keep the others from running.
 bench:
@@ -98,20 +98,20 @@ bench-backup: test-packages build
 	/usr/bin/python3 bench/backup.py
 
 bench-cluster: test-packages image
-	tools/with-lab /usr/bin/python3 bench/run.py
+	tools/lab/with-lab /usr/bin/python3 bench/run.py
 
 bench-fleet: test-packages build
 	cmake --build build -j $(JOBS) --target fleet_stand_in
 	$(SUDO) /usr/bin/python3 bench/fleet.py
 
 bench-nodes: test-packages image
-	tools/with-bare-lab 3 /usr/bin/python3 bench/nodes.py
+	tools/lab/with-bare-lab 3 /usr/bin/python3 bench/nodes.py
 
 soak: test-packages build-tests image
 	build/tests/simulate --histories 1000000 --jobs $(JOBS) --keep-going
 	QUORATE_TEST_ETCD=3.7 $(CTEST) -L integration
-	tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m 'soak and not storm and not ipv6 and not last_release'
-	QUORATE_LAST_RELEASE=$$(tools/build-last-release) tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m last_release
-	KUBELAB_FOR_STORMS=1 tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m storm --capture no
-	KUBELAB_IPV6=1 tools/with-lab /usr/bin/python3 -m pytest tests/e2e -m ipv6
-	tools/with-bare-lab 1 /usr/bin/python3 -m pytest --exitfirst tests/e2e/self_hosted/test_lone.py
+	tools/lab/with-lab /usr/bin/python3 -m pytest tests/e2e -m 'soak and not storm and not ipv6 and not last_release'
+	QUORATE_LAST_RELEASE=$$(tools/release/build-last-release) tools/lab/with-lab /usr/bin/python3 -m pytest tests/e2e -m last_release
+	KUBELAB_FOR_STORMS=1 tools/lab/with-lab /usr/bin/python3 -m pytest tests/e2e -m storm --capture no
+	KUBELAB_IPV6=1 tools/lab/with-lab /usr/bin/python3 -m pytest tests/e2e -m ipv6
+	tools/lab/with-bare-lab 1 /usr/bin/python3 -m pytest --exitfirst tests/e2e/self_hosted/test_lone.py

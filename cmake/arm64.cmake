@@ -1,4 +1,4 @@
-# For tools/build-arm64, which unpacks the libraries into this folder.
+# For tools/build/build-arm64, which unpacks the libraries into this folder.
 set(root ${CMAKE_CURRENT_LIST_DIR}/../build/arm64/libraries)
 
 set(CMAKE_SYSTEM_NAME Linux)

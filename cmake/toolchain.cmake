@@ -1,5 +1,5 @@
 option(QUORATE_STATIC "Link the executable statically, as etcd's shell-less image needs" ON)
-set(QUORATE_SANITIZERS "" CACHE STRING "As -fsanitize takes them; tools/sanitize sets this")
+set(QUORATE_SANITIZERS "" CACHE STRING "As -fsanitize takes them; tools/lint/sanitize sets this")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "agent/launch.h"
-#include "base/format.h"
-#include "pki/pki.h"
+#include "lib/base/format.h"
+#include "lib/pki/pki.h"
 
 namespace quorate::agent {
 namespace {
@@ -29,8 +29,8 @@ std::string flaw_in(const api::Assignment& assignment) {
   return {};
 }
 
-bool is_seeding(const api::Assignment& assignment) {
-  return assignment.permit && assignment.permit->kind == api::StartPermit::Kind::Seed;
+bool prepares_data(const api::Assignment& assignment) {
+  return assignment.authorization && assignment.authorization->kind == api::StartAuthorization::Kind::Prepared;
 }
 
 bool is_prepared_for(const Record& record, const api::Assignment& assignment) {
@@ -57,21 +57,22 @@ Record in_new_epoch(const Record& old) {
 }
 
 std::string conflict_with(const Record& record, const api::Assignment& assignment) {
-  if (assignment.permit && assignment.permit->volume_id != record.volume_id) return "the permit is for another volume";
-  if (is_seeding(assignment) && !has_taken(record, assignment) && !is_prepared_for(record, assignment)) {
+  if (assignment.authorization && assignment.authorization->volume_id != record.volume_id)
+    return "the permit is for another volume";
+  if (prepares_data(assignment) && !has_taken(record, assignment) && !is_prepared_for(record, assignment)) {
     return format("no errand has prepared {}", assignment.data_directory);
   }
-  if (!is_seeding(assignment) && is_prepared_for(record, assignment)) return "prepared data needs a permit";
+  if (!prepares_data(assignment) && is_prepared_for(record, assignment)) return "prepared data needs a permit";
   if (!record.assignment) return {};
   const api::Assignment& held = *record.assignment;
   if (assignment.epoch < held.epoch) return format("epoch {} is older than epoch {}", assignment.epoch, held.epoch);
-  if (record.data != api::DataState::Blank && !has_taken(record, assignment) && !is_seeding(assignment)) {
+  if (record.data != api::DataState::Blank && !has_taken(record, assignment) && !prepares_data(assignment)) {
     return format("the member's data is in {}", held.data_directory);
   }
   return {};
 }
 
-Error refusal(const char* operation, std::string cause) { return {"AgentRefused", operation, std::move(cause)}; }
+Error refusal(const char* operation, std::string cause) { return {Code::AgentRefused, operation, std::move(cause)}; }
 
 }  // namespace
 
@@ -82,9 +83,9 @@ Result<Record> with_assignment(Record record, api::Assignment assignment) {
 
   if (is_prepared_for(record, assignment)) record = in_new_epoch(record);
   if (record.data != api::DataState::Blank) {
-    assignment.permit.reset();
-  } else if (!assignment.permit && record.assignment) {
-    assignment.permit = record.assignment->permit;
+    assignment.authorization.reset();
+  } else if (!assignment.authorization && record.assignment) {
+    assignment.authorization = record.assignment->authorization;
   }
   record.assignment = std::move(assignment);
   return record;
@@ -122,13 +123,13 @@ Record without_fence(Record record, const std::string& request) {
   return record;
 }
 
-Status check_errand(const Record& record, const api::Errand& errand) {
+Status check_job(const Record& record, const api::Job& job) {
   constexpr const char* kOperation = "start an errand";
-  if (errand.kind != api::Errand::Kind::Seed) return {};
-  if (errand.salvages && record.fence.empty()) return refusal(kOperation, "only a fenced member's data is salvaged");
-  const std::string& directory = errand.data_directory;
-  if (!directory.starts_with(kSeedPrefix) || directory.find('/') != std::string::npos) {
-    return refusal(kOperation, format("the directory must be named {}SOMETHING", kSeedPrefix));
+  if (job.kind != api::Job::Kind::PrepareData) return {};
+  if (job.salvages && record.fence.empty()) return refusal(kOperation, "only a fenced member's data is salvaged");
+  const std::string& directory = job.data_directory;
+  if (!directory.starts_with(kPreparedPrefix) || directory.find('/') != std::string::npos) {
+    return refusal(kOperation, format("the directory must be named {}SOMETHING", kPreparedPrefix));
   }
   if ((record.assignment && record.assignment->data_directory == directory) ||
       record.set_aside_directory == directory) {
@@ -147,7 +148,8 @@ std::string obstacle_to_start(const Record& record) {
   if (checks_client_certificates(config) && assignment.client_trust_pem.empty()) return "the client CA is missing";
   if (has_peer_tls_files(config) && !record.peer) return "the peer certificate is missing";
   if (has_peer_tls_files(config) && assignment.peer_trust_pem.empty()) return "the peer CA is missing";
-  if (record.data == api::DataState::Blank && !assignment.permit) return "the volume is blank, and there is no permit";
+  if (record.data == api::DataState::Blank && !assignment.authorization)
+    return "the volume is blank, and there is no permit";
   return {};
 }
 

@@ -3,7 +3,7 @@
 #include "agent/record.h"
 #include "api/instructions.h"
 
-// Which orders an agent takes, and what they make of its record. Pure. Errors are "AgentRefused".
+// Which orders an agent takes, and what they make of its record. Pure. Errors are AgentRefused.
 namespace quorate::agent {
 
 Result<Record> with_assignment(Record record, api::Assignment assignment);
@@ -14,9 +14,9 @@ Result<Record> with_certificates(Record record, const api::Certificates& certifi
 Record with_fence(Record record, const api::Fence& fence);
 Record without_fence(Record record, const std::string& request);
 
-// The name of each directory that a Seed errand makes begins with this.
-inline constexpr std::string_view kSeedPrefix = "data-";
-Status check_errand(const Record& record, const api::Errand& errand);
+// The name of each directory that a Seed job makes begins with this.
+inline constexpr std::string_view kPreparedPrefix = "data-";
+Status check_job(const Record& record, const api::Job& job);
 
 // Why etcd may not be started from this record; empty if it may.
 std::string obstacle_to_start(const Record& record);

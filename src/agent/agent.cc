@@ -6,18 +6,19 @@
 #include "agent/inherited.h"
 #include "agent/orders.h"
 #include "agent/supervisor.h"
-#include "net/http_server.h"
+#include "lib/net/http_server.h"
 
 namespace quorate::agent {
 namespace {
 
-Result<std::unique_ptr<net::HttpServer>> serve_probes(const Options& options, const control::Board& board) {
+Result<std::unique_ptr<net::HttpServer>> serve_probes(const Options& options,
+                                                      const protocol::ReportPublisher& publisher) {
   return net::HttpServer::start(
       {.address = options.listen_address,
        .port = static_cast<uint16_t>(options.probe_port),
        .max_body = 1024,
        .max_handlers = 1},
-      [&board](const net::Request& request) { return answer_probe(request, board, net::Clock::now()); });
+      [&publisher](const net::Request& request) { return answer_probe(request, publisher, net::Clock::now()); });
 }
 
 }  // namespace
@@ -48,11 +49,11 @@ Status run(const Options& options) {
 
   Prober prober(shared);
   Orders orders(shared, prober, *workspace, *events);
-  const auto probes = serve_probes(options, shared.board());
+  const auto probes = serve_probes(options, shared.publisher());
   QUORATE_TRY(probes);
   const auto server =
-      control::serve({options.listen_address, options.control_port, options.control_directory, workspace->path()},
-                     orders, shared.board());
+      protocol::serve({options.listen_address, options.control_port, options.control_directory, workspace->path()},
+                      orders, shared.publisher());
   QUORATE_TRY(server);
 
   inherits ? watch_inherited(shared, *events) : supervisor.run();

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "base/result.h"
+#include "lib/base/result.h"
 
 // The program that runs beside etcd in every member. docs/agent.md describes it.
 namespace quorate::agent {
@@ -15,7 +15,7 @@ struct Options {
   std::string scratch_directory;  // writable and backed by memory
   std::string etcd = "etcd";      // a path, or a name to look for on PATH, in /usr/local/bin and in /usr/bin
   std::string listen_address;     // empty: every IPv4 and IPv6 address
-  std::string own_executable = "/proc/self/exe";  // for errands
+  std::string own_executable = "/proc/self/exe";  // for jobs
   // The digest of its static pod's manifest. No API server may be there to take bad flags back, so the agent does.
   std::string manifest;
   // Holds ca.crt, tls.crt and tls.key for an etcd that something else runs, and that the agent only watches.

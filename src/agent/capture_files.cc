@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "api/backup_codec.h"
-#include "base/files.h"
+#include "lib/base/files.h"
 
 namespace quorate::agent {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "control/accounts.h"
-#include "control/protocol.h"
+#include "agent/protocol/accounts.h"
+#include "agent/protocol/protocol.h"
 
 namespace quorate::agent {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 constexpr Duration kLookLimit = 3s;
 constexpr Duration kSilenceLimit = 1s;
 
-Status unless_done(const Status& status, std::string_view already_done) {
+Status unless_done(const Status& status, Code already_done) {
   return status.failed_with(already_done) ? Status() : status;
 }
 
@@ -19,7 +19,7 @@ Status unless_done(const Status& status, std::string_view already_done) {
 template <typename Call>
 Status with_one_repeat(Call call, Duration limit) {
   const Status first = call(kSilenceLimit);
-  return first.failed_with("Timeout") ? call(limit) : first;
+  return first.failed_with(Code::Timeout) ? call(limit) : first;
 }
 
 etcd::Alarm as_etcds(const api::Alarm& alarm) {
@@ -53,20 +53,20 @@ struct Executor {
     const auto member = find_member(
         [&](const etcd::Member& candidate) { return std::ranges::count(candidate.peer_urls, command.peer_url) > 0; });
     QUORATE_TRY(member);
-    return *member ? Status() : unless_done(client.add_learner(command.peer_url, limit), "PeerUrlExists");
+    return *member ? Status() : unless_done(client.add_learner(command.peer_url, limit), Code::PeerUrlExists);
   }
 
   Status operator()(const api::PromoteLearner& command) const {
     const auto member = member_with(command.id);
     QUORATE_TRY(member);
     if (*member && !(*member)->learner) return {};
-    return unless_done(client.promote(static_cast<uint64_t>(command.id), limit), "NotLearner");
+    return unless_done(client.promote(static_cast<uint64_t>(command.id), limit), Code::NotLearner);
   }
 
   Status operator()(const api::RemoveMember& command) const {
     const auto member = member_with(command.id);
     QUORATE_TRY(member);
-    return *member ? unless_done(client.remove((*member)->id, limit), "MemberNotFound") : Status();
+    return *member ? unless_done(client.remove((*member)->id, limit), Code::MemberNotFound) : Status();
   }
 
   Status operator()(const api::UpdatePeerUrl& command) const {
@@ -74,7 +74,8 @@ struct Executor {
     QUORATE_TRY(member);
     if (*member && (*member)->peer_urls == std::vector{command.peer_url}) return {};
     if (*member && (*member)->learner) {
-      return Error{"AgentRefused", "update a peer URL", "most releases of etcd could never promote the learner after"};
+      return Error{Code::AgentRefused, "update a peer URL",
+                   "most releases of etcd could never promote the learner after"};
     }
     return client.update_peer_url(static_cast<uint64_t>(command.id), command.peer_url, limit);
   }
@@ -87,7 +88,7 @@ struct Executor {
   }
 
   Status operator()(const api::Compact& command) const {
-    QUORATE_TRY(unless_done(client.compact(command.revision, limit), "Compacted"));
+    QUORATE_TRY(unless_done(client.compact(command.revision, limit), Code::Compacted));
     const auto facts = shared.lock();
     Record record = facts->volume.record();
     record.compacted_revision = std::max(record.compacted_revision, command.revision);
@@ -97,7 +98,7 @@ struct Executor {
 
   Status operator()(const api::Defragment& command) const {
     const std::unique_lock alone(defragmentation, std::try_to_lock);
-    if (!alone) return Error{"NotReady", "defragment", "a defragmentation is under way"};
+    if (!alone) return Error{Code::NotReady, "defragment", "a defragmentation is under way"};
     {
       const auto facts = shared.lock();
       const auto& last = facts->volume.record().last_defragmentation;
@@ -125,7 +126,7 @@ struct Executor {
     // Otherwise a member that is merely behind would refuse.
     QUORATE_TRY(local.catch_up(kLookLimit));
     const auto hash = client.hash(command.revision, limit);
-    if (!hash && !hash.failed_with("Compacted") && !hash.failed_with("FutureRevision")) return hash;
+    if (!hash && !hash.failed_with(Code::Compacted) && !hash.failed_with(Code::FutureRevision)) return hash;
     api::KeyspaceHash result{.taken = wall_clock(), .revision = command.revision};
     if (hash) {
       result.compact_revision = hash->compact_revision;
@@ -141,19 +142,19 @@ struct Executor {
     prober.probe();
     if (!command.version.empty() && shared.lock()->findings.cluster_version == command.version) return {};
     const auto enable = [&](Duration within) { return client.enable_downgrade(command.version, within); };
-    return unless_done(with_one_repeat(enable, limit), "DowngradeInProgress");
+    return unless_done(with_one_repeat(enable, limit), Code::DowngradeInProgress);
   }
 
   Status operator()(const api::CancelDowngrade&) const {
     const auto cancel = [&](Duration within) { return client.cancel_downgrade(within); };
     // 3.4 has no such call, and so no downgrade to cancel.
-    QUORATE_TRY(unless_done(unless_done(with_one_repeat(cancel, limit), "NoDowngrade"), "Unimplemented"));
+    QUORATE_TRY(unless_done(unless_done(with_one_repeat(cancel, limit), Code::NoDowngrade), Code::Unimplemented));
     // From 3.6 on, etcd answers OK even when the cancel has failed.
     QUORATE_TRY(local.catch_up(kLookLimit));
     const auto status = client.status(kLookLimit);
     QUORATE_TRY(status);
     if (status->downgrade_enabled.value_or(false))
-      return Error{"NotReady", "cancel a downgrade", "it is still enabled"};
+      return Error{Code::NotReady, "cancel a downgrade", "it is still enabled"};
     return {};
   }
 };
@@ -161,18 +162,18 @@ struct Executor {
 }  // namespace
 
 Error for_operator(Error error) {
-  const bool passing = error.code == "NotReady" || error.code == "Timeout" || error.code == "IsLearner";
-  if (error.code != "AgentRefused") error.code = passing ? "EtcdNotReady" : "EtcdError";
+  const bool passing = error.code == Code::NotReady || error.code == Code::Timeout || error.code == Code::IsLearner;
+  if (error.code != Code::AgentRefused) error.code = passing ? Code::EtcdNotReady : Code::EtcdError;
   return error;
 }
 
 Status Commands::set_accounts(const api::Accounts& accounts) {
   constexpr const char* kOperation = "set etcd's users";
   const std::unique_lock alone(accounts_, std::try_to_lock);
-  if (!alone) return Error{"EtcdNotReady", kOperation, "an earlier call is still at work"};
+  if (!alone) return Error{Code::EtcdNotReady, kOperation, "an earlier call is still at work"};
   const std::shared_ptr<LocalEtcd> local = shared_.lock()->etcd;
-  if (!local || !local->has_answered()) return Error{"EtcdNotReady", kOperation, "etcd is not answering"};
-  const Status outcome = control::apply_accounts(local->client(), accounts);
+  if (!local || !local->has_answered()) return Error{Code::EtcdNotReady, kOperation, "etcd is not answering"};
+  const Status outcome = protocol::apply_accounts(local->client(), accounts);
   if (!outcome) return for_operator(outcome.error());
   prober_.probe();
   return {};
@@ -181,9 +182,9 @@ Status Commands::set_accounts(const api::Accounts& accounts) {
 Status Commands::run(const api::Command& command) {
   const std::shared_ptr<LocalEtcd> local = shared_.lock()->etcd;
   // Without this, a call to an etcd that has never had quorum would wait out its whole limit.
-  if (!local || !local->has_answered()) return Error{"EtcdNotReady", "run a command", "etcd is not answering"};
+  if (!local || !local->has_answered()) return Error{Code::EtcdNotReady, "run a command", "etcd is not answering"};
   const Status outcome = std::visit(
-      Executor{*local, local->client(), control::time_allowed(command), shared_, prober_, defragmentation_}, command);
+      Executor{*local, local->client(), protocol::time_allowed(command), shared_, prober_, defragmentation_}, command);
   if (!outcome) return for_operator(outcome.error());
   prober_.probe();
   return {};

@@ -17,7 +17,7 @@ class Commands {
  public:
   Commands(SharedFacts& shared, Prober& prober) : shared_(shared), prober_(prober) {}
 
-  // Errors are "EtcdNotReady", "EtcdError" or "AgentRefused".
+  // Errors are EtcdNotReady, EtcdError or AgentRefused.
   Status run(const api::Command& command);
   Status set_accounts(const api::Accounts& accounts);
 

@@ -22,7 +22,7 @@ Result<Events> Events::open() {
   events.signals_ = Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
   events.nudges_ = Descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
   if (!events.signals_ || !events.nudges_) {
-    return Error{"StartFailed", "listen for signals", std::generic_category().message(errno)};
+    return Error{Code::StartFailed, "listen for signals", std::generic_category().message(errno)};
   }
   return events;
 }

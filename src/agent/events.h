@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/files.h"
-#include "base/time.h"
+#include "lib/base/files.h"
+#include "lib/base/time.h"
 
 namespace quorate::agent {
 

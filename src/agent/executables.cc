@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "agent/agent.h"
-#include "base/format.h"
-#include "base/process.h"
-#include "etcd/programs.h"
-#include "net/deadline.h"
+#include "lib/base/format.h"
+#include "lib/base/process.h"
+#include "lib/etcd/programs.h"
+#include "lib/net/deadline.h"
 
 namespace quorate::agent {
 namespace {
@@ -30,7 +30,7 @@ Result<EtcdExecutable> find_etcd(const std::string& name, Events& events) {
   const auto version = etcd::version_in_banner(banner);
   if (!version) {
     const std::string first_line = shorten(banner.substr(0, banner.find('\n')), 200);
-    return Error{"EtcdError", format("ask {} for its version", *path), format("it said \"{}\"", first_line)};
+    return Error{Code::EtcdError, format("ask {} for its version", *path), format("it said \"{}\"", first_line)};
   }
   return EtcdExecutable{*path, *version, *etcd::parse_series(*version)};
 }
@@ -43,7 +43,7 @@ Status install_executable(const std::string& destination) {
   fs::copy_file("/proc/self/exe", draft, error);
   if (!error) fs::permissions(draft, static_cast<fs::perms>(0755), error);
   if (!error) fs::rename(draft, destination, error);
-  if (error) return Error{"FileError", "install " + destination, error.message()};
+  if (error) return Error{Code::FileError, "install " + destination, error.message()};
   return {};
 }
 

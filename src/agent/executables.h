@@ -3,7 +3,7 @@
 #include <string>
 
 #include "agent/events.h"
-#include "etcd/version.h"
+#include "lib/etcd/version.h"
 
 namespace quorate::agent {
 

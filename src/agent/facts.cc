@@ -1,6 +1,6 @@
 #include "agent/facts.h"
 
-#include "etcd/version.h"
+#include "lib/etcd/version.h"
 
 namespace quorate::agent {
 namespace {
@@ -27,7 +27,7 @@ void add_record(api::Report& report, const Record& record) {
     report.epoch = assignment->epoch;
     report.data_directory = assignment->data_directory;
     report.assigned = assignment->config;
-    report.permit = assignment->permit;
+    report.authorization = assignment->authorization;
     report.client_trust_pem = assignment->client_trust_pem;
     report.peer_trust_pem = assignment->peer_trust_pem;
   }
@@ -41,7 +41,7 @@ void add_record(api::Report& report, const Record& record) {
   if (record.capture) report.capture_order = record.capture->id;
   if (record.prepared) {
     report.prepared_directory = record.prepared->directory;
-    report.errand = record.prepared->outcome;
+    report.job = record.prepared->outcome;
   }
 }
 
@@ -87,13 +87,13 @@ api::Report Facts::report() const {
   report.state = state();
   report.starts = starts;
   report.crashes = crashes;
-  report.complaint = obstacle.empty() ? last_words : obstacle;
+  report.last_error = obstacle.empty() ? last_words : obstacle;
   report.version = version;
   report.manifest = manifest;
   report.fallback = fallback;
   report.hash = hash;
   report.capture = capture;
-  if (errand_report) report.errand = errand_report;
+  if (job_report) report.job = job_report;
   add_findings(report, findings);
   return report;
 }
@@ -103,10 +103,10 @@ void SharedFacts::publish() {
   if (report.state != state_) {
     state_ = report.state;
     state_since_ = wall_clock();
-    (report.complaint.empty() ? log_ : log_.with("complaint", report.complaint)).info(in_words(state_));
+    (report.last_error.empty() ? log_ : log_.with("complaint", report.last_error)).info(in_words(state_));
   }
   report.state_since = state_since_;
-  board_.post(std::move(report), net::Clock::now());
+  publisher_.post(std::move(report), net::Clock::now());
   changed_.notify_all();
 }
 

@@ -5,9 +5,9 @@
 #include <mutex>
 
 #include "agent/local_etcd.h"
+#include "agent/protocol/report_publisher.h"
 #include "agent/volume.h"
-#include "base/log.h"
-#include "control/board.h"
+#include "lib/base/log.h"
 
 namespace quorate::agent {
 
@@ -32,8 +32,8 @@ struct Facts {
   bool restart_wanted = false;
   net::Clock::time_point next_start;
 
-  std::optional<api::Errand> errand;  // the one that is wanted, until it has ended
-  std::optional<api::ErrandReport> errand_report;
+  std::optional<api::Job> job;  // the one that is wanted, until it has ended
+  std::optional<api::JobReport> job_report;
   std::optional<api::CaptureReport> capture;
 
   // Orders that the supervisor has been nudged about, and those that it has acted on.
@@ -65,7 +65,7 @@ class SharedFacts {
   SharedFacts(Volume volume, Log log) : facts_{.volume = std::move(volume)}, log_(std::move(log)) {}
 
   Access lock() { return Access(*this); }
-  [[nodiscard]] const control::Board& board() const { return board_; }
+  [[nodiscard]] const protocol::ReportPublisher& publisher() const { return publisher_; }
 
   // Whether `holds` came true within `limit`.
   template <typename Predicate>
@@ -80,7 +80,7 @@ class SharedFacts {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   Facts facts_;
-  control::Board board_;
+  protocol::ReportPublisher publisher_;
   Log log_;
   api::EtcdState state_ = api::EtcdState::Stopped;
   Time state_since_ = wall_clock();

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "control/board.h"
-#include "net/http.h"
+#include "agent/protocol/report_publisher.h"
+#include "lib/net/http.h"
 
 namespace quorate::agent {
 
@@ -9,6 +9,7 @@ inline constexpr const char* kManifestHeader = "quorate-manifest";
 
 // Answers the kubelet's probes, /livez and /readyz. In a static pod, /readyz also tells an installer which manifest
 // runs, and with status 500 why etcd keeps crashing.
-net::Response answer_probe(const net::Request& request, const control::Board& board, control::Board::Instant now);
+net::Response answer_probe(const net::Request& request, const protocol::ReportPublisher& publisher,
+                           protocol::ReportPublisher::Instant now);
 
 }  // namespace quorate::agent

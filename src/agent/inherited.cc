@@ -1,13 +1,13 @@
 #include "agent/inherited.h"
 
 #include "api/node.h"
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::agent {
 
 Status attach_inherited(const Options& options, const Result<EtcdExecutable>& executable, Facts& facts) {
   const auto& assignment = facts.volume.record().assignment;
-  if (!assignment) return Error{"ForeignVolume", "watch kubeadm's etcd", "the volume has no record of this member"};
+  if (!assignment) return Error{Code::ForeignVolume, "watch kubeadm's etcd", "the volume has no record of this member"};
   net::ClientTls tls;
   for (const auto& [name, content] :
        {std::pair("ca.crt", &tls.ca), {"tls.crt", &tls.certificate}, {"tls.key", &tls.key}}) {

@@ -5,7 +5,7 @@
 
 #include "api/flags.h"
 #include "api/names.h"
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::agent {
 namespace {
@@ -57,10 +57,10 @@ void add_identity(api::Flags& flags, const Record& record, const Site& site) {
   // etcd ignores these when it has a log. Should the log vanish just now, they make it fail rather than begin anew.
   flags["initial-cluster"] = assignment.etcd_name + "=" + peer_url;
   flags["initial-cluster-state"] = "existing";
-  if (const auto& permit = assignment.permit) {
-    flags["initial-cluster"] = permit->initial_cluster;
-    if (permit->kind == api::StartPermit::Kind::Found) flags["initial-cluster-state"] = "new";
-    if (!permit->cluster_token.empty()) flags["initial-cluster-token"] = permit->cluster_token;
+  if (const auto& authorization = assignment.authorization) {
+    flags["initial-cluster"] = authorization->initial_cluster;
+    if (authorization->kind == api::StartAuthorization::Kind::Found) flags["initial-cluster-state"] = "new";
+    if (!authorization->cluster_token.empty()) flags["initial-cluster-token"] = authorization->cluster_token;
   }
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "agent/record.h"
-#include "etcd/version.h"
+#include "lib/etcd/version.h"
 
 // How etcd is started from a record. Pure. Files are named relative to etcd's working directory, which is private.
 namespace quorate::agent {

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "agent/probe_key.h"
-#include "etcd/version.h"
+#include "lib/etcd/version.h"
 
 namespace quorate::agent {
 namespace {
@@ -87,7 +87,7 @@ Findings LocalEtcd::probe() {
 std::string LocalEtcd::try_client_port() {
   if (!client_port_ || has_served_a_client_) return "";
   const Status read = etcd::Client(*client_port_).get(kProbeKey, kAnswerLimit);
-  if (!read && !read.failed_with("Unauthorized") && !read.failed_with("Corrupt")) {
+  if (!read && !read.failed_with(Code::Unauthorized) && !read.failed_with(Code::Corrupt)) {
     return "a connection to its client port fails, so check the flags for TLS and for listeners";
   }
   has_served_a_client_ = true;
@@ -114,7 +114,7 @@ bool LocalEtcd::has_made_snapshot(uint64_t applied_index) {
 // On a shared port, 3.4.23 and its like race as they start, and about every third time demand TLS of all gRPC clients.
 bool LocalEtcd::turns_away_plain_clients() const {
   if (shared_port_.empty()) return false;
-  return etcd::Client({.target = shared_port_}).status(kAnswerLimit).failed_with("Timeout") &&
+  return etcd::Client({.target = shared_port_}).status(kAnswerLimit).failed_with(Code::Timeout) &&
          client_.status(kFirstAnswerLimit);
 }
 
@@ -139,7 +139,7 @@ Findings LocalEtcd::probe_once() const {
 Status LocalEtcd::catch_up(Duration limit) const {
   const Status read = client_.get(kProbeKey, limit);
   // etcd gives these refusals only after it has agreed on the read with a quorum.
-  return read.failed_with("Unauthorized") || read.failed_with("Corrupt") ? Status() : read;
+  return read.failed_with(Code::Unauthorized) || read.failed_with(Code::Corrupt) ? Status() : read;
 }
 
 std::string LocalEtcd::cluster_version() const {

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "api/report.h"
-#include "etcd/client.h"
-#include "net/deadline.h"
-#include "net/http_client.h"
+#include "lib/etcd/client.h"
+#include "lib/net/deadline.h"
+#include "lib/net/http_client.h"
 
 namespace quorate::agent {
 
@@ -17,7 +17,7 @@ struct Findings {
   std::optional<etcd::MemberStatus> status;  // absent when etcd did not answer
   std::vector<api::Peer> membership;
   std::string cluster_version;
-  bool turns_away_plain_clients = false;  // mended only by a restart
+  bool turns_away_plain_clients = false;  // repaired only by a restart
   bool has_made_snapshot = false;         // which is all that this process was started for
   bool auth_enabled = false;
   std::string client_port_problem;

@@ -1,6 +1,6 @@
 #include "agent/metrics.h"
 
-#include "base/metrics.h"
+#include "lib/base/metrics.h"
 
 namespace quorate::agent {
 

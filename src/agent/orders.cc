@@ -1,7 +1,7 @@
 #include "agent/orders.h"
 
 #include "agent/admission.h"
-#include "pki/pki.h"
+#include "lib/pki/pki.h"
 
 namespace quorate::agent {
 namespace {
@@ -10,7 +10,7 @@ constexpr Duration kSupervisorLimit = 5s;
 
 Status check_ownership(const Facts& facts) {
   if (facts.volume.record().data != api::DataState::Foreign) return {};
-  return Error{"AgentRefused", "use the volume", facts.volume.why_foreign()};
+  return Error{Code::AgentRefused, "use the volume", facts.volume.why_foreign()};
 }
 
 // Each changes the facts, and leaves the rest to the supervisor.
@@ -23,7 +23,7 @@ struct Instructed {
 
   Status operator()(const api::Unfence& it) const {
     // A salvage must not copy what etcd is writing.
-    if (facts.errand && facts.errand->salvages && record().fence == it.request) QUORATE_TRY(forget_errand());
+    if (facts.job && facts.job->salvages && record().fence == it.request) QUORATE_TRY(forget_job());
     return facts.volume.save(without_fence(record(), it.request));
   }
 
@@ -33,28 +33,28 @@ struct Instructed {
     return facts.volume.save(std::move(next));
   }
 
-  Status operator()(const api::StartErrand& it) const {
-    if (holds_errand(it.errand.request)) return {};
-    QUORATE_TRY(check_errand(record(), it.errand));
-    QUORATE_TRY(forget_errand());
-    facts.errand = it.errand;
-    facts.errand_report = api::ErrandReport{.request = it.errand.request, .message = "starting"};
+  Status operator()(const api::StartJob& it) const {
+    if (holds_job(it.job.request)) return {};
+    QUORATE_TRY(check_job(record(), it.job));
+    QUORATE_TRY(forget_job());
+    facts.job = it.job;
+    facts.job_report = api::JobReport{.request = it.job.request, .message = "starting"};
     return {};
   }
 
-  Status operator()(const api::DropErrand& it) const { return holds_errand(it.request) ? forget_errand() : Status(); }
+  Status operator()(const api::DropJob& it) const { return holds_job(it.request) ? forget_job() : Status(); }
 
-  [[nodiscard]] bool holds_errand(const std::string& request) const {
-    const auto held = facts.report().errand;
+  [[nodiscard]] bool holds_job(const std::string& request) const {
+    const auto held = facts.report().job;
     return held && held->request == request;
   }
 
-  [[nodiscard]] Status forget_errand() const {
+  [[nodiscard]] Status forget_job() const {
     Record next = record();
     next.prepared.reset();
     QUORATE_TRY(facts.volume.save(std::move(next)));
-    facts.errand.reset();
-    facts.errand_report.reset();
+    facts.job.reset();
+    facts.job_report.reset();
     return {};
   }
 };
@@ -78,14 +78,15 @@ Status Orders::store(const api::Assignment& assignment, bool restart, const std:
   const Record before = facts->volume.record();
   const auto& held = before.assignment;
   if (replaces && held && held->config != *replaces && held->config != assignment.config) {
-    return Error{"AgentRefused", "assign", "a newer assignment has overtaken it"};
+    return Error{Code::AgentRefused, "assign", "a newer assignment has overtaken it"};
   }
   auto after = with_assignment(before, assignment);
   QUORATE_TRY(after);
-  const auto& permit = after->assignment->permit;
-  if (!facts->manifest.empty() && permit) after->joining = permit->kind == api::StartPermit::Kind::Join;
+  const auto& authorization = after->assignment->authorization;
+  if (!facts->manifest.empty() && authorization)
+    after->joining = authorization->kind == api::StartAuthorization::Kind::Join;
   if (facts->running && held->data_directory != assignment.data_directory) {
-    return Error{"AgentRefused", "assign", "etcd still runs on the old data"};
+    return Error{Code::AgentRefused, "assign", "etcd still runs on the old data"};
   }
   QUORATE_TRY(facts->volume.save(*after));
 

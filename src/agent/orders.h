@@ -4,14 +4,14 @@
 
 #include "agent/commands.h"
 #include "agent/events.h"
+#include "agent/protocol/server.h"
 #include "agent/source.h"
 #include "agent/workspace.h"
-#include "control/server.h"
 
 namespace quorate::agent {
 
 // Takes the operator's calls.
-class Orders final : public control::Handler {
+class Orders final : public protocol::Handler {
  public:
   Orders(SharedFacts& shared, Prober& prober, const Workspace& workspace, const Events& events)
       : shared_(shared), prober_(prober), workspace_(workspace), events_(events), commands_(shared, prober) {}

@@ -4,8 +4,10 @@
 #include <charconv>
 
 #include "api/backup_codec.h"
-#include "base/format.h"
-#include "base/json.h"
+#include "api/etcd_config_fields.h"
+#include "api/fields.h"
+#include "lib/base/format.h"
+#include "lib/base/json.h"
 
 namespace quorate::agent {
 namespace {
@@ -35,48 +37,35 @@ std::set<std::string> set_at(const json::value& document, std::string_view path)
 }
 
 json::object encode(const api::EtcdConfig& config) {
-  json::object written{{"flags", json::from_strings(config.flags)},
-                       {"restartRequest", config.restart_request},
-                       {"peerTLS", config.peer_tls},
-                       {"peerTrust", json::array(config.peer_trust.begin(), config.peer_trust.end())},
-                       {"peerSkipsSANCheck", config.peer_skips_san_check},
-                       {"clientPlain", config.client_plain},
-                       {"clientTLS", config.client_tls},
-                       {"advertisesClientTLS", config.advertises_client_tls},
-                       {"requiresClientCertificate", config.requires_client_certificate},
-                       {"clientTrust", json::array(config.client_trust.begin(), config.client_trust.end())}};
-  if (!config.external_address.empty()) written["externalAddress"] = config.external_address;
+  json::object written;
+#define QUORATE_WRITE(member, name) written[name] = api::plain::write(config.member);
+  QUORATE_ETCD_CONFIG_FIELDS(QUORATE_WRITE)
+#undef QUORATE_WRITE
   return written;
 }
 
-api::EtcdConfig decode_config(const json::value& config) {
-  return {.flags = json::strings(config, "/flags"),
-          .restart_request = json::text(config, "/restartRequest"),
-          .peer_tls = json::flag(config, "/peerTLS"),
-          .peer_trust = set_at(config, "/peerTrust"),
-          .peer_skips_san_check = json::flag(config, "/peerSkipsSANCheck"),
-          .client_plain = json::flag(config, "/clientPlain"),
-          .client_tls = json::flag(config, "/clientTLS"),
-          .advertises_client_tls = json::flag(config, "/advertisesClientTLS"),
-          .requires_client_certificate = json::flag(config, "/requiresClientCertificate"),
-          .client_trust = set_at(config, "/clientTrust"),
-          .external_address = json::text(config, "/externalAddress")};
+api::EtcdConfig decode_config(const json::value& written) {
+  api::EtcdConfig config;
+#define QUORATE_READ(member, name) api::plain::read(json::at(written, "/" name), config.member);
+  QUORATE_ETCD_CONFIG_FIELDS(QUORATE_READ)
+#undef QUORATE_READ
+  return config;
 }
 
-json::object encode(const api::StartPermit& permit) {
-  return {{"founds", permit.kind == api::StartPermit::Kind::Found},
-          {"volumeID", permit.volume_id},
-          {"initialCluster", permit.initial_cluster},
-          {"clusterToken", permit.cluster_token}};
+json::object encode(const api::StartAuthorization& authorization) {
+  return {{"founds", authorization.kind == api::StartAuthorization::Kind::Found},
+          {"volumeID", authorization.volume_id},
+          {"initialCluster", authorization.initial_cluster},
+          {"clusterToken", authorization.cluster_token}};
 }
 
-std::optional<api::StartPermit> decode_permit(const json::value& permit) {
-  if (!permit.is_object()) return std::nullopt;
-  return api::StartPermit{
-      .kind = json::flag(permit, "/founds") ? api::StartPermit::Kind::Found : api::StartPermit::Kind::Join,
-      .volume_id = json::text(permit, "/volumeID"),
-      .initial_cluster = json::text(permit, "/initialCluster"),
-      .cluster_token = json::text(permit, "/clusterToken")};
+std::optional<api::StartAuthorization> decode_authorization(const json::value& authorization) {
+  if (!authorization.is_object()) return std::nullopt;
+  return api::StartAuthorization{.kind = json::flag(authorization, "/founds") ? api::StartAuthorization::Kind::Found
+                                                                              : api::StartAuthorization::Kind::Join,
+                                 .volume_id = json::text(authorization, "/volumeID"),
+                                 .initial_cluster = json::text(authorization, "/initialCluster"),
+                                 .cluster_token = json::text(authorization, "/clusterToken")};
 }
 
 json::object encode(const api::Assignment& assignment) {
@@ -90,7 +79,7 @@ json::object encode(const api::Assignment& assignment) {
                         {"clientTrustPEM", assignment.client_trust_pem},
                         {"peerTrustPEM", assignment.peer_trust_pem},
                         {"jwtKeyPEM", assignment.jwt_key_pem}};
-  if (assignment.permit) document["permit"] = encode(*assignment.permit);
+  if (assignment.authorization) document["permit"] = encode(*assignment.authorization);
   return document;
 }
 
@@ -104,7 +93,7 @@ std::optional<api::Assignment> decode_assignment(const json::value& assignment) 
   decoded.peer_port = static_cast<int>(json::integer(assignment, "/peerPort"));
   decoded.data_directory = json::text(assignment, "/dataDirectory");
   decoded.config = decode_config(json::at(assignment, "/config"));
-  decoded.permit = decode_permit(json::at(assignment, "/permit"));
+  decoded.authorization = decode_authorization(json::at(assignment, "/permit"));
   decoded.client_trust_pem = json::text(assignment, "/clientTrustPEM");
   decoded.peer_trust_pem = json::text(assignment, "/peerTrustPEM");
   decoded.jwt_key_pem = json::text(assignment, "/jwtKeyPEM");
@@ -144,7 +133,7 @@ std::optional<api::Defragmentation> decode_defragmentation(const json::value& de
                               json::text(defragmentation, "/request")};
 }
 
-Error unreadable(std::string cause) { return {"ForeignVolume", "", std::move(cause)}; }
+Error unreadable(std::string cause) { return {Code::ForeignVolume, "", std::move(cause)}; }
 
 }  // namespace
 
@@ -212,7 +201,7 @@ Result<Record> decode_record(std::string_view text) {
   record.set_aside_directory = json::text(document, "/setAsideDirectory");
   record.disposable = set_at(document, "/disposable");
   if (auto order = api::decode<api::CaptureOrder>(json::text(document, "/capture"))) record.capture = *std::move(order);
-  if (auto outcome = api::decode<api::ErrandReport>(json::text(document, "/prepared/outcome"))) {
+  if (auto outcome = api::decode<api::JobReport>(json::text(document, "/prepared/outcome"))) {
     record.prepared = Prepared{json::text(document, "/prepared/directory"), *std::move(outcome)};
   }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "api/report.h"
-#include "base/result.h"
+#include "lib/base/result.h"
 
 namespace quorate::agent {
 
@@ -17,10 +17,10 @@ struct Credential {
   std::string key_pem;
 };
 
-// A data directory that a Seed errand has made, and that no assignment has taken yet.
+// A data directory that a Seed job has made, and that no assignment has taken yet.
 struct Prepared {
   std::string directory;
-  api::ErrandReport outcome;
+  api::JobReport outcome;
 };
 
 // All that an agent keeps on its volume. It is one file, so that no power cut leaves half of a change.
@@ -57,7 +57,7 @@ struct Record {
 inline constexpr int64_t kRecordFormat = 1;
 
 std::string encode_record(const Record& record);
-// Fails with "ForeignVolume" on what is damaged or in another format.
+// Fails with ForeignVolume on what is damaged or in another format.
 Result<Record> decode_record(std::string_view text);
 
 }  // namespace quorate::agent

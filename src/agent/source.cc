@@ -7,9 +7,9 @@
 #include "agent/commands.h"
 #include "agent/probe_key.h"
 #include "api/version.h"
-#include "base/format.h"
-#include "etcd/users.h"
-#include "net/url.h"
+#include "lib/base/format.h"
+#include "lib/etcd/users.h"
+#include "lib/net/url.h"
 
 namespace quorate::agent {
 namespace {
@@ -22,7 +22,7 @@ Result<etcd::Endpoint> endpoint_of(const api::SourceAccess& access, const std::s
   QUORATE_TRY(url);
   const std::string target = "dns:///" + net::host_and_port(url->host, url->port);
   if (!url->tls) return etcd::Endpoint{.target = target};
-  if (access.trusted_pem.empty()) return Error{"InvalidURL", "", "https needs the source's client CA, as ca.crt"};
+  if (access.trusted_pem.empty()) return Error{Code::InvalidURL, "", "https needs the source's client CA, as ca.crt"};
   return etcd::Endpoint{target, access.trusted_pem, access.certificate_pem, access.key_pem, "", "", url->host};
 }
 
@@ -51,7 +51,7 @@ struct SourceExecutor {
     return source.leader == it.to ? Status() : client.move_leader(static_cast<uint64_t>(it.to), kCommandLimit);
   }
   Status operator()(const auto& /*other*/) const {
-    return Error{"AgentRefused", "call the source", "only its membership and its leader are ever changed"};
+    return Error{Code::AgentRefused, "call the source", "only its membership and its leader are ever changed"};
   }
 };
 
@@ -74,8 +74,8 @@ Result<Source::Visit> Source::visit(const api::SourceAccess& access, const std::
 
   auto client = std::make_unique<etcd::Client>(*endpoint);
   Status read = client->get(kProbeKey, kSourceLookLimit);
-  if (read.failed_with("Unauthorized")) {
-    if (access.password.empty()) return Error{"Unauthorized", "", "it has auth on, and no password was given"};
+  if (read.failed_with(Code::Unauthorized)) {
+    if (access.password.empty()) return Error{Code::Unauthorized, "", "it has auth on, and no password was given"};
     const auto token = etcd::Users(*client, kCommandLimit).authenticate(access.user, access.password);
     QUORATE_TRY(token);
     endpoint->token = *token;
@@ -105,7 +105,7 @@ std::vector<Result<Source::Visit>> Source::visit_all(const api::SourceAccess& ac
 }
 
 Result<api::SourceReport> Source::call(const api::SourceAccess& access, const std::optional<api::Command>& command) {
-  const auto unreachable = [](std::string cause) { return Error{"SourceUnreachable", "", std::move(cause)}; };
+  const auto unreachable = [](std::string cause) { return Error{Code::SourceUnreachable, "", std::move(cause)}; };
   if (access.endpoints.empty()) return unreachable("it has no endpoints");
   auto outcomes = visit_all(access, access.endpoints);
   std::vector<Visit> visits;

@@ -7,7 +7,7 @@
 
 #include "api/commands.h"
 #include "api/source.h"
-#include "base/result.h"
+#include "lib/base/result.h"
 
 namespace quorate::agent {
 
@@ -19,7 +19,7 @@ class Source {
   explicit Source(Detours detours = {}) : detours_(std::move(detours)) {}
 
   // Asks the endpoints, and then any other member that they name. Gives `command` to the leader, which alone can
-  // promote with auth on. Fails with "SourceUnreachable", or as Commands::run() does.
+  // promote with auth on. Fails with SourceUnreachable, or as Commands::run() does.
   Result<api::SourceReport> call(const api::SourceAccess& access, const std::optional<api::Command>& command = {});
 
  private:

@@ -4,12 +4,12 @@
 #include <cstdio>
 
 #include "agent/admission.h"
+#include "agent/protocol/protocol.h"
 #include "api/names.h"
 #include "api/values.h"
-#include "base/memory.h"
-#include "control/protocol.h"
-#include "etcd/complaint.h"
-#include "pki/pki.h"
+#include "lib/base/memory.h"
+#include "lib/etcd/last_error.h"
+#include "lib/pki/pki.h"
 
 namespace quorate::agent {
 namespace {
@@ -17,10 +17,10 @@ namespace {
 using net::Clock;
 
 constexpr Duration kInspectionInterval = 500ms;
-// Until the log is seen the permit is live, so that time is kept short.
+// Until the log is seen the start authorization is live, so that time is kept short.
 constexpr Duration kFirstLogInterval = 20ms;
-// An errand fills a disk quickly.
-constexpr Duration kErrandInterval = 50ms;
+// A job fills a disk quickly.
+constexpr Duration kJobInterval = 50ms;
 constexpr Duration kSteadyRun = 10s;
 constexpr int kCrashesThatFallBack = 3;
 // etcd would wait 7 s for open watches, serving nobody. All that it has acknowledged is on disk, so it may be killed.
@@ -65,7 +65,7 @@ void note_snapshot(Facts& facts) {
 std::optional<etcd::Endpoint> as_a_client(const Record& record, const api::EtcdConfig& config,
                                           const std::string& host) {
   const api::Assignment& assignment = *record.assignment;
-  etcd::Endpoint endpoint{.target = control::grpc_target(host, assignment.client_port)};
+  etcd::Endpoint endpoint{.target = protocol::grpc_target(host, assignment.client_port)};
   if (!config.client_tls) return endpoint;
 
   const pki::Use use{wall_clock(), true, checks_client_certificates(config), {assignment.address}};
@@ -92,7 +92,7 @@ std::shared_ptr<LocalEtcd> connect(const Options& options, const Workspace& work
   const std::string host = address.empty() || address == "0.0.0.0" || address == "::" ? "127.0.0.1" : address;
   std::string shared_port;
   if (assignment.config.client_plain && assignment.config.client_tls) {
-    shared_port = control::grpc_target(host, assignment.client_port);
+    shared_port = protocol::grpc_target(host, assignment.client_port);
   }
   std::string snapshot_folder;
   if (volume.record().owes_snapshot) snapshot_folder = volume.path() + "/" + assignment.data_directory + "/member/snap";
@@ -111,7 +111,7 @@ Supervisor::Supervisor(const Options& options, Result<EtcdExecutable> executable
       shared_(shared),
       events_(events),
       log_(std::move(log)),
-      errands_(options.own_executable, workspace, log_),
+      jobs_(options.own_executable, workspace, log_),
       capture_files_(workspace, log_) {}
 
 void Supervisor::run() {
@@ -121,7 +121,7 @@ void Supervisor::run() {
 }
 
 Duration Supervisor::step() {
-  reap_orphans({process_ ? process_->id() : 0, errands_.child()});
+  reap_orphans({process_ ? process_->id() : 0, jobs_.child()});
   while (true) {
     {
       const auto facts = shared_.lock();
@@ -131,16 +131,16 @@ Duration Supervisor::step() {
       notice_broken_client_port(*facts);
       facts->obstacle = find_obstacle(*facts);
       if (!must_stop(*facts)) {
-        errands_.step(*facts, executable_ ? executable_->path : options_.etcd);
+        jobs_.step(*facts, executable_ ? executable_->path : options_.etcd);
         capture_files_.step(*facts);
         forgive_crashes(*facts);
         note_service(*facts, workspace_);
         start_if_due(*facts);
         facts->orders_followed = facts->orders_given;
-        if (errands_.child() != 0) return kErrandInterval;
+        if (jobs_.child() != 0) return kJobInterval;
         if (process_) {
           const Record& record = facts->volume.record();
-          return record.assignment->permit || record.joining ? kFirstLogInterval : kInspectionInterval;
+          return record.assignment->authorization || record.joining ? kFirstLogInterval : kInspectionInterval;
         }
         if (!facts->obstacle.empty()) return kInspectionInterval;
         return std::min(std::chrono::ceil<Duration>(facts->next_start - Clock::now()), kInspectionInterval);
@@ -155,8 +155,8 @@ void Supervisor::notice_crash(Facts& facts) {
   const auto ending = process_ ? process_->ending() : std::nullopt;
   if (!ending) return;
   const bool ran_as_assigned = facts.running == record_to_start(facts).assignment->config;
-  std::string last_words = complaint_.empty() ? "etcd " + *ending : complaint_;
-  if (const ContainerMemory memory = container_memory(); complaint_.empty() && memory.kills > kills_at_start_) {
+  std::string last_words = last_error_.empty() ? "etcd " + *ending : last_error_;
+  if (const ContainerMemory memory = container_memory(); last_error_.empty() && memory.kills > kills_at_start_) {
     last_words = out_of_memory(memory.limit);
   }
   log_.with("complaint", last_words).warn("etcd " + *ending);
@@ -234,11 +234,11 @@ Status Supervisor::start(Facts& facts) {
   std::vector<std::string> command = etcd_arguments(
       record, {facts.volume.path(), options_.listen_address, options_.metrics_port, executable_->series});
   command.insert(command.begin(), executable_->path);
-  complaint_.clear();
+  last_error_.clear();
   auto process = Process::start(std::move(command), workspace_.path(), [this](std::string_view line) {
     std::fwrite(line.data(), 1, line.size(), stderr);
-    // The first complaint is the cause; later ones follow from it.
-    if (complaint_.empty()) complaint_ = etcd::complaint_in(line.substr(0, line.find('\n')));
+    // The first error is the cause; later ones follow from it.
+    if (last_error_.empty()) last_error_ = etcd::last_error_in(line.substr(0, line.find('\n')));
   });
   QUORATE_TRY(process);
 

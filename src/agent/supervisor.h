@@ -2,11 +2,11 @@
 
 #include "agent/agent.h"
 #include "agent/capture_files.h"
-#include "agent/errands.h"
 #include "agent/executables.h"
 #include "agent/facts.h"
+#include "agent/jobs.h"
 #include "agent/workspace.h"
-#include "base/process.h"
+#include "lib/base/process.h"
 
 namespace quorate::agent {
 
@@ -39,10 +39,10 @@ class Supervisor {
   SharedFacts& shared_;
   Events& events_;
   const Log log_;
-  Errands errands_;
+  Jobs jobs_;
   CaptureFiles capture_files_;
 
-  std::string complaint_;  // the process's reader owns it until the process has ended
+  std::string last_error_;  // the process's reader owns it until the process has ended
   std::unique_ptr<Process> process_;
   net::Clock::time_point started_;
   int64_t kills_at_start_ = 0;

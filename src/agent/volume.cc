@@ -5,8 +5,8 @@
 
 #include <filesystem>
 
-#include "base/format.h"
-#include "pki/digest.h"
+#include "lib/base/format.h"
+#include "lib/pki/digest.h"
 
 namespace quorate::agent {
 namespace {
@@ -21,7 +21,7 @@ Result<bool> has_log(const std::string& data_directory) {
     if (file->path().extension() == ".wal") return true;
   }
   if (!error || error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory) return false;
-  return Error{"FileError", "list " + folder, error.message()};
+  return Error{Code::FileError, "list " + folder, error.message()};
 }
 
 // The directory itself is locked: that writes nothing to a foreign volume, and outlasts a wipe of its content.
@@ -29,8 +29,8 @@ Result<Descriptor> lock_directory(const std::string& path) {
   Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (directory && flock(directory.number(), LOCK_EX | LOCK_NB) == 0) return directory;
   const int number = errno;
-  if (number == EWOULDBLOCK) return Error{"VolumeBusy", "lock " + path, "another agent is using this volume"};
-  return Error{"FileError", "lock " + path, std::generic_category().message(number)};
+  if (number == EWOULDBLOCK) return Error{Code::VolumeBusy, "lock " + path, "another agent is using this volume"};
+  return Error{Code::FileError, "lock " + path, std::generic_category().message(number)};
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ Result<Volume> Volume::open(const std::string& path, const std::string& cluster,
   Volume volume(fs::absolute(path), *std::move(lock));
 
   const auto text = read_file(volume.record_file());
-  if (text.failed_with("NotFound")) {
+  if (text.failed_with(Code::NotFound)) {
     QUORATE_TRY(volume.save({.cluster = cluster, .member = member, .volume_id = pki::random_hex(16)}));
     return volume;
   }
@@ -63,7 +63,7 @@ void Volume::disown(std::string reason) {
 }
 
 Status Volume::save(Record record) {
-  if (record_.data == api::DataState::Foreign) return Error{"ForeignVolume", "", why_foreign_};
+  if (record_.data == api::DataState::Foreign) return Error{Code::ForeignVolume, "", why_foreign_};
   const std::string text = encode_record(record);
   if (unsaved_ || text != encode_record(record_)) QUORATE_TRY(write_file_durably(record_file(), text));
   record_ = std::move(record);
@@ -97,7 +97,7 @@ Status Volume::follow_log() {
   if (*found == (record_.data == api::DataState::Present)) return {};
   Record next = record_;
   next.data = *found ? api::DataState::Present : api::DataState::Lost;
-  next.assignment->permit.reset();
+  next.assignment->authorization.reset();
   note(std::move(next));
   return {};
 }

@@ -3,14 +3,14 @@
 #include <string>
 
 #include "agent/record.h"
-#include "base/files.h"
+#include "lib/base/files.h"
 
 namespace quorate::agent {
 
 // A member's volume, locked against other agents while this lives. Nothing is ever written to a Foreign one.
 class Volume {
  public:
-  // Claims a volume that has no record yet. Fails with "VolumeBusy" while another agent holds it.
+  // Claims a volume that has no record yet. Fails with VolumeBusy while another agent holds it.
   static Result<Volume> open(const std::string& path, const std::string& cluster, const std::string& member);
 
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -24,7 +24,7 @@ class Volume {
   // For what has happened already: it holds at once, and inspect() keeps trying to make it durable.
   void note(Record record);
 
-  // Looks at the disk. A log that has appeared uses up the permit, and one that has gone is Lost for good.
+  // Looks at the disk. A log that has appeared uses up the start authorization, and one that has gone is Lost for good.
   // Fails when it cannot tell.
   Status inspect();
 

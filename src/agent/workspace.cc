@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "base/files.h"
-#include "net/address.h"
-#include "pki/pki.h"
+#include "lib/base/files.h"
+#include "lib/net/address.h"
+#include "lib/pki/pki.h"
 
 namespace quorate::agent {
 
@@ -15,15 +15,15 @@ Result<Workspace> Workspace::create(const std::string& scratch_directory) {
   Workspace workspace;
   std::error_code error;
   const fs::path scratch = fs::canonical(scratch_directory, error);
-  if (error) return Error{"FileError", "open " + scratch_directory, error.message()};
+  if (error) return Error{Code::FileError, "open " + scratch_directory, error.message()};
   workspace.path_ = scratch / "private";
   if (!net::unix_address(workspace.socket())) {
-    return Error{"FileError", "create " + workspace.path_, "the path is too long for a socket"};
+    return Error{Code::FileError, "create " + workspace.path_, "the path is too long for a socket"};
   }
   fs::remove_all(workspace.path_, error);
   if (!error) fs::create_directory(workspace.path_, error);
   if (!error) fs::permissions(workspace.path_, fs::perms::owner_all, error);
-  if (error) return Error{"FileError", "create " + workspace.path_, error.message()};
+  if (error) return Error{Code::FileError, "create " + workspace.path_, error.message()};
   return workspace;
 }
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::api {
 namespace {

@@ -12,7 +12,8 @@ namespace quorate::api {
 // The two sides of etcd's TLS. Each has its own CA.
 enum class Side { Client, Peer };
 
-// All that etcd reads only when it starts: a change here costs one restart of etcd.
+// All that etcd reads only when it starts: a change here costs one restart of etcd. A new field also goes into
+// etcd_config_fields.h and agent.proto.
 struct EtcdConfig {
   // Without dashes, as the user spelled them. The agent translates them for the etcd that it finds.
   std::map<std::string, std::string> flags;
@@ -35,15 +36,15 @@ struct EtcdConfig {
 };
 
 // Leave to begin a member's data on one blank volume, once.
-struct StartPermit {
-  enum class Kind { Found, Join, Seed };  // Seed: from the data that an errand has prepared, on any volume
+struct StartAuthorization {
+  enum class Kind { Found, Join, Prepared };  // Prepared: from the data that a job has prepared, on any volume
 
   Kind kind = Kind::Join;
   std::string volume_id;
   std::string initial_cluster;  // in etcd's syntax: name=url,name=url
   std::string cluster_token;
 
-  bool operator==(const StartPermit&) const = default;
+  bool operator==(const StartAuthorization&) const = default;
 };
 
 struct Assignment {
@@ -54,7 +55,7 @@ struct Assignment {
   int peer_port = 0;
   std::string data_directory;  // relative to the volume
   EtcdConfig config;
-  std::optional<StartPermit> permit;
+  std::optional<StartAuthorization> authorization;
   std::string client_trust_pem;
   std::string peer_trust_pem;
   std::string jwt_key_pem;  // a P-256 key that all members share

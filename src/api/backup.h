@@ -7,8 +7,8 @@
 
 #include "api/accounts.h"
 #include "api/values.h"
-#include "base/result.h"
-#include "base/time.h"
+#include "lib/base/result.h"
+#include "lib/base/time.h"
 
 // What the operator asks of backup and restore, and what comes back.
 namespace quorate::api {
@@ -64,7 +64,7 @@ struct CaptureReport {
   std::optional<Point> oldest;  // where the restorable window begins
   std::optional<Point> newest;  // and ends; the time is that of the last change
 
-  // Each is set only while its kind of snapshot is behind. A failure that a retry mends in time is not told.
+  // Each is set only while its kind of snapshot is behind. A failure that a retry repairs in time is not told.
   std::optional<Error> full_problem;
   std::optional<Error> delta_problem;
   std::string warning;  // such as a gap in the window, or a retention that fails
@@ -76,13 +76,13 @@ struct CaptureReport {
 };
 
 // Long work on one member, which its agent runs beside etcd.
-struct Errand {
+struct Job {
   enum class Kind {
-    Seed,     // makes the data directory from which a new epoch's first member starts
-    PutBack,  // makes the live keys under `prefix` what they were
+    PrepareData,  // makes the data directory from which a new epoch's first member starts
+    PutBack,      // makes the live keys under `prefix` what they were
   };
 
-  Kind kind = Kind::Seed;
+  Kind kind = Kind::PrepareData;
   std::string request;
   std::optional<StoreAccess> store;
   Moment moment;
@@ -106,10 +106,10 @@ struct Errand {
   std::string peer_url;
   std::string cluster_token;
 
-  bool operator==(const Errand&) const = default;
+  bool operator==(const Job&) const = default;
 };
 
-struct ErrandReport {
+struct JobReport {
   enum class State {
     Running,
     Succeeded,
@@ -119,7 +119,7 @@ struct ErrandReport {
 
   std::string request;
   State state = State::Running;
-  std::string code;               // of the failure
+  Code code;                      // of the failure
   std::string message;            // its progress, its outcome or its failure, for people
   int64_t revision = 0;           // the source's revision that was reached
   std::optional<ExactTime> time;  // up to when the source is known to be complete, if it was a backup
@@ -131,7 +131,7 @@ struct ErrandReport {
   std::string history;     // with `claims_store`: the ID of the etcd cluster whose backup was restored
   int64_t last_epoch = 0;  // likewise: the highest that has written to the store
 
-  bool operator==(const ErrandReport&) const = default;
+  bool operator==(const JobReport&) const = default;
 };
 
 }  // namespace quorate::api

@@ -2,13 +2,13 @@
 
 #include "api/backup_fields.h"
 #include "api/permission_fields.h"
-#include "base/base64.h"
-#include "base/format.h"
+#include "lib/base/base64.h"
+#include "lib/base/format.h"
 
 namespace quorate::api {
 
-constexpr auto names(Of<Errand::Kind>) { return std::array{"Seed", "PutBack"}; }
-constexpr auto names(Of<ErrandReport::State>) { return std::array{"Running", "Succeeded", "FoundNothing", "Failed"}; }
+constexpr auto names(Of<Job::Kind>) { return std::array{"Seed", "PutBack"}; }
+constexpr auto names(Of<JobReport::State>) { return std::array{"Running", "Succeeded", "FoundNothing", "Failed"}; }
 
 // These are in no schema, so backup.h alone describes them.
 void fields(Of<Error>, auto& field) {
@@ -69,41 +69,41 @@ void fields(Of<CaptureReport>, auto& field) {
   field("answeredRevision", &CaptureReport::answered_revision, "");
 }
 
-void fields(Of<Errand>, auto& field) {
-  field("kind", &Errand::kind, "");
-  field("request", &Errand::request, "");
-  field("store", &Errand::store, "");
-  field("moment", &Errand::moment, "");
-  field("prefix", &Errand::prefix, "");
-  field("salvages", &Errand::salvages, "");
-  field("history", &Errand::history, "");
-  field("claimsStore", &Errand::claims_store, "");
-  field("ownFormatOnly", &Errand::own_format_only, "");
-  field("needsEveryCopy", &Errand::needs_every_copy, "");
-  owner_fields<Errand>(field);
-  field("accounts", &Errand::accounts, "");
-  field("keepsRevision", &Errand::keeps_revision, "");
-  field("highestRevision", &Errand::highest_revision, "");
-  field("dataDirectory", &Errand::data_directory, "");
-  field("etcdName", &Errand::etcd_name, "");
-  field("peerUrl", &Errand::peer_url, "");
-  field("clusterToken", &Errand::cluster_token, "");
+void fields(Of<Job>, auto& field) {
+  field("kind", &Job::kind, "");
+  field("request", &Job::request, "");
+  field("store", &Job::store, "");
+  field("moment", &Job::moment, "");
+  field("prefix", &Job::prefix, "");
+  field("salvages", &Job::salvages, "");
+  field("history", &Job::history, "");
+  field("claimsStore", &Job::claims_store, "");
+  field("ownFormatOnly", &Job::own_format_only, "");
+  field("needsEveryCopy", &Job::needs_every_copy, "");
+  owner_fields<Job>(field);
+  field("accounts", &Job::accounts, "");
+  field("keepsRevision", &Job::keeps_revision, "");
+  field("highestRevision", &Job::highest_revision, "");
+  field("dataDirectory", &Job::data_directory, "");
+  field("etcdName", &Job::etcd_name, "");
+  field("peerUrl", &Job::peer_url, "");
+  field("clusterToken", &Job::cluster_token, "");
 }
 
-void fields(Of<ErrandReport>, auto& field) {
-  field("request", &ErrandReport::request, "");
-  field("state", &ErrandReport::state, "");
-  field("code", &ErrandReport::code, "");
-  field("message", &ErrandReport::message, "");
-  field("revision", &ErrandReport::revision, "");
-  field("time", &ErrandReport::time, "");
-  field("servedRevision", &ErrandReport::served_revision, "");
-  field("fromBackup", &ErrandReport::from_backup, "");
-  field("clusterVersion", &ErrandReport::cluster_version, "");
-  field("took", &ErrandReport::took, "");
-  field("term", &ErrandReport::term, "");
-  field("history", &ErrandReport::history, "");
-  field("lastEpoch", &ErrandReport::last_epoch, "");
+void fields(Of<JobReport>, auto& field) {
+  field("request", &JobReport::request, "");
+  field("state", &JobReport::state, "");
+  field("code", &JobReport::code, "");
+  field("message", &JobReport::message, "");
+  field("revision", &JobReport::revision, "");
+  field("time", &JobReport::time, "");
+  field("servedRevision", &JobReport::served_revision, "");
+  field("fromBackup", &JobReport::from_backup, "");
+  field("clusterVersion", &JobReport::cluster_version, "");
+  field("took", &JobReport::took, "");
+  field("term", &JobReport::term, "");
+  field("history", &JobReport::history, "");
+  field("lastEpoch", &JobReport::last_epoch, "");
 }
 
 namespace {
@@ -113,7 +113,7 @@ template <typename Message, typename Change>
 void change_secrets(Message& message, Change change) {
   StoreAccess* store = nullptr;
   if constexpr (std::is_same_v<Message, CaptureOrder>) store = &message.store;
-  if constexpr (std::is_same_v<Message, Errand>) {
+  if constexpr (std::is_same_v<Message, Job>) {
     if (message.store) store = &*message.store;
     if (message.accounts) message.accounts->root_password = change(message.accounts->root_password);
   }
@@ -133,14 +133,14 @@ std::string encode_any(Message message) {
 
 std::string encode(const CaptureOrder& order) { return encode_any(order); }
 std::string encode(const CaptureReport& report) { return encode_any(report); }
-std::string encode(const Errand& errand) { return encode_any(errand); }
-std::string encode(const ErrandReport& report) { return encode_any(report); }
+std::string encode(const Job& job) { return encode_any(job); }
+std::string encode(const JobReport& report) { return encode_any(report); }
 
 template <typename Message>
 Result<Message> decode(std::string_view text) {
   const auto document = json::parse(text);
-  // The parser's complaint could quote a secret.
-  if (!document || !document->is_object()) return Error{"InvalidMessage", "read a message", "it is no JSON object"};
+  // The parser's error could quote a secret.
+  if (!document || !document->is_object()) return Error{Code::InvalidMessage, "read a message", "it is no JSON object"};
   Message message;
   std::vector<std::string> invalid;
   read_into(*document, message, "", invalid);
@@ -149,13 +149,13 @@ Result<Message> decode(std::string_view text) {
     if (!bytes) invalid.emplace_back(".store");
     return bytes ? *std::move(bytes) : "";
   });
-  if (!invalid.empty()) return Error{"InvalidMessage", "read a message", format("{} is not valid", join(invalid))};
+  if (!invalid.empty()) return Error{Code::InvalidMessage, "read a message", format("{} is not valid", join(invalid))};
   return message;
 }
 
 template Result<CaptureOrder> decode(std::string_view text);
 template Result<CaptureReport> decode(std::string_view text);
-template Result<Errand> decode(std::string_view text);
-template Result<ErrandReport> decode(std::string_view text);
+template Result<Job> decode(std::string_view text);
+template Result<JobReport> decode(std::string_view text);
 
 }  // namespace quorate::api

@@ -20,7 +20,7 @@ struct LastKnownGood {
 struct Rejection {
   std::string change;
   std::string member;
-  std::string complaint;
+  std::string last_error;
   std::optional<Time> retry_at;
 
   bool operator==(const Rejection&) const = default;

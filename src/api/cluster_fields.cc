@@ -2,7 +2,7 @@
 #include "api/codec.h"
 #include "api/condition_fields.h"
 #include "api/definition.h"
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::api {
 
@@ -22,7 +22,7 @@ void fields(Of<LastKnownGood>, auto& field) {
 void fields(Of<Rejection>, auto& field) {
   field("change", &Rejection::change, "Identifies what was tried.");
   field("member", &Rejection::member, "The member that it broke.");
-  field("complaint", &Rejection::complaint, "What etcd or Kubernetes said.");
+  field("complaint", &Rejection::last_error, "What etcd or Kubernetes said.");
   field("retryAt", &Rejection::retry_at, "When it is tried again, if the cause may pass.");
 }
 

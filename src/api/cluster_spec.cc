@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::api {
 namespace {

@@ -10,7 +10,7 @@
 #include "api/machines_spec.h"
 #include "api/values.h"
 #include "api/version.h"
-#include "base/time.h"
+#include "lib/base/time.h"
 
 // What a user asks for. The initialisers here are the only defaults; cluster_spec_fields.h describes each field.
 namespace quorate::api {

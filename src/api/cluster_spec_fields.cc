@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "api/owned_flags.h"
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::api {
 

@@ -7,7 +7,7 @@
 #include "api/member.h"
 #include "api/task.h"
 #include "api/user.h"
-#include "base/json.h"
+#include "lib/base/json.h"
 
 // The resources as JSON, and their CustomResourceDefinitions.
 namespace quorate::api {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::api::plain {
 namespace {
@@ -112,6 +112,20 @@ bool read(const json::value& from, VersionChoice& target) {
 }
 json::value write(const VersionChoice& source) { return json::value(source.text()); }
 json::object schema(Of<VersionChoice>) { return schema(Of<Version>{}); }
+
+bool read(const json::value& from, Code& target) {
+  if (from.is_string()) target = parse_code(from.get_string());
+  return from.is_string();
+}
+json::value write(const Code& source) { return json::value(name_of(source)); }
+json::object schema(Of<Code>) { return schema(Of<std::string>{}); }
+
+bool read(const json::value& from, StringSet& target) {
+  for (const json::value& item : json::items(from, "")) target.insert(json::text(item, ""));
+  return from.is_array();
+}
+json::value write(const StringSet& source) { return json::array(source.begin(), source.end()); }
+json::object schema(Of<StringSet>) { return {{"type", "array"}, {"items", schema(Of<std::string>{})}}; }
 
 json::object annotate(json::object schema, std::string description, const json::value& initial, const Rules& rules) {
   if (initial.is_primitive() && !initial.is_null() && !rules.required) {

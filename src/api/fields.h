@@ -3,14 +3,15 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <type_traits>
 #include <vector>
 
 #include "api/values.h"
 #include "api/version.h"
-#include "base/json.h"
-#include "base/time.h"
+#include "lib/base/json.h"
+#include "lib/base/time.h"
 
 // One table of fields for each struct gives its reader, its writer and its schema. A table is a function
 //   void fields(Of<T>, auto& field) { field("name", &T::member, "description", Rules{...}); }
@@ -45,11 +46,14 @@ namespace plain {
 // NOLINTEND(bugprone-macro-parentheses)
 
 using Strings = std::map<std::string, std::string>;
+using StringSet = std::set<std::string>;
 QUORATE_PLAIN(bool);
 QUORATE_PLAIN(int);
 QUORATE_PLAIN(int64_t);
 QUORATE_PLAIN(std::string);
 QUORATE_PLAIN(Strings);
+QUORATE_PLAIN(StringSet);
+QUORATE_PLAIN(Code);
 QUORATE_PLAIN(Duration);
 QUORATE_PLAIN(Time);
 QUORATE_PLAIN(ExactTime);

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::api {
 namespace {

@@ -10,7 +10,7 @@ namespace quorate::api {
 using Flags = std::map<std::string, std::string>;
 
 // Spells flags of any release from 3.4 to 3.7 as 3.`minor` does. What has no counterpart there passes through, so that
-// etcd's own complaint is heard. Of two spellings of one setting, the one that needs no translation wins.
+// etcd's own error is heard. Of two spellings of one setting, the one that needs no translation wins.
 Flags translate_flags(const Flags& flags, int minor);
 
 // Whether `flags` has, in any spelling and with any value, each setting that `flag` makes.

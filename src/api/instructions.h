@@ -25,16 +25,16 @@ struct SetCapture {
   std::optional<CaptureOrder> order;
 };
 
-// Takes the place of any other errand.
-struct StartErrand {
-  Errand errand;
+// Takes the place of any other job.
+struct StartJob {
+  Job job;
 };
 
-// Ends that errand alone, and discards what it has prepared.
-struct DropErrand {
+// Ends that job alone, and discards what it has prepared.
+struct DropJob {
   std::string request;
 };
 
-using Instruction = std::variant<Fence, Unfence, SetCapture, StartErrand, DropErrand>;
+using Instruction = std::variant<Fence, Unfence, SetCapture, StartJob, DropJob>;
 
 }  // namespace quorate::api

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "api/values.h"
-#include "base/time.h"
+#include "lib/base/time.h"
 
 // What a user asks of Cluster API machines. machines_spec_fields.h describes each field.
 namespace quorate::api {

@@ -95,7 +95,7 @@ struct MemberSpec {
   std::optional<Avoidance> avoid;
 
   bool founder = false;
-  bool seeded = false;
+  bool begins_epoch = false;
   std::string cluster_token;
   std::string initial_cluster;
   std::string volume_id;

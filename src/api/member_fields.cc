@@ -1,7 +1,7 @@
 #include "api/cluster_spec_fields.h"
 #include "api/codec.h"
 #include "api/definition.h"
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::api {
 
@@ -70,7 +70,7 @@ void fields(Of<MemberSpec>, auto& field) {
   field("machine", &MemberSpec::machine, "Set if it is a Cluster API Machine, which has its name.");
   field("avoid", &MemberSpec::avoid, "Where its first Pod should not go.");
   field("founder", &MemberSpec::founder, "Whether it starts with the cluster, rather than joins as a learner.");
-  field("seeded", &MemberSpec::seeded, "Whether it began its epoch alone, from restored or recovered data.");
+  field("seeded", &MemberSpec::begins_epoch, "Whether it began its epoch alone, from restored or recovered data.");
   field("clusterToken", &MemberSpec::cluster_token, "Makes the cluster's ID unique. It is not a secret.");
   field("initialCluster", &MemberSpec::initial_cluster, "For a founder: all the founders and their peer URLs.");
   field("volumeID", &MemberSpec::volume_id, "The one volume on which it may begin its data. Set once in an epoch.");
@@ -114,7 +114,7 @@ Result<T> read_whole(const json::value& from, const char* name) {
   std::vector<std::string> invalid;
   if (!from.is_object()) invalid.emplace_back(name);
   read_into(from, value, name, invalid);
-  if (!invalid.empty()) return Error{"InvalidRecord", "", format("cannot read {}", join(invalid))};
+  if (!invalid.empty()) return Error{Code::InvalidRecord, "", format("cannot read {}", join(invalid))};
   return value;
 }
 

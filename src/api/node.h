@@ -81,7 +81,7 @@ struct Refusal {
   std::string digest;
   int64_t generation = 0;
   Time at;
-  std::string complaint;
+  std::string last_error;
 
   bool operator==(const Refusal&) const = default;
 };

@@ -1,8 +1,8 @@
 #include "api/codec.h"
 #include "api/fields.h"
 #include "api/node.h"
-#include "base/base64.h"
-#include "base/format.h"
+#include "lib/base/base64.h"
+#include "lib/base/format.h"
 
 // An installer may be of an earlier release than the operator, so these only grow.
 namespace quorate::api {
@@ -46,7 +46,7 @@ void fields(Of<Refusal>, auto& field) {
   field("digest", &Refusal::digest, "");
   field("generation", &Refusal::generation, "");
   field("at", &Refusal::at, "");
-  field("complaint", &Refusal::complaint, "");
+  field("complaint", &Refusal::last_error, "");
 }
 
 void fields(Of<NodeReport>, auto& field) {
@@ -66,7 +66,7 @@ Result<T> read_record(const Result<json::value>& document, const char* name) {
   std::vector<std::string> invalid;
   if (!document->is_object()) invalid.emplace_back(name);
   read_into(*document, value, name, invalid);
-  if (!invalid.empty()) return Error{"InvalidRecord", "", format("cannot read {}", join(invalid))};
+  if (!invalid.empty()) return Error{Code::InvalidRecord, "", format("cannot read {}", join(invalid))};
   return value;
 }
 
@@ -81,7 +81,7 @@ std::string encode_order(const NodeOrder& order) {
 
 Result<NodeOrder> decode_order(std::string_view text) {
   const auto bytes = base64_decode(text);
-  if (!bytes) return Error{"InvalidRecord", "", "the order is not in base64"};
+  if (!bytes) return Error{Code::InvalidRecord, "", "the order is not in base64"};
   const auto document = json::parse(*bytes);
   auto order = read_record<NodeOrder>(document, "order");
   QUORATE_TRY(order);

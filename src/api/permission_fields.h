@@ -3,7 +3,7 @@
 #include "api/accounts.h"
 #include "api/fields.h"
 
-// What both an EtcdUser and an errand hold.
+// What both an EtcdUser and a job hold.
 namespace quorate::api {
 
 constexpr auto names(Of<Access>) { return std::array{"Read", "Write", "ReadWrite"}; }

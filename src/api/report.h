@@ -7,7 +7,7 @@
 
 #include "api/assignment.h"
 #include "api/backup.h"
-#include "base/time.h"
+#include "lib/base/time.h"
 
 // What an agent tells the operator. Times other than a certificate's are on the receiver's clock:
 // they travel as ages.
@@ -77,7 +77,7 @@ struct KeyspaceHash {
   bool operator==(const KeyspaceHash&) const = default;
 };
 
-// In a complaint, and in a host's problem.
+// In a error, and in a host's problem.
 inline constexpr const char* kOutOfMemory = "ran out of memory";
 
 // Grows when agents learn something that an operator must not ask of older ones.
@@ -96,8 +96,8 @@ struct Report {
   std::string data_directory;
   std::string fence;  // the request that keeps etcd stopped
   std::optional<EtcdConfig> assigned;
-  std::optional<EtcdConfig> running;  // what the live process was started with
-  std::optional<StartPermit> permit;  // held and not yet used
+  std::optional<EtcdConfig> running;                // what the live process was started with
+  std::optional<StartAuthorization> authorization;  // held and not yet used
   std::optional<Leaf> client_leaf;
   std::optional<Leaf> peer_leaf;
   std::string client_trust_pem;
@@ -106,14 +106,14 @@ struct Report {
   // The process.
   EtcdState state = EtcdState::Stopped;
   Time state_since;
-  int starts = 0;         // of etcd, by this agent process
-  int crashes = 0;        // in a row, with the assigned config
-  std::string complaint;  // etcd's own last words, or why the agent does not start it
-  std::string version;    // of the etcd executable, known before it starts
+  int starts = 0;          // of etcd, by this agent process
+  int crashes = 0;         // in a row, with the assigned config
+  std::string last_error;  // etcd's own last words, or why the agent does not start it
+  std::string version;     // of the etcd executable, known before it starts
 
   // Only in a static pod.
   std::string manifest;  // the digest of the one that it was started from
-  std::string fallback;  // the complaint for which it runs the last flags that served, and not the assigned ones
+  std::string fallback;  // the error for which it runs the last flags that served, and not the assigned ones
 
   // etcd's answers. IDs outlast a restart; the rest is empty while etcd does not answer.
   MemberId id = MemberId::None;
@@ -140,8 +140,8 @@ struct Report {
   // Backup and restore.
   std::string capture_order;             // the ID of the one that it holds
   std::optional<CaptureReport> capture;  // absent while the backup container is silent
-  std::optional<ErrandReport> errand;
-  std::string prepared_directory;  // what a Seed errand has made, until it is used or dropped
+  std::optional<JobReport> job;
+  std::string prepared_directory;  // what a Seed job has made, until it is used or dropped
 
   bool operator==(const Report&) const = default;
 };

@@ -7,7 +7,7 @@
 #include "api/assignment.h"
 #include "api/backup_spec.h"
 #include "api/values.h"
-#include "base/time.h"
+#include "lib/base/time.h"
 
 // The EtcdTask resource. task_fields.cc describes each field.
 namespace quorate::api {

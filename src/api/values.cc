@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::api {
 namespace {
@@ -42,7 +42,7 @@ Result<Quantity> parse_quantity(std::string_view text) {
   const double bytes = number * static_cast<double>(factor_of({rest, text.end()}));
   const bool in_range = bytes >= 1 && bytes < kLargest;  // false for NaN too
   if (failure != std::errc() || !in_range) {
-    return Error{"InvalidQuantity", "", format("\"{}\" is not a size such as 8Gi", shorten(text, 40))};
+    return Error{Code::InvalidQuantity, "", format("\"{}\" is not a size such as 8Gi", shorten(text, 40))};
   }
   return Quantity{std::llround(bytes)};
 }

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/result.h"
-#include "base/time.h"
+#include "lib/base/result.h"
+#include "lib/base/time.h"
 
 // Small values that the resources share.
 namespace quorate::api {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::api {
 namespace {
@@ -76,10 +76,10 @@ std::optional<std::string> refuse_change(Version from, Version to) {
   return std::nullopt;
 }
 
-bool complains_of_newer_data(std::string_view complaint) {
+bool tells_of_newer_data(std::string_view last_error) {
   // From 3.6 on, etcd looks first at the storage version.
-  return complaint.find("lower than determined cluster version") != std::string_view::npos ||
-         (complaint.find("version \"3.") != std::string_view::npos && complaint.ends_with("\" is not supported"));
+  return last_error.find("lower than determined cluster version") != std::string_view::npos ||
+         (last_error.find("version \"3.") != std::string_view::npos && last_error.ends_with("\" is not supported"));
 }
 
 }  // namespace quorate::api

@@ -57,6 +57,6 @@ std::vector<Version> route(Version from, Version to, const NewestReleases& newes
 // Why no route leads from one release to the other, and the way forward.
 std::optional<std::string> refuse_change(Version from, Version to);
 // Whether etcd's last words say that its data is of a later minor version than its own.
-[[nodiscard]] bool complains_of_newer_data(std::string_view complaint);
+[[nodiscard]] bool tells_of_newer_data(std::string_view last_error);
 
 }  // namespace quorate::api

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/files.h"
-#include "base/format.h"
+#include "lib/base/files.h"
+#include "lib/base/format.h"
 
 namespace quorate::cli {
 namespace {
@@ -46,7 +46,7 @@ Status refuse_flags(std::initializer_list<std::pair<std::string_view, bool>> fla
 
 Result<Time> read_time(std::string_view flag, std::string_view text) {
   const auto refuse = [&](std::string_view why) {
-    return Error{"InvalidTime", "", format("{} '{}' {}", flag, text, why)};
+    return Error{Code::InvalidTime, "", format("{} '{}' {}", flag, text, why)};
   };
   const std::string spelled = as_rfc_3339(text);
   if (auto time = parse_time(spelled); time && is_real_date(spelled)) return time;

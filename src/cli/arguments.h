@@ -9,10 +9,10 @@
 #include "api/backup.h"
 #include "cli/commands.h"
 
-// What several commands take, and how it is read. Failures are "InvalidFlag" or "InvalidTime".
+// What several commands take, and how it is read. Failures are InvalidFlag or InvalidTime.
 namespace quorate::cli {
 
-inline Error invalid_flag(std::string cause) { return {"InvalidFlag", "", std::move(cause)}; }
+inline Error invalid_flag(std::string cause) { return {Code::InvalidFlag, "", std::move(cause)}; }
 
 // Fails if any of the flags, which are paired with whether they were given, does not apply. `why` ends the sentence.
 Status refuse_flags(std::initializer_list<std::pair<std::string_view, bool>> flags, std::string_view why);

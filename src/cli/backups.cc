@@ -6,12 +6,12 @@
 #include <memory>
 
 #include "api/backup_codec.h"
-#include "base/files.h"
-#include "base/format.h"
+#include "backup/maintenance/maintenance.h"
 #include "cli/console.h"
 #include "cli/interruption.h"
-#include "net/deadline.h"
-#include "upkeep/upkeep.h"
+#include "lib/base/files.h"
+#include "lib/base/format.h"
+#include "lib/net/deadline.h"
 
 namespace quorate::cli {
 namespace {
@@ -31,26 +31,26 @@ struct BackupsArguments {
   TaskFlags task;
 };
 
-// One kind of upkeep: the task that asks for it, and the work itself.
-struct Chore {
+// One kind of backup maintenance: the task that asks for it, and the work itself.
+struct PeriodicTask {
   const char* task;
-  Result<api::ErrandReport> (*work)(const BackupsArguments&, const api::StoreAccess&, const upkeep::Work&);
+  Result<api::JobReport> (*work)(const BackupsArguments&, const api::StoreAccess&, const maintenance::Work&);
 };
 
-Result<api::ErrandReport> verify(const BackupsArguments& arguments, const api::StoreAccess& store,
-                                 const upkeep::Work& work) {
-  const auto etcd = upkeep::EtcdProgram::find(arguments.etcd.empty() ? "etcd" : arguments.etcd, work.stop);
+Result<api::JobReport> verify(const BackupsArguments& arguments, const api::StoreAccess& store,
+                              const maintenance::Work& work) {
+  const auto etcd = maintenance::EtcdProgram::find(arguments.etcd.empty() ? "etcd" : arguments.etcd, work.stop);
   QUORATE_TRY(etcd);
-  return upkeep::verify(store, *etcd, work);
+  return maintenance::verify(store, *etcd, work);
 }
 
-Result<api::ErrandReport> compact(const BackupsArguments& /*arguments*/, const api::StoreAccess& store,
-                                  const upkeep::Work& work) {
-  return upkeep::compact(store, work);
+Result<api::JobReport> compact(const BackupsArguments& /*arguments*/, const api::StoreAccess& store,
+                               const maintenance::Work& work) {
+  return maintenance::compact(store, work);
 }
 
-Result<api::ErrandReport> copy(const BackupsArguments& arguments, const api::StoreAccess& store,
-                               const upkeep::Work& work) {
+Result<api::JobReport> copy(const BackupsArguments& arguments, const api::StoreAccess& store,
+                            const maintenance::Work& work) {
   const auto url = store_url(arguments.to);
   QUORATE_TRY(url);
   const auto folder = [](const std::string& text) { return text.substr(0, text.find_last_not_of('/') + 1); };
@@ -61,11 +61,11 @@ Result<api::ErrandReport> copy(const BackupsArguments& arguments, const api::Sto
   }
   const auto settings = read_secret_directory("--to-credentials-dir", arguments.to_credentials_directory);
   QUORATE_TRY(settings);
-  return upkeep::copy(store, {*url, *settings}, work);
+  return maintenance::copy(store, {*url, *settings}, work);
 }
 
 // In place, since it may be a mount.
-Status write_outcome(const std::string& path, api::ErrandReport report) {
+Status write_outcome(const std::string& path, api::JobReport report) {
   std::string text = api::encode(report);
   while (text.size() > kLargestOutcome) {
     report.message = shorten(report.message, report.message.size() * 3 / 4);
@@ -73,13 +73,13 @@ Status write_outcome(const std::string& path, api::ErrandReport report) {
   }
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644));
   if (!file || write(file.number(), text.data(), text.size()) != static_cast<ssize_t>(text.size())) {
-    return Error{"FileError", "write " + path, std::generic_category().message(errno)};
+    return Error{Code::FileError, "write " + path, std::generic_category().message(errno)};
   }
   return {};
 }
 
-Result<api::ErrandReport> work_here(const BackupsArguments& arguments, const Chore& chore,
-                                    const std::stop_token& stop) {
+Result<api::JobReport> work_here(const BackupsArguments& arguments, const PeriodicTask& task,
+                                 const std::stop_token& stop) {
   QUORATE_TRY(refuse_flags({{"--to-secret", !arguments.to_secret.empty()}, {"--no-wait", arguments.task.no_wait}},
                            "is for a cluster, and not for a URL"));
   const auto store = arguments.store.read(arguments.target);
@@ -87,15 +87,15 @@ Result<api::ErrandReport> work_here(const BackupsArguments& arguments, const Cho
   Meter meter;
   const std::string scratch =
       arguments.scratch_directory.empty() ? default_scratch_directory() : arguments.scratch_directory;
-  auto outcome = chore.work(arguments, *store, {scratch, std::bind_front(&Meter::show, &meter), stop});
-  if (!outcome && stop.stop_requested()) return Error{"Cancelled", "", "interrupted"};
+  auto outcome = task.work(arguments, *store, {scratch, std::bind_front(&Meter::show, &meter), stop});
+  if (!outcome && stop.stop_requested()) return Error{Code::Cancelled, "", "interrupted"};
   return outcome;
 }
 
-Status run_here(const BackupsArguments& arguments, const Chore& chore, const std::stop_token& stop) {
+Status run_here(const BackupsArguments& arguments, const PeriodicTask& task, const std::stop_token& stop) {
   const auto began = net::Clock::now();
-  const auto outcome = work_here(arguments, chore, stop);
-  api::ErrandReport report = outcome ? *outcome : upkeep::report_of(outcome.error());
+  const auto outcome = work_here(arguments, task, stop);
+  api::JobReport report = outcome ? *outcome : maintenance::report_of(outcome.error());
   if (report.took == 0ms) report.took = std::chrono::ceil<Duration>(net::Clock::now() - began);
 
   const Output& output = arguments.task.output;
@@ -105,7 +105,7 @@ Status run_here(const BackupsArguments& arguments, const Chore& chore, const std
   return outcome ? written : outcome.error();
 }
 
-Status run_as_task(const BackupsArguments& arguments, const Chore& chore, const std::stop_token& stop) {
+Status run_as_task(const BackupsArguments& arguments, const PeriodicTask& task, const std::stop_token& stop) {
   QUORATE_TRY(arguments.store.refuse());
   QUORATE_TRY(refuse_flags({{"--scratch-dir", !arguments.scratch_directory.empty()},
                             {"--outcome-file", !arguments.outcome_file.empty()},
@@ -117,19 +117,19 @@ Status run_as_task(const BackupsArguments& arguments, const Chore& chore, const 
   QUORATE_TRY(cluster->backup_url());
   json::object request;
   if (!arguments.to.empty()) request["to"] = store_reference(arguments.to, arguments.to_secret, "");
-  return cluster->run_task(chore.task, std::move(request), arguments.task);
+  return cluster->run_task(task.task, std::move(request), arguments.task);
 }
 
 // `command` comes with its own parameters, and gets those that all three share.
-Command complete(Command command, const std::shared_ptr<BackupsArguments>& arguments, Chore chore) {
+Command complete(Command command, const std::shared_ptr<BackupsArguments>& arguments, PeriodicTask task) {
   command.parameters =
       Parameters{target_parameter(arguments->target)} + command.parameters + arguments->store.parameters() +
       Parameters{{"--outcome-file FILE", &arguments->outcome_file, "Also write the outcome there, as JSON."}} +
       arguments->task.parameters();
-  command.run = [arguments, chore]() -> Status {
+  command.run = [arguments, task]() -> Status {
     QUORATE_TRY(arguments->task.output.check());
     const Interruption interruption;
-    return (is_store(arguments->target) ? run_here : run_as_task)(*arguments, chore, interruption.token());
+    return (is_store(arguments->target) ? run_here : run_as_task)(*arguments, task, interruption.token());
   };
   return command;
 }
@@ -186,7 +186,8 @@ Result<Cluster> find_target(const KubectlFlags& flags, const std::string& target
 Result<api::StoreAccess> store_of(const Cluster& cluster, const StoreFlags& flags) {
   const auto url = cluster.backup_url();
   QUORATE_TRY(url);
-  if (const auto reachable = store_url(*url); !reachable) return Error{"StoreUnreachable", "", reachable.error().cause};
+  if (const auto reachable = store_url(*url); !reachable)
+    return Error{Code::StoreUnreachable, "", reachable.error().cause};
   auto store = flags.read(*url);
   QUORATE_TRY(store);
   if (flags.credentials_directory.empty()) {

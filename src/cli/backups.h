@@ -14,7 +14,7 @@ inline Parameter target_parameter(std::string& target) {
 
 // For a target that is no store.
 Result<Cluster> find_target(const KubectlFlags& flags, const std::string& target, const std::stop_token& stop);
-// The cluster's store, with the entries of its Secrets unless a flag gives others. Fails with "StoreUnreachable" if it
+// The cluster's store, with the entries of its Secrets unless a flag gives others. Fails with StoreUnreachable if it
 // is a volume.
 Result<api::StoreAccess> store_of(const Cluster& cluster, const StoreFlags& flags);
 

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <memory>
 
-#include "backup/catalog.h"
-#include "base/format.h"
+#include "backup/format/catalog.h"
+#include "backup/maintenance/work.h"
+#include "backup/restore/inspect.h"
 #include "cli/backups.h"
 #include "cli/console.h"
 #include "cli/interruption.h"
-#include "restore/inspect.h"
-#include "upkeep/work.h"
+#include "lib/base/format.h"
 
 namespace quorate::cli {
 namespace {
@@ -106,9 +106,9 @@ void print_pieces(const std::vector<Piece>& pieces, bool each) {
       run.time = std::max(run.time, next->time);
       run.size += next->size;
     }
-    rows.push_back({"", run.full ? "full" : upkeep::count_of(count, "delta"),
+    rows.push_back({"", run.full ? "full" : maintenance::count_of(count, "delta"),
                     run.full ? format("{}", run.last_revision) : format("{}-{}", run.first_revision, run.last_revision),
-                    run.time == Time() ? "-" : format_time(run.time), upkeep::describe_size(run.size),
+                    run.time == Time() ? "-" : format_time(run.time), maintenance::describe_size(run.size),
                     each ? run.key : ""});
   }
   if (!pieces.empty()) print_table(rows);
@@ -148,7 +148,7 @@ Status list_store(const BackupsListArguments& arguments, const api::StoreAccess&
     for (const Listing& listing : *listings) printer.add(to_json(listing));
     printer.finish();
   }
-  if (listings->empty()) return Error{"NoBackup", "", store.url + " holds no backup"};
+  if (listings->empty()) return Error{Code::NoBackup, "", store.url + " holds no backup"};
   if (!arguments.output.is_text()) return {};
   for (const Listing& listing : *listings) {
     if (&listing != &listings->front()) print("");
@@ -193,11 +193,11 @@ Status list(const BackupsListArguments& arguments) {
   const auto cluster = find_target(arguments.kubectl, arguments.target, interruption.token());
   QUORATE_TRY(cluster);
   const auto store = store_of(*cluster, arguments.store);
-  if (store.failed_with("StoreUnreachable")) return list_status(arguments, *cluster, store.error());
+  if (store.failed_with(Code::StoreUnreachable)) return list_status(arguments, *cluster, store.error());
   Status listed = store ? list_store(arguments, *store, interruption.token()) : store.error();
   // Only a volume is out of reach by its nature, so any other store still fails, after what the status tells.
-  if (listed.failed_with("StoreUnreachable") && list_status(arguments, *cluster, listed.error())) {
-    return Error{"StoreUnreachable", "", ""};
+  if (listed.failed_with(Code::StoreUnreachable) && list_status(arguments, *cluster, listed.error())) {
+    return Error{Code::StoreUnreachable, "", ""};
   }
   return listed;
 }

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/base64.h"
-#include "base/format.h"
+#include "backup/restore/inspect.h"
 #include "cli/backups.h"
 #include "cli/console.h"
 #include "cli/interruption.h"
 #include "cli/words.h"
-#include "restore/inspect.h"
+#include "lib/base/base64.h"
+#include "lib/base/format.h"
 
 namespace quorate::cli {
 namespace {

@@ -1,8 +1,8 @@
-#include "capture/capture.h"
+#include "backup/capture/capture.h"
 
 #include <memory>
 
-#include "capture/keep_running.h"
+#include "backup/capture/keep_running.h"
 #include "cli/commands.h"
 
 namespace quorate::cli {

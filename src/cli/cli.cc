@@ -5,10 +5,10 @@
 #include <array>
 #include <cstdio>
 
-#include "base/format.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
 #include "cli/words.h"
+#include "lib/base/format.h"
 
 namespace quorate::cli {
 namespace {

@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "api/names.h"
-#include "base/format.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
 #include "hosts/objects.h"
-#include "kube/backoff.h"
-#include "net/deadline.h"
+#include "lib/base/format.h"
+#include "lib/kube/backoff.h"
+#include "lib/net/deadline.h"
 
 namespace quorate::cli {
 namespace {
@@ -43,9 +43,9 @@ std::string names_in(std::span<const json::value> objects, std::string_view path
 Error no_such_cluster(const kube::Client& client, const kube::Ref& ref) {
   std::string cause = format("there is no EtcdCluster {} in the namespace {}", ref.name, ref.ns);
   const auto others = client.list(kClusters, {.ns = ref.ns});
-  if (others.failed_with("NotFound")) cause += ": Quorate's resources are not installed";
+  if (others.failed_with(Code::NotFound)) cause += ": Quorate's resources are not installed";
   if (others) cause += ", which has " + names_in(others->items, "/metadata/name");
-  return {"NotFound", "", cause};
+  return {Code::NotFound, "", cause};
 }
 
 // Says each new message once.
@@ -99,7 +99,7 @@ Result<std::vector<json::value>> list_clusters(const KubectlFlags& flags, bool e
   QUORATE_TRY(client);
   const std::string ns = flags.ns.empty() ? client->default_namespace() : flags.ns;
   auto listed = client->list(kClusters, {.ns = everywhere ? "" : ns, .labels = selector});
-  if (listed.failed_with("NotFound")) return Error{"NotFound", "", "Quorate's resources are not installed"};
+  if (listed.failed_with(Code::NotFound)) return Error{Code::NotFound, "", "Quorate's resources are not installed"};
   QUORATE_TRY(listed);
   return std::move(listed->items);
 }
@@ -113,7 +113,7 @@ Result<Cluster> Cluster::find(const KubectlFlags& flags, const std::string& name
   const kube::Client& client = *connected;
   const kube::Ref ref{flags.ns.empty() ? client.default_namespace() : flags.ns, name};
   auto object = client.get(kClusters, ref);
-  if (object.failed_with("NotFound")) return no_such_cluster(client, ref);
+  if (object.failed_with(Code::NotFound)) return no_such_cluster(client, ref);
   QUORATE_TRY(object);
   return Cluster(client, *std::move(object), stop);
 }
@@ -130,7 +130,8 @@ Status Cluster::check_members(const std::vector<std::string>& names) const {
   const json::array& members = json::items(object_, "/status/memberRefs");
   for (const std::string& name : names) {
     if (std::ranges::none_of(members, [&](const json::value& member) { return json::text(member, "/name") == name; })) {
-      return Error{"NotFound", "", format("{} has no member {}; it has {}", title(), name, names_in(members, "/name"))};
+      return Error{Code::NotFound, "",
+                   format("{} has no member {}; it has {}", title(), name, names_in(members, "/name"))};
     }
   }
   return {};
@@ -138,7 +139,7 @@ Status Cluster::check_members(const std::vector<std::string>& names) const {
 
 Result<std::string> Cluster::backup_url() const {
   std::string url = json::text(object_, "/spec/backup/url");
-  if (url.empty()) return Error{"NoBackup", "", format("{} is not backed up: it has no spec.backup", title())};
+  if (url.empty()) return Error{Code::NoBackup, "", format("{} is not backed up: it has no spec.backup", title())};
   return url;
 }
 
@@ -160,7 +161,7 @@ Result<json::value> Cluster::create_task(std::string_view kind, json::object req
   // The epoch of which the user was told, so that the task is rejected if another has begun since.
   if (kind == "restore" || kind == "recoverQuorum") {
     const int64_t epoch = json::integer(object_, "/status/epoch");
-    if (epoch == 0) return Error{"TaskRejected", "", format("{} has never run: it has no status.epoch", title())};
+    if (epoch == 0) return Error{Code::TaskRejected, "", format("{} has never run: it has no status.epoch", title())};
     spec["epoch"] = epoch;
   }
   const std::string stem = format("{}-{}", name, first_word(kind)).substr(0, kLongestNameStem);
@@ -196,14 +197,14 @@ Result<json::value> Cluster::follow(json::value task) const {
     if (has_ended(task)) break;
     // Whatever is wrong with watches, reading the task now and then still follows it.
     if (!net::sleep_for(watched ? 100ms : backoff.next(), stop_)) {
-      return Error{"Cancelled", "",
+      return Error{Code::Cancelled, "",
                    format("interrupted, but the task goes on: see `kubectl get etcdtask {} -n {}`", ref.name, ref.ns)};
     }
     auto fresh = client_.get(kTasks, ref);
-    if (fresh.failed_with("NotFound")) {
-      return Error{"TaskDeleted", "", format("etcdtask/{} was deleted before it had ended", ref.name)};
+    if (fresh.failed_with(Code::NotFound)) {
+      return Error{Code::TaskDeleted, "", format("etcdtask/{} was deleted before it had ended", ref.name)};
     }
-    if (fresh.failed_with("Forbidden") || fresh.failed_with("Unauthorized")) return fresh;
+    if (fresh.failed_with(Code::Forbidden) || fresh.failed_with(Code::Unauthorized)) return fresh;
     if (fresh) {
       task = *std::move(fresh);
       narrator.hear(task);
@@ -235,7 +236,7 @@ Status Cluster::run_task(std::string_view kind, json::object request, const Task
 Status outcome_of(const json::value& task) {
   const std::string state = json::text(task, "/status/state");
   if (state == "Succeeded") return {};
-  return Error{"Task" + state,
+  return Error{state == "Rejected" ? Code::TaskRejected : Code::TaskFailed,
                format("etcdtask/{} {}", kube::name_of(task), state == "Failed" ? "failed" : "was rejected"),
                json::text(task, "/status/message")};
 }

@@ -6,7 +6,7 @@
 #include "api/backup.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "kube/client.h"
+#include "lib/kube/client.h"
 
 namespace quorate::cli {
 
@@ -45,9 +45,9 @@ class Cluster {
   [[nodiscard]] const kube::Client& client() const { return client_; }
   // Its EtcdMembers, as they are now.
   [[nodiscard]] Result<std::vector<json::value>> members() const;
-  // Fails with "NotFound", and says which members there are.
+  // Fails with NotFound, and says which members there are.
   Status check_members(const std::vector<std::string>& names) const;
-  // Fails with "NoBackup".
+  // Fails with NoBackup.
   [[nodiscard]] Result<std::string> backup_url() const;
   // None for an empty name.
   [[nodiscard]] Result<std::map<std::string, std::string>> secret(const std::string& name) const;
@@ -58,7 +58,7 @@ class Cluster {
   Result<json::value> create_task(std::string_view kind, json::object request) const;
   // Shows how the task goes, and returns it once it has ended, in whatever way.
   Result<json::value> follow(json::value task) const;
-  // Both, as the flags say; then prints what came of it. Fails with "TaskFailed" or "TaskRejected".
+  // Both, as the flags say; then prints what came of it. Fails with TaskFailed or TaskRejected.
   Status run_task(std::string_view kind, json::object request, const TaskFlags& flags) const;
 
  private:

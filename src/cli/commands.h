@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "base/result.h"
+#include "lib/base/result.h"
 
 // The commands describe themselves as plain data, so that only cli.cc has to compile the parser.
 namespace quorate::cli {

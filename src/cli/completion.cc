@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/format.h"
 #include "cli/arguments.h"
 #include "cli/cluster.h"
 #include "cli/console.h"
+#include "lib/base/format.h"
 
 namespace quorate::cli {
 namespace {

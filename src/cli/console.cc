@@ -8,9 +8,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "base/format.h"
-#include "net/deadline.h"
-#include "upkeep/work.h"
+#include "backup/maintenance/work.h"
+#include "lib/base/format.h"
+#include "lib/net/deadline.h"
 
 namespace quorate::cli {
 namespace {
@@ -43,7 +43,7 @@ Result<std::string> read_answer(const std::stop_token& stop) {
   while (true) {
     QUORATE_TRY(deadline.wait(STDIN_FILENO, POLLIN));
     unsigned char letter = 0;
-    if (read(STDIN_FILENO, &letter, 1) != 1) return Error{"NotConfirmed", "", ""};
+    if (read(STDIN_FILENO, &letter, 1) != 1) return Error{Code::NotConfirmed, "", ""};
     if (letter == '\n') return answer;
     if (std::isspace(letter) == 0) answer += static_cast<char>(std::tolower(letter));
   }
@@ -77,13 +77,14 @@ Status confirm(std::string_view consequence, bool yes, const std::stop_token& st
   remark(consequence);
   if (yes) return {};
   if (isatty(STDIN_FILENO) == 0) {
-    return Error{"NotConfirmed", "", "nothing was changed: there is no terminal to ask on, so give --yes to go ahead"};
+    return Error{Code::NotConfirmed, "",
+                 "nothing was changed: there is no terminal to ask on, so give --yes to go ahead"};
   }
   write_to(stderr, "Go ahead? [y/N] ");
   const auto answer = read_answer(stop);
   if (answer && (*answer == "y" || *answer == "yes")) return {};
   if (!answer) remark("");
-  return Error{stop.stop_requested() ? "Cancelled" : "NotConfirmed", "", "nothing was changed"};
+  return Error{stop.stop_requested() ? Code::Cancelled : Code::NotConfirmed, "", "nothing was changed"};
 }
 
 Meter::Meter() : on_terminal_(can_redraw()) {}
@@ -92,7 +93,7 @@ void Meter::show(std::string_view stage, int64_t done, int64_t total) {
   const std::lock_guard lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (stage == stage_ && now - shown_at_ < (on_terminal_ ? 100ms : 5s)) return;
-  std::string line = on_terminal_ ? bar(stage, done, total) : upkeep::describe_progress(stage, done, total);
+  std::string line = on_terminal_ ? bar(stage, done, total) : maintenance::describe_progress(stage, done, total);
   if (line == line_) return;
   // A line that wraps cannot be erased.
   write_to(stderr, on_terminal_ ? format("{}{}", kEraseLine, shorten(line, terminal_width() - 1)) : line + '\n');

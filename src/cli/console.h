@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/result.h"
+#include "lib/base/result.h"
 
 // Results go to standard output; progress, questions and warnings go to standard error.
 namespace quorate::cli {
@@ -19,7 +19,7 @@ void remark(std::string_view line);
 // In columns as wide as their widest cells.
 void print_table(const std::vector<std::vector<std::string>>& rows);
 
-// Says what will be lost, and asks unless `yes`. Fails with "NotConfirmed", as it does with no terminal to ask on.
+// Says what will be lost, and asks unless `yes`. Fails with NotConfirmed, as it does with no terminal to ask on.
 Status confirm(std::string_view consequence, bool yes, const std::stop_token& stop);
 
 // Shows long work: on a terminal as a bar that is redrawn and in the end erased, and elsewhere as a line now and then.

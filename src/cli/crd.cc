@@ -2,9 +2,9 @@
 #include <memory>
 
 #include "api/codec.h"
-#include "base/format.h"
 #include "cli/commands.h"
-#include "kube/yaml.h"
+#include "lib/base/format.h"
+#include "lib/kube/yaml.h"
 
 namespace quorate::cli {
 namespace {
@@ -18,7 +18,7 @@ Status print_definition(const std::string& plural) {
     std::printf("# Generated from src/api by `make crds`.\n%s", kube::to_yaml(definition).c_str());
     return {};
   }
-  return Error{"UnknownResource", "", format("there is no resource {}: choose one of {}", plural, join(known))};
+  return Error{Code::UnknownResource, "", format("there is no resource {}: choose one of {}", plural, join(known))};
 }
 
 }  // namespace

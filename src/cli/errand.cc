@@ -1,23 +1,22 @@
-#include "upkeep/errand.h"
-
 #include <memory>
 
+#include "backup/maintenance/job.h"
 #include "cli/commands.h"
 
 namespace quorate::cli {
 
 Command errand_command() {
-  const auto options = std::make_shared<upkeep::ErrandOptions>();
+  const auto options = std::make_shared<maintenance::JobOptions>();
   return {"errand",
           "Prepare a member's data, or put keys back. The agent runs this.",
-          {{"--errand-file FILE", &options->errand_file, "What to do, as JSON.", true},
+          {{"--errand-file FILE", &options->job_file, "What to do, as JSON.", true},
            {"--volume DIR", &options->volume, "Where the member's volume is mounted.", true},
            {"--data-directory DIR", &options->data_directory, "The member's present one, within the volume.", true},
            {"--etcd FILE", &options->etcd, "etcd's executable.", true},
            {"--etcd-socket FILE", &options->etcd_socket, "The Unix socket of the live etcd."},
            {"--jwt-key-file FILE", &options->jwt_key_file, "The key with which the live etcd signs its tokens."}},
           [options]() -> Status {
-            const Status outcome = upkeep::run_errand(*options);
+            const Status outcome = maintenance::run_job(*options);
             // The report has told why, and must stay the last line.
             return outcome ? outcome : Error{outcome.error().code, "", ""};
           }};

@@ -7,11 +7,11 @@
 #include <memory>
 
 #include "api/names.h"
-#include "base/files.h"
-#include "base/format.h"
-#include "base/trimmed.h"
 #include "cli/cluster.h"
 #include "cli/tunnel.h"
+#include "lib/base/files.h"
+#include "lib/base/format.h"
+#include "lib/base/trimmed.h"
 
 namespace quorate::cli {
 namespace {
@@ -44,7 +44,7 @@ Result<std::string> endpoints_for(const EtcdctlArguments& arguments, const Clust
     urls.push_back(scheme + api::host_and_port(json::text(member, "/spec/address"), port));
   }
   if (!urls.empty()) return join(urls, ",");
-  return Error{"NotFound", "", format("no member of {} serves: name one with --member", cluster.title())};
+  return Error{Code::NotFound, "", format("no member of {} serves: name one with --member", cluster.title())};
 }
 
 // Nothing while the spec leaves auth off.
@@ -69,11 +69,11 @@ Status run_to_end(std::vector<std::string> command, std::vector<std::string> var
   const std::vector<char*> words = pointers_to(command);
   pid_t child = 0;
   if (posix_spawnp(&child, words.front(), nullptr, nullptr, words.data(), pointers_to(variables).data()) != 0) {
-    return Error{"NotFound", "", "there is no etcdctl on PATH"};
+    return Error{Code::NotFound, "", "there is no etcdctl on PATH"};
   }
   int outcome = -1;
   waitpid(child, &outcome, 0);
-  return outcome == 0 ? Status() : Error{"EtcdctlFailed", "", ""};
+  return outcome == 0 ? Status() : Error{Code::EtcdctlFailed, "", ""};
 }
 
 Status run_etcdctl(const EtcdctlArguments& arguments) {
@@ -98,7 +98,7 @@ Status run_etcdctl(const EtcdctlArguments& arguments) {
     if (content.empty()) continue;
     const int file = files.emplace_back(memfd_create(key, 0)).number();
     if (write(file, content.data(), content.size()) != std::ssize(content)) {
-      return Error{"FileError", "", format("cannot keep {} in memory", key)};
+      return Error{Code::FileError, "", format("cannot keep {} in memory", key)};
     }
     command.push_back(format("--{}=/proc/self/fd/{}", flag, file));
   }

@@ -1,12 +1,12 @@
-#include "node/installer.h"
+#include "hosts/nodes/installer/installer.h"
 
 #include <csignal>
 #include <fstream>
 #include <memory>
 
-#include "base/files.h"
-#include "base/log.h"
 #include "cli/commands.h"
+#include "lib/base/files.h"
+#include "lib/base/log.h"
 
 namespace quorate::cli {
 namespace {
@@ -24,12 +24,12 @@ Status install(const InstallerArguments& arguments) {
   QUORATE_TRY(order);
   const Result<std::string> files = arguments.files.empty() ? std::string() : read_file(arguments.files);
   QUORATE_TRY(files);
-  const std::string report = api::encode_report(node::carry_out(*order, *files));
+  const std::string report = api::encode_report(installer::carry_out(*order, *files));
   Log().with("report", report).info("done");
   // It is a mount, and so cannot be renamed into place.
   std::ofstream file(arguments.report_file);
   return file << report << std::flush ? Status()
-                                      : Error{"FileError", "write " + arguments.report_file, "it was refused"};
+                                      : Error{Code::FileError, "write " + arguments.report_file, "it was refused"};
 }
 
 Status stand_guard() {

@@ -5,9 +5,9 @@
 
 #include <csignal>
 
-#include "base/files.h"
 #include "cli/exit_code.h"
-#include "net/deadline.h"
+#include "lib/base/files.h"
+#include "lib/net/deadline.h"
 
 namespace quorate::cli {
 

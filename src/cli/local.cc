@@ -10,10 +10,10 @@ Parameters LocalFlags::parameters() {
           {"--root DIR", &root, "With --local: where the node's files are mounted, if not at /."}};
 }
 
-Status run_local_task(local::StandIn& stand_in, const std::string& kind, const json::object& request,
+Status run_local_task(local::LocalOperator& local_operator, const std::string& kind, const json::object& request,
                       const std::stop_token& stop) {
   Meter meter;
-  const auto outcome = stand_in.run_task(kind, request, std::bind_front(&Meter::say, &meter), stop);
+  const auto outcome = local_operator.run_task(kind, request, std::bind_front(&Meter::say, &meter), stop);
   meter.erase();
   QUORATE_TRY(outcome);
   print(*outcome);
@@ -30,9 +30,9 @@ Command renew_command() {
   const auto renew = [arguments]() -> Status {
     if (!arguments->local.given)
       return invalid_flag("the operator renews certificates by itself; without one, add --local");
-    const auto stand_in = arguments->local.open(arguments->name);
-    QUORATE_TRY(stand_in);
-    const auto done = (*stand_in)->renew();
+    const auto local_operator = arguments->local.open(arguments->name);
+    QUORATE_TRY(local_operator);
+    const auto done = (*local_operator)->renew();
     QUORATE_TRY(done);
     for (const std::string& line : *done) print(line);
     return {};

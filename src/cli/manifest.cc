@@ -1,11 +1,11 @@
 #include "cli/manifest.h"
 
 #include "api/codec.h"
-#include "base/files.h"
-#include "base/format.h"
 #include "cli/arguments.h"
 #include "cli/words.h"
-#include "kube/yaml.h"
+#include "lib/base/files.h"
+#include "lib/base/format.h"
+#include "lib/kube/yaml.h"
 
 namespace quorate::cli {
 namespace {

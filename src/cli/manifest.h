@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 namespace quorate::cli {
 
-// The one EtcdCluster among a file's documents; "-" is standard input. Fails with "InvalidFlag", also for a field that
+// The one EtcdCluster among a file's documents; "-" is standard input. Fails with InvalidFlag, also for a field that
 // the spec does not have, which would otherwise be dropped in silence.
 Result<json::value> read_manifest(const std::string& file);
 

@@ -7,15 +7,15 @@
 #include "agent/source.h"
 #include "api/codec.h"
 #include "api/names.h"
-#include "base/format.h"
+#include "backup/druid/resources.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
 #include "cli/stateful_source.h"
 #include "cli/tunnel.h"
-#include "druid/resources.h"
+#include "lib/base/format.h"
 #include "operator/druid/objects.h"
 #include "operator/migration.h"
-#include "plan/source.h"
+#include "plan/core/source.h"
 
 namespace quorate::cli {
 namespace {
@@ -34,7 +34,7 @@ struct MigrateArguments {
   Output output;
 };
 
-Error refusal(std::string cause) { return {"SourceRefused", "", std::move(cause)}; }
+Error refusal(std::string cause) { return {Code::SourceRefused, "", std::move(cause)}; }
 
 struct Inquiry {
   const MigrateArguments& arguments;

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "base/format.h"
 #include "cli/commands.h"
+#include "lib/base/format.h"
 
 namespace quorate::cli {
 namespace {
@@ -15,7 +15,7 @@ struct OperatorArguments {
 };
 
 Status run_operator(OperatorArguments arguments) {
-  const auto refuse = [](std::string cause) { return Error{"InvalidFlag", "", std::move(cause)}; };
+  const auto refuse = [](std::string cause) { return Error{Code::InvalidFlag, "", std::move(cause)}; };
   operate::Options& options = arguments.options;
   options.defaults.version = api::parse_version(arguments.default_version);
   if (!api::is_supported(options.defaults.version)) {

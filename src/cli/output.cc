@@ -2,9 +2,9 @@
 
 #include <cstdio>
 
-#include "base/format.h"
 #include "cli/arguments.h"
-#include "kube/yaml.h"
+#include "lib/base/format.h"
+#include "lib/kube/yaml.h"
 
 namespace quorate::cli {
 

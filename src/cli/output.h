@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "base/json.h"
 #include "cli/commands.h"
+#include "lib/base/json.h"
 
 namespace quorate::cli {
 

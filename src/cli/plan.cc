@@ -1,14 +1,14 @@
 #include <memory>
 
 #include "api/codec.h"
-#include "base/format.h"
 #include "cli/arguments.h"
 #include "cli/cluster.h"
 #include "cli/console.h"
 #include "cli/manifest.h"
 #include "hosts/nodes/observe.h"
 #include "hosts/template_check.h"
-#include "plan/forecast.h"
+#include "lib/base/format.h"
+#include "plan/preview/forecast.h"
 
 namespace quorate::cli {
 namespace {
@@ -35,7 +35,7 @@ Status add_members(const kube::Client& client, plan::Observation& objects) {
   const std::string& ns = objects.metadata.namespace_name;
   for (const api::MemberRef& reference : objects.status.member_refs) {
     const auto object = client.get(hosts::kMembers, {ns, reference.name});
-    if (object.failed_with("NotFound")) continue;
+    if (object.failed_with(Code::NotFound)) continue;
     QUORATE_TRY(object);
     const api::EtcdMember member = api::read_member(*object);
     plan::Volume& volume =
@@ -52,11 +52,11 @@ Status add_members(const kube::Client& client, plan::Observation& objects) {
   return {};
 }
 
-Status add_places(const kube::Client& client, const api::NodesHost& host, plan::Observation& objects) {
+Status add_nodes(const kube::Client& client, const api::NodesHost& host, plan::Observation& objects) {
   const auto nodes = client.list(kube::kNodes, {.labels = host.selector_text()});
   QUORATE_TRY(nodes);
   for (const json::value& node : nodes->items) {
-    objects.places.emplace_back(hosts::nodes::observe_place(node, nullptr, nullptr, "")).matches = true;
+    objects.nodes.emplace_back(hosts::nodes::observe_node(node, nullptr, nullptr, "")).matches = true;
   }
   return {};
 }
@@ -80,11 +80,11 @@ std::vector<plan::Problem> missing_objects(const kube::Client& client, const api
   }
   std::vector<plan::Problem> problems;
   for (const std::string& name : secrets) {
-    if (!client.get(kube::kSecrets, {cluster.metadata.namespace_name, name}).failed_with("NotFound")) continue;
+    if (!client.get(kube::kSecrets, {cluster.metadata.namespace_name, name}).failed_with(Code::NotFound)) continue;
     problems.push_back({"SecretUnusable", format("the Secret {} does not exist: create it", name)});
   }
   const std::string name = spec.hosts.pods.storage.class_name.value_or("");
-  if (!name.empty() && client.get(kStorageClasses, {"", name}).failed_with("NotFound")) {
+  if (!name.empty() && client.get(kStorageClasses, {"", name}).failed_with(Code::NotFound)) {
     problems.push_back({"StorageClassMissing",
                         format("the StorageClass {} does not exist, so only volumes made by hand can be bound", name)});
   }
@@ -99,9 +99,9 @@ Result<plan::Forecast> foresee(const kube::Client& client, const json::value& pr
   plan::Observation objects{.metadata = cluster.metadata, .spec = cluster.spec, .status = cluster.status};
   objects.defaults = {.version = api::kDefaultVersion, .agent_image = cluster.status.agent_image};
   QUORATE_TRY(add_members(client, objects));
-  if (next.hosts.nodes) QUORATE_TRY(add_places(client, *next.hosts.nodes, objects));
+  if (next.hosts.nodes) QUORATE_TRY(add_nodes(client, *next.hosts.nodes, objects));
   if (cluster.status.condition("ControlPlaneUpToDate") != nullptr) {
-    objects.estate.control_plane = plan::ControlPlane{.name = "the control plane"};
+    objects.capi_cluster.control_plane = plan::ControlPlane{.name = "the control plane"};
   }
   auto unknown = hosts::find_unknown_fields(client, cluster.metadata, next);
   QUORATE_TRY(unknown);
@@ -117,7 +117,7 @@ void print_list(const char* title, const std::vector<std::string>& lines) {
 void show(const plan::Forecast& forecast, const Output& output) {
   std::vector<std::string> problems;
   problems.reserve(forecast.problems.size());
-  for (const plan::Problem& problem : forecast.problems) problems.push_back(problem.code + ": " + problem.message);
+  for (const plan::Problem& problem : forecast.problems) problems.push_back(problem.reason + ": " + problem.message);
   std::vector<std::string> route;
   route.reserve(forecast.route.size());
   for (const api::Version release : forecast.route) route.push_back(release.text());
@@ -156,7 +156,7 @@ Status plan_change(const PlanArguments& arguments) {
   manifest->at("metadata").as_object()["namespace"] = ref.ns;
 
   auto present = client->get(hosts::kClusters, ref);
-  if (present.failed_with("NotFound")) present = json::value();
+  if (present.failed_with(Code::NotFound)) present = json::value();
   QUORATE_TRY(present);
   const auto wanted = try_out(*client, *std::move(manifest), *present);
   QUORATE_TRY(wanted);
@@ -170,7 +170,7 @@ Status plan_change(const PlanArguments& arguments) {
   const auto forecast = foresee(*client, *present, *wanted);
   QUORATE_TRY(forecast);
   show(*forecast, arguments.output);
-  return forecast->problems.empty() ? Status() : Error{"WouldDegrade", "", ""};
+  return forecast->problems.empty() ? Status() : Error{Code::WouldDegrade, "", ""};
 }
 
 }  // namespace

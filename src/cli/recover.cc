@@ -1,11 +1,11 @@
 #include <memory>
 
-#include "base/format.h"
 #include "cli/arguments.h"
 #include "cli/cluster.h"
 #include "cli/console.h"
 #include "cli/interruption.h"
 #include "cli/local.h"
+#include "lib/base/format.h"
 
 namespace quorate::cli {
 namespace {
@@ -20,7 +20,7 @@ struct RecoverArguments {
 };
 
 // Has the operator say what the recovery would do.
-Status rehearse(const Cluster& cluster, json::object request) {
+Status preview_change(const Cluster& cluster, json::object request) {
   request["dryRun"] = true;
   auto task = cluster.create_task("recoverQuorum", std::move(request));
   QUORATE_TRY(task);
@@ -46,14 +46,14 @@ Status ask(const RecoverArguments& arguments, const std::string& cluster, const 
 Status recover_locally(const RecoverArguments& arguments, const json::object& request, const std::stop_token& stop) {
   QUORATE_TRY(refuse_flags({{"--no-wait", arguments.task.no_wait}, {"--output", !arguments.task.output.is_text()}},
                            "does not go with --local"));
-  const auto stand_in = arguments.local.open(arguments.name);
-  QUORATE_TRY(stand_in);
-  json::object rehearsal = request;
-  rehearsal["dryRun"] = true;
-  QUORATE_TRY(run_local_task(**stand_in, "recoverQuorum", rehearsal, stop));
+  const auto local_operator = arguments.local.open(arguments.name);
+  QUORATE_TRY(local_operator);
+  json::object preview = request;
+  preview["dryRun"] = true;
+  QUORATE_TRY(run_local_task(**local_operator, "recoverQuorum", preview, stop));
   if (arguments.dry_run) return {};
-  QUORATE_TRY(ask(arguments, (*stand_in)->name(), stop));
-  return run_local_task(**stand_in, "recoverQuorum", request, stop);
+  QUORATE_TRY(ask(arguments, (*local_operator)->name(), stop));
+  return run_local_task(**local_operator, "recoverQuorum", request, stop);
 }
 
 Status recover(const RecoverArguments& arguments) {
@@ -71,7 +71,7 @@ Status recover(const RecoverArguments& arguments) {
     request["dryRun"] = true;
     return cluster->run_task("recoverQuorum", std::move(request), arguments.task);
   }
-  if (!arguments.yes || !arguments.task.no_wait) QUORATE_TRY(rehearse(*cluster, request));
+  if (!arguments.yes || !arguments.task.no_wait) QUORATE_TRY(preview_change(*cluster, request));
   QUORATE_TRY(ask(arguments, cluster->title(), interruption.token()));
   return cluster->run_task("recoverQuorum", std::move(request), arguments.task);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 namespace quorate::cli {
 

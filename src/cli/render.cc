@@ -1,14 +1,14 @@
-#include "local/render.h"
+#include "operator/local/render.h"
 
 #include <memory>
 
-#include "base/files.h"
-#include "base/format.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
 #include "cli/manifest.h"
-#include "kube/resource.h"
-#include "net/address.h"
+#include "lib/base/files.h"
+#include "lib/base/format.h"
+#include "lib/kube/resource.h"
+#include "lib/net/address.h"
 
 namespace quorate::cli {
 namespace {

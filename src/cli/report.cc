@@ -3,12 +3,12 @@
 #include <sstream>
 
 #include "api/names.h"
-#include "base/format.h"
 #include "cli/cluster.h"
 #include "cli/console.h"
 #include "cli/redaction.h"
 #include "hosts/cluster_api.h"
 #include "hosts/objects.h"
+#include "lib/base/format.h"
 
 namespace quorate::cli {
 namespace {
@@ -76,7 +76,7 @@ class Gatherer {
   std::vector<json::value> list(const kube::Resource& kind, const kube::ListOptions& options) {
     auto listed = client_.list(kind, options);
     if (listed) return std::move(listed->items);
-    if (!listed.failed_with("NotFound")) gaps_.emplace_back(listed.error().message());
+    if (!listed.failed_with(Code::NotFound)) gaps_.emplace_back(listed.error().message());
     return {};
   }
 

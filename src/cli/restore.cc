@@ -1,16 +1,16 @@
-#include "restore/restore.h"
+#include "backup/restore/restore.h"
 
 #include <memory>
 
-#include "base/format.h"
+#include "backup/maintenance/work.h"
 #include "cli/arguments.h"
 #include "cli/cluster.h"
 #include "cli/console.h"
 #include "cli/interruption.h"
 #include "cli/local.h"
 #include "cli/words.h"
-#include "net/url.h"
-#include "upkeep/work.h"
+#include "lib/base/format.h"
+#include "lib/net/url.h"
 
 namespace quorate::cli {
 namespace {
@@ -80,7 +80,7 @@ Status restore_locally(const RestoreArguments& arguments, const api::Moment& mom
                            "does not go with --local"));
   const auto opened = arguments.local.open(arguments.name);
   QUORATE_TRY(opened);
-  local::StandIn& stand_in = **opened;
+  local::LocalOperator& local_operator = **opened;
   json::object request = request_for(arguments, moment);
   if (arguments.from.empty()) {
     QUORATE_TRY(arguments.store.refuse());
@@ -89,17 +89,18 @@ Status restore_locally(const RestoreArguments& arguments, const api::Moment& mom
     QUORATE_TRY(from);
     constexpr std::string_view kOnThisNode = "file://";
     const Result<std::string> url =
-        from->url.starts_with(kOnThisNode) ? stand_in.stage(from->url.substr(kOnThisNode.size())) : from->url;
+        from->url.starts_with(kOnThisNode) ? local_operator.stage(from->url.substr(kOnThisNode.size())) : from->url;
     QUORATE_TRY(url);
     // No Secret can have such a name.
-    stand_in.add_secret("--credentials-dir", from->settings);
-    stand_in.add_secret("--keys-dir", from->keys);
+    local_operator.add_secret("--credentials-dir", from->settings);
+    local_operator.add_secret("--keys-dir", from->keys);
     request["from"] = store_reference(*url, "--credentials-dir", from->keys.empty() ? "" : "--keys-dir");
   }
   const std::string source =
       format("{} in {}", describe(moment), arguments.from.empty() ? "its backup" : arguments.from);
-  QUORATE_TRY(confirm(consequence_of(arguments, stand_in.name(), stand_in.has_backup(), source), arguments.yes, stop));
-  return run_local_task(stand_in, "restore", request, stop);
+  QUORATE_TRY(confirm(consequence_of(arguments, local_operator.name(), local_operator.has_backup(), source),
+                      arguments.yes, stop));
+  return run_local_task(local_operator, "restore", request, stop);
 }
 
 Status restore_cluster(const RestoreArguments& arguments, const api::Moment& moment, const std::stop_token& stop) {
@@ -176,7 +177,7 @@ Status restore_directory(const RestoreArguments& arguments, const api::Moment& m
                                  .stop = stop};
   const auto outcome = restore::restore(*from, options, identity, arguments.data_directory);
   meter.erase();
-  if (!outcome && stop.stop_requested()) return Error{"Cancelled", "", "interrupted; nothing was restored"};
+  if (!outcome && stop.stop_requested()) return Error{Code::Cancelled, "", "interrupted; nothing was restored"};
   QUORATE_TRY(outcome);
 
   for (const std::string& warning : outcome->warnings) remark("Warning: " + warning);
@@ -184,8 +185,8 @@ Status restore_directory(const RestoreArguments& arguments, const api::Moment& m
     arguments.task.output.print(to_json(*outcome, arguments.data_directory));
     return {};
   }
-  print(format("Restored {} into {}: {} and {}.", upkeep::describe_point(*outcome), arguments.data_directory,
-               upkeep::count_of(outcome->keys, "key"), upkeep::count_of(outcome->leases, "lease")));
+  print(format("Restored {} into {}: {} and {}.", maintenance::describe_point(*outcome), arguments.data_directory,
+               maintenance::count_of(outcome->keys, "key"), maintenance::count_of(outcome->leases, "lease")));
   if (outcome->served_revision != outcome->revision) {
     print(format("etcd goes on from revision {}, so that clients that cache notice.", outcome->served_revision));
   }

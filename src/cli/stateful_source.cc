@@ -6,9 +6,9 @@
 
 #include "api/names.h"
 #include "api/owned_flags.h"
-#include "base/format.h"
 #include "hosts/objects.h"
-#include "net/url.h"
+#include "lib/base/format.h"
+#include "lib/net/url.h"
 
 namespace quorate::cli {
 namespace {

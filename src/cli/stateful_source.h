@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 // What the objects of an etcd in a StatefulSet say of it.
 namespace quorate::cli {

@@ -9,7 +9,7 @@
 #include "cli/interruption.h"
 #include "cli/local.h"
 #include "cli/status_text.h"
-#include "net/deadline.h"
+#include "lib/net/deadline.h"
 
 namespace quorate::cli {
 namespace {
@@ -31,9 +31,9 @@ struct StatusArguments {
 // A fleet's clusters, or one cluster and then its members.
 Result<std::vector<json::value>> read_objects(const StatusArguments& arguments, const std::stop_token& stop) {
   if (arguments.local.given) {
-    const auto stand_in = arguments.local.open(arguments.name);
-    QUORATE_TRY(stand_in);
-    return (*stand_in)->status();
+    const auto local_operator = arguments.local.open(arguments.name);
+    QUORATE_TRY(local_operator);
+    return (*local_operator)->status();
   }
   if (arguments.is_fleet()) {
     auto clusters = list_clusters(arguments.kubectl, arguments.everywhere, arguments.selector, stop);
@@ -61,19 +61,19 @@ void show(const StatusArguments& arguments, const std::vector<json::value>& obje
 // An outage is just what one watches for, so an error does not end it.
 Status watch(const StatusArguments& arguments, std::vector<json::value> shown, const std::stop_token& stop) {
   const bool redraws = isatty(STDOUT_FILENO) != 0 && arguments.output.is_text();
-  std::string complaint;
+  std::string last_error;
   while (std::fflush(stdout) == 0 && net::sleep_for(kBetweenLooks, stop)) {
     auto objects = read_objects(arguments, stop);
     if (!objects) {
-      if (!stop.stop_requested() && std::exchange(complaint, objects.error().message()).empty()) remark(complaint);
+      if (!stop.stop_requested() && std::exchange(last_error, objects.error().message()).empty()) remark(last_error);
       continue;
     }
-    if (std::exchange(complaint, "").empty() && *objects == shown && !redraws) continue;
+    if (std::exchange(last_error, "").empty() && *objects == shown && !redraws) continue;
     std::fputs(redraws ? "\x1b[H\x1b[2J" : "\n", stdout);
     shown = *std::move(objects);
     show(arguments, shown);
   }
-  return Error{"Cancelled", "", ""};
+  return Error{Code::Cancelled, "", ""};
 }
 
 Status show_status(const StatusArguments& arguments) {

@@ -4,9 +4,9 @@
 
 #include "api/advisories.h"
 #include "api/codec.h"
-#include "base/format.h"
 #include "cli/console.h"
-#include "kube/resource.h"
+#include "lib/base/format.h"
+#include "lib/kube/resource.h"
 
 namespace quorate::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 // How `status` looks to people.
 namespace quorate::cli {

@@ -1,10 +1,10 @@
 #include <memory>
 
-#include "base/format.h"
 #include "cli/arguments.h"
 #include "cli/cluster.h"
 #include "cli/console.h"
 #include "cli/interruption.h"
+#include "lib/base/format.h"
 
 // The commands that do little more than make one EtcdTask.
 namespace quorate::cli {

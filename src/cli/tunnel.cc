@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::cli {
 
@@ -25,7 +25,7 @@ Result<std::string> Tunnel::open(const KubectlFlags& flags, const kube::Ref& pod
     if (heard_.wait_for(lock, 100ms, [&] { return !address_.empty(); })) return address_;
   }
   const std::scoped_lock lock(mutex_);
-  return Error{"ApiUnreachable", "kubectl port-forward", last_line_.empty() ? "it does not answer" : last_line_};
+  return Error{Code::ApiUnreachable, "kubectl port-forward", last_line_.empty() ? "it does not answer" : last_line_};
 }
 
 void Tunnel::hear(std::string_view line) {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <mutex>
 
-#include "base/process.h"
 #include "cli/cluster.h"
+#include "lib/base/process.h"
 
 namespace quorate::cli {
 

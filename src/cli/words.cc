@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kube/resource.h"
+#include "lib/kube/resource.h"
 
 // The names that Cluster API's contract v1beta2 fixes.
 namespace quorate::hosts {

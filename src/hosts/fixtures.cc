@@ -5,9 +5,9 @@
 
 #include "api/codec.h"
 #include "api/names.h"
-#include "base/format.h"
 #include "hosts/objects.h"
-#include "plan/settings.h"
+#include "lib/base/format.h"
+#include "plan/core/settings.h"
 
 namespace quorate::hosts {
 namespace {

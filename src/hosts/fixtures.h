@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "api/cluster.h"
-#include "base/json.h"
+#include "lib/base/json.h"
 
 // The Services, the NetworkPolicy, the disruption budget and the ConfigMap of endpoints.
 namespace quorate::hosts {

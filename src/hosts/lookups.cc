@@ -17,7 +17,7 @@ Result<json::value> Lookups::remember(const std::string& key, Time now, Duration
   const auto known = entries_.find(key);
   if (known != entries_.end() && now - known->second.read_at < max_age) return known->second.object;
   Result<json::value> answer = read();
-  if (answer.failed_with("NotFound")) answer = json::value();
+  if (answer.failed_with(Code::NotFound)) answer = json::value();
   if (!answer) return known != entries_.end() && max_age > 0s ? Result<json::value>(known->second.object) : answer;
   entries_[key] = {now, *answer};
   return answer;
@@ -56,7 +56,7 @@ Result<json::value> Lookups::list(const kube::Resource& resource, const kube::Li
       item.at("metadata").as_object().erase("managedFields");
       items.push_back(std::move(item));
     });
-    if (!listed && !listed.failed_with("NotFound")) return listed.error();
+    if (!listed && !listed.failed_with(Code::NotFound)) return listed.error();
     return json::value(std::move(items));
   });
 }

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "base/time.h"
-#include "kube/client.h"
+#include "lib/base/time.h"
+#include "lib/kube/client.h"
 
 namespace quorate::hosts {
 

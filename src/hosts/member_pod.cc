@@ -2,9 +2,9 @@
 
 #include "api/codec.h"
 #include "api/names.h"
-#include "base/format.h"
 #include "hosts/objects.h"
 #include "hosts/pod_pieces.h"
+#include "lib/base/format.h"
 
 namespace quorate::hosts {
 namespace {

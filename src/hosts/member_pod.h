@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "api/member.h"
-#include "base/json.h"
+#include "lib/base/json.h"
 
 namespace quorate::hosts {
 

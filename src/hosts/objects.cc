@@ -4,8 +4,8 @@
 
 #include "api/names.h"
 #include "api/node.h"
-#include "base/base64.h"
-#include "base/format.h"
+#include "lib/base/base64.h"
+#include "lib/base/format.h"
 
 namespace quorate::hosts {
 namespace {
@@ -68,7 +68,7 @@ bool belongs_to(const json::value& object, const std::string& cluster) {
 }
 
 Error name_taken(const kube::Resource& resource, const std::string& name) {
-  return {"NameTaken", "",
+  return {Code::NameTaken, "",
           format("the {} {} exists and is not this cluster's: delete it, or give the cluster another name",
                  resource.kind, name)};
 }
@@ -108,7 +108,7 @@ void merge(json::value& base, const json::value& over) {
 Status create_own(const kube::Client& client, const kube::Resource& resource, const json::value& wanted,
                   const std::string& cluster) {
   Status created = client.create(resource, wanted);
-  if (!created.failed_with("AlreadyExists")) return created;
+  if (!created.failed_with(Code::AlreadyExists)) return created;
   const auto existing = client.get(resource, kube::ref_of(wanted));
   return existing && !belongs_to(*existing, cluster) ? name_taken(resource, kube::name_of(wanted)) : created;
 }
@@ -116,7 +116,7 @@ Status create_own(const kube::Client& client, const kube::Resource& resource, co
 Status apply_own(const kube::Client& client, const kube::Resource& resource, const json::value& object) {
   const kube::Ref ref = kube::ref_of(object);
   const auto existing = client.get(resource, ref);
-  if (!existing && !existing.failed_with("NotFound")) return existing.error();
+  if (!existing && !existing.failed_with(Code::NotFound)) return existing.error();
   if (existing && !belongs_to(*existing, kube::annotation_of(object, kClusterAnnotation))) {
     return name_taken(resource, ref.name);
   }
@@ -137,7 +137,7 @@ Status remove_seen(const kube::Client& client, const kube::Resource& resource, c
   if (object.is_null()) return {};
   const Status removed = client.remove(resource, kube::ref_of(object),
                                        {.uid = kube::uid_of(object), .propagation = kube::Propagation::Background});
-  return removed.failed_with("NotFound") ? Status() : removed;
+  return removed.failed_with(Code::NotFound) ? Status() : removed;
 }
 
 Status patch_seen(const kube::Client& client, const kube::Resource& resource, const json::value& seen,

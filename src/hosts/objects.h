@@ -3,8 +3,8 @@
 #include <string>
 
 #include "api/values.h"
-#include "base/json.h"
-#include "kube/client.h"
+#include "lib/base/json.h"
+#include "lib/kube/client.h"
 
 // What all the Kubernetes objects of a cluster have in common.
 namespace quorate::hosts {
@@ -33,7 +33,7 @@ bool contains(const json::value& actual, const json::value& wanted);
 // Objects merge, and null removes. Lists of named things merge by name, and other lists replace.
 void merge(json::value& base, const json::value& over);
 
-// Fails with "NameTaken" if an object of another's has the name.
+// Fails with NameTaken if an object of another's has the name.
 Status create_own(const kube::Client& client, const kube::Resource& resource, const json::value& wanted,
                   const std::string& cluster);
 // Applies server-side, but never to an object of another's.

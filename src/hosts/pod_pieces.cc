@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "api/names.h"
-#include "base/format.h"
 #include "hosts/objects.h"
+#include "lib/base/format.h"
 
 namespace quorate::hosts {
 namespace {

@@ -1,8 +1,8 @@
 #include "hosts/static_pod.h"
 
-#include "base/format.h"
 #include "hosts/objects.h"
 #include "hosts/pod_pieces.h"
+#include "lib/base/format.h"
 
 namespace quorate::hosts {
 namespace {

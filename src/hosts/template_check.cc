@@ -19,14 +19,14 @@ Result<std::string> find_unknown_fields(const kube::Client& client, const api::M
   merge_template(pod, parsed(wishes));
   merge(pod, json::object{{"metadata", json::object{{"name", cluster.name}, {"namespace", cluster.namespace_name}}}});
   const auto answer = client.dry_run().create(kube::kPods, std::move(pod));
-  if (answer.failed_with("BadRequest")) {
+  if (answer.failed_with(Code::BadRequest)) {
     const std::string& cause = answer.error().cause;
     constexpr std::string_view kLead = "cannot be handled as a Pod: ";
     const size_t lead = cause.find(kLead);
     return lead == std::string::npos ? cause : cause.substr(lead + kLead.size());
   }
   // Any other refusal comes after the reading, or says nothing of it.
-  for (const char* code : {"ApiUnreachable", "Timeout", "TooManyRequests", "Cancelled"}) {
+  for (Code code : {Code::ApiUnreachable, Code::Timeout, Code::TooManyRequests, Code::Cancelled}) {
     if (answer.failed_with(code)) return answer.error();
   }
   return std::string();

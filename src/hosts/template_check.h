@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/cluster.h"
-#include "kube/client.h"
+#include "lib/kube/client.h"
 
 namespace quorate::hosts {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "api/backup_codec.h"
-#include "base/format.h"
 #include "hosts/objects.h"
 #include "hosts/pod_pieces.h"
-#include "plan/settings.h"
+#include "lib/base/format.h"
+#include "plan/core/settings.h"
 
 namespace quorate::hosts {
 namespace {
@@ -82,16 +82,16 @@ object essentials(const api::Metadata& cluster, const api::Backup& backup, const
                           {"volumes", std::move(volumes)}}}};
 }
 
-api::ErrandReport outcome_of(const json::value& pod, const json::value& ended) {
+api::JobReport outcome_of(const json::value& pod, const json::value& ended) {
   const std::string message = json::text(ended, "/message");
-  if (auto outcome = api::decode<api::ErrandReport>(message);
-      outcome && outcome->state != api::ErrandReport::State::Running) {
+  if (auto outcome = api::decode<api::JobReport>(message);
+      outcome && outcome->state != api::JobReport::State::Running) {
     return *std::move(outcome);
   }
   std::vector<std::string> causes{json::text(ended, "/reason"), json::text(pod, "/status/message"), message};
   std::erase(causes, "");
-  return {.state = api::ErrandReport::State::Failed,
-          .code = "WorkerFailed",
+  return {.state = api::JobReport::State::Failed,
+          .code = Code::WorkerFailed,
           .message = format("the Pod {} ended without a result: {}", kube::name_of(pod), join(causes, ": "))};
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "hosts/member_pod.h"
-#include "plan/observation.h"
+#include "plan/core/observation.h"
 
 // The Pod that verifies, compacts or copies a backup for a task, away from etcd's memory and disk.
 namespace quorate::hosts {

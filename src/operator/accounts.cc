@@ -4,12 +4,12 @@
 
 #include "api/codec.h"
 #include "api/names.h"
-#include "base/format.h"
-#include "base/trimmed.h"
 #include "hosts/fixtures.h"
+#include "lib/base/format.h"
+#include "lib/base/trimmed.h"
 #include "operator/certificates.h"
 #include "operator/execute.h"
-#include "plan/settings.h"
+#include "plan/core/settings.h"
 
 namespace quorate::operate {
 namespace {
@@ -48,7 +48,7 @@ plan::User observe_user(const View& view, hosts::Lookups& lookups, api::EtcdUser
   const std::string name = object.secret_name();
   plan::User user{std::move(object)};
   user.certificate_name = certificate_name_of(user.object);
-  Result<json::value> secret = named(view.snapshot.secrets, name);
+  Result<json::value> secret = named(view.objects.secrets, name);
   if (secret->is_null()) secret = lookups.get(kube::kSecrets, {cluster.namespace_name, name}, view.now, kLookupMaxAge);
   if (!secret) {
     user.flaw = secret.error().message();
@@ -77,14 +77,14 @@ json::value render_root_secret(const View& view) {
 // Unless the spec refers to it, which is how a generated password is kept.
 const json::value& published_root_secret(const View& view) {
   const std::string name = api::root_secret_name(view.seen.metadata.name);
-  return named(view.snapshot.secrets, view.seen.spec.auth.root_password_secret_ref == api::SecretRef{name} ? "" : name);
+  return named(view.objects.secrets, view.seen.spec.auth.root_password_secret_ref == api::SecretRef{name} ? "" : name);
 }
 
 Result<std::string> root_password(const View& view, hosts::Lookups& lookups) {
   const std::optional<api::SecretRef>& ref = view.seen.spec.auth.root_password_secret_ref;
   if (!ref) return password_for(view, "root");
   const auto flaw = [&](const std::string& cause) {
-    return Error{"SecretUnusable", "",
+    return Error{Code::SecretUnusable, "",
                  format("the Secret {}, which spec.auth.rootPasswordSecretRef names, {}", ref->name, cause)};
   };
   const auto secret =
@@ -102,7 +102,7 @@ Result<std::string> root_password(const View& view, hosts::Lookups& lookups) {
 
 void observe_accounts(View& view, hosts::Lookups& lookups) {
   plan::Accounts& seen = view.seen.accounts;
-  for (const json::value& object : view.snapshot.users) {
+  for (const json::value& object : view.objects.users) {
     if (!kube::is_being_deleted(object)) seen.users.push_back(observe_user(view, lookups, api::read_user(object)));
   }
   std::ranges::sort(seen.users, {}, [](const plan::User& it) { return it.object.metadata.name; });
@@ -135,7 +135,7 @@ Status sync_root_secret(const kube::Client& client, const View& view) {
 }
 
 Status publish_user_secret(const kube::Client& client, const View& view, const plan::PublishUserSecret& action) {
-  const api::EtcdUser user = api::read_user(named(view.snapshot.users, action.user));
+  const api::EtcdUser user = api::read_user(named(view.objects.users, action.user));
   const auto secret = render_credentials(
       view, hosts::owned_metadata(view.seen.metadata, user.secret_name(), hosts::kUsers, user.metadata),
       {action.authority, certificate_name_of(user), action.with_trust}, login_of(view, user), "Opaque");

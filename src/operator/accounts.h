@@ -1,7 +1,7 @@
 #pragma once
 
 #include "operator/view.h"
-#include "plan/actions.h"
+#include "plan/core/actions.h"
 
 // EtcdUsers and root: their passwords, which follow from the control CA's seed, and their Secrets.
 namespace quorate::operate {

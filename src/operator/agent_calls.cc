@@ -10,8 +10,9 @@ namespace {
 
 template <typename Call>
 Status with_agent(const Agents& agents, const std::string& member, const Call& call) {
-  control::Link* link = agents.link(member);
-  Status outcome = link != nullptr ? call(*link) : Error{"AgentUnreachable", "call the agent", "it has no address"};
+  protocol::AgentConnection* connection = agents.connection(member);
+  Status outcome =
+      connection != nullptr ? call(*connection) : Error{Code::AgentUnreachable, "call the agent", "it has no address"};
   if (outcome) return outcome;
   return Error{outcome.error().code, outcome.error().operation + " on " + member, outcome.error().cause};
 }
@@ -27,7 +28,7 @@ api::Assignment with_secrets(const View& view, api::Assignment assignment) {
 }
 
 Status AgentCalls::operator()(const plan::IssueLeaf& action) const {
-  return with_agent(agents, action.member, [&](control::Link& agent) -> Status {
+  return with_agent(agents, action.member, [&](protocol::AgentConnection& agent) -> Status {
     const auto certificates = make_leaf(view, action, [&] { return agent.signing_request(action.side); });
     QUORATE_TRY(certificates);
     return agent.install(*certificates);
@@ -36,29 +37,30 @@ Status AgentCalls::operator()(const plan::IssueLeaf& action) const {
 
 Status AgentCalls::operator()(const plan::Assign& action) const {
   const auto& report = std::ranges::find(view.seen.members, action.member, &plan::Member::name)->report;
-  return with_agent(agents, action.member, [&](control::Link& agent) {
+  return with_agent(agents, action.member, [&](protocol::AgentConnection& agent) {
     return agent.assign(with_secrets(view, action.assignment), action.restart,
                         report ? report->assigned : std::nullopt);
   });
 }
 
 Status AgentCalls::operator()(const plan::Run& action) const {
-  return with_agent(agents, action.member, [&](control::Link& agent) { return agent.run(action.command); });
+  return with_agent(agents, action.member, [&](protocol::AgentConnection& agent) { return agent.run(action.command); });
 }
 
 Status AgentCalls::operator()(const plan::Instruct& action) const {
   return with_agent(agents, action.member,
-                    [&](control::Link& agent) { return agent.instruct(with_access(view, action)); });
+                    [&](protocol::AgentConnection& agent) { return agent.instruct(with_access(view, action)); });
 }
 
 Status AgentCalls::operator()(const plan::SetAccounts& action) const {
   api::Accounts accounts = view.accounts;
   accounts.auth = action.auth;
-  return with_agent(agents, action.member, [&](control::Link& agent) { return agent.set_accounts(accounts); });
+  return with_agent(agents, action.member,
+                    [&](protocol::AgentConnection& agent) { return agent.set_accounts(accounts); });
 }
 
 Status AgentCalls::operator()(const plan::CallSource& action) const {
-  return with_agent(agents, view.source_caller, [&](control::Link& agent) -> Status {
+  return with_agent(agents, view.source_caller, [&](protocol::AgentConnection& agent) -> Status {
     return agent.call_source(view.source_access, action.command);
   });
 }

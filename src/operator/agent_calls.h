@@ -1,7 +1,7 @@
 #pragma once
 
 #include "operator/view.h"
-#include "plan/actions.h"
+#include "plan/core/actions.h"
 
 namespace quorate::operate {
 

@@ -43,10 +43,10 @@ Turnstile& dialling() {
 
 }  // namespace
 
-void Agents::connect(const std::map<std::string, control::Target>& targets) {
+void Agents::connect(const std::map<std::string, protocol::Target>& targets) {
   std::erase_if(lines_, [&](const auto& line) {
     const auto wanted = targets.find(line.first);
-    return wanted == targets.end() || wanted->second != line.second.link->target();
+    return wanted == targets.end() || wanted->second != line.second.connection->target();
   });
   for (const auto& [member, target] : targets) {
     if (lines_.contains(member)) continue;
@@ -54,18 +54,18 @@ void Agents::connect(const std::map<std::string, control::Target>& targets) {
       dialling().leave(ticket);
       tell();
     };
-    lines_[member] = {wall_clock(), std::make_unique<control::Link>(target, on_change)};
+    lines_[member] = {wall_clock(), std::make_unique<protocol::AgentConnection>(target, on_change)};
   }
 }
 
-control::Link* Agents::link(const std::string& member) const {
+protocol::AgentConnection* Agents::connection(const std::string& member) const {
   const auto line = lines_.find(member);
-  return line == lines_.end() ? nullptr : line->second.link.get();
+  return line == lines_.end() ? nullptr : line->second.connection.get();
 }
 
 bool Agents::is_dialling(const std::string& member, Time now) const {
   const auto line = lines_.find(member);
-  return line != lines_.end() && now - line->second.opened < kTimeToDial && !line->second.link->latest();
+  return line != lines_.end() && now - line->second.opened < kTimeToDial && !line->second.connection->latest();
 }
 
 }  // namespace quorate::operate

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "control/link.h"
+#include "agent/protocol/connection.h"
 
 namespace quorate::operate {
 
@@ -15,16 +15,16 @@ class Agents {
   explicit Agents(std::function<void()> on_report) : on_report_(std::move(on_report)) {}
 
   // Keeps exactly these lines, by member. It waits its turn while many are being dialled.
-  void connect(const std::map<std::string, control::Target>& targets);
+  void connect(const std::map<std::string, protocol::Target>& targets);
   // Null if the member has no address.
-  [[nodiscard]] control::Link* link(const std::string& member) const;
+  [[nodiscard]] protocol::AgentConnection* connection(const std::string& member) const;
   // The line is so new that its silence means nothing.
   [[nodiscard]] bool is_dialling(const std::string& member, Time now) const;
 
  private:
   struct Line {
     Time opened;
-    std::unique_ptr<control::Link> link;
+    std::unique_ptr<protocol::AgentConnection> connection;
   };
 
   std::function<void()> on_report_;

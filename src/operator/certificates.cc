@@ -1,8 +1,8 @@
 #include "operator/certificates.h"
 
 #include "api/names.h"
-#include "base/format.h"
-#include "pki/digest.h"
+#include "lib/base/format.h"
+#include "lib/pki/digest.h"
 
 namespace quorate::operate {
 namespace {
@@ -19,7 +19,8 @@ Status store(const kube::Client& client, const View& view, const std::string& na
 
 Result<StoredAuthority> issuer(const View& view, api::Side side, const std::string& id) {
   if (auto found = view.keyring(side).find(id)) return std::move(*found);
-  return Error{"CAUnavailable", "issue a certificate", format("the {} CA {} is not at hand", api::side_name(side), id)};
+  return Error{Code::CAUnavailable, "issue a certificate",
+               format("the {} CA {} is not at hand", api::side_name(side), id)};
 }
 
 pki::Profile profile_for(const View& view, std::string common_name) {
@@ -36,7 +37,7 @@ std::string checksum_of(hosts::SecretData data) {
 }  // namespace
 
 Status write_secret(const kube::Client& client, const View& view, const json::value& secret) {
-  json::value seen = named(view.snapshot.secrets, kube::name_of(secret));
+  json::value seen = named(view.objects.secrets, kube::name_of(secret));
   if (seen.is_null()) return hosts::create_own(client, kube::kSecrets, secret, view.seen.metadata.name);
   hosts::merge(seen.at("metadata"), secret.at("metadata"));
   seen.as_object()["data"] = secret.at("data");
@@ -111,7 +112,7 @@ Result<api::Certificates> make_leaf(const View& view, const plan::IssueLeaf& act
 
 Status publish_client_secret(const kube::Client& client, const View& view, const std::string& authority) {
   const std::string name = api::client_secret_name(view.seen.metadata.name);
-  if (authority.empty()) return hosts::remove_seen(client, kube::kSecrets, named(view.snapshot.secrets, name));
+  if (authority.empty()) return hosts::remove_seen(client, kube::kSecrets, named(view.objects.secrets, name));
   const auto secret = render_client_secret(view, authority);
   QUORATE_TRY(secret);
   return hosts::apply_own(client, kube::kSecrets, *secret);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "operator/view.h"
-#include "plan/actions.h"
+#include "plan/core/actions.h"
 
 // The actions that make and hand out keys and certificates.
 namespace quorate::operate {

@@ -1,6 +1,6 @@
 #include "operator/control_ca.h"
 
-#include "pki/digest.h"
+#include "lib/pki/digest.h"
 
 namespace quorate::operate {
 namespace {

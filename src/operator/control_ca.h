@@ -4,7 +4,7 @@
 #include <string>
 
 #include "hosts/objects.h"
-#include "pki/pki.h"
+#include "lib/pki/pki.h"
 
 namespace quorate::operate {
 

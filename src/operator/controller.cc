@@ -6,10 +6,10 @@
 #include <mutex>
 #include <thread>
 
-#include "kube/work_queue.h"
-#include "net/deadline.h"
+#include "lib/kube/work_queue.h"
+#include "lib/net/deadline.h"
+#include "operator/creation_limiter.h"
 #include "operator/druid/adapter.h"
-#include "operator/intake.h"
 #include "operator/reconciler.h"
 
 namespace quorate::operate {
@@ -50,23 +50,24 @@ class Controller {
  private:
   void note(const std::string& key, const json::value& cluster) {
     gate_.note(key, cluster);
-    intake_.note(key, cluster);
+    creations_.note(key, cluster);
   }
 
   void work(const std::string& key, const std::stop_token& stop) {
     synced_.wait();
-    if (intake_.enter(key, wall_clock())) {
+    if (creations_.enter(key, wall_clock())) {
       reconcile(key, stop);
-      intake_.leave(key, wall_clock());
+      creations_.leave(key, wall_clock());
     } else {
       // If every turn is stuck, no end of one will move the line.
-      queue_.add_after(key, Intake::kLongestStep);
+      queue_.add_after(key, CreationLimiter::kLongestStep);
     }
-    for (const std::string& next : intake_.call_next(wall_clock())) queue_.add(next);
+    for (const std::string& next : creations_.call_next(wall_clock())) queue_.add(next);
   }
 
   void reconcile(const std::string& key, const std::stop_token& stop) {
-    const std::optional<Duration> delay = reconciler_for(key).run(stop, [&] { intake_.end_step(key, wall_clock()); });
+    const std::optional<Duration> delay =
+        reconciler_for(key).run(stop, [&] { creations_.end_step(key, wall_clock()); });
     if (delay) return queue_.add_after(key, *delay);
     metrics_.forget(key);
     std::unique_lock lock(mutex_);
@@ -86,9 +87,9 @@ class Controller {
   const kube::Client client_;
   const Options& options_;
   Metrics& metrics_;
-  RolloutGate gate_;
+  RolloutLimiter gate_;
   Topology topology_{client_};
-  Intake intake_{kNewClustersAtOnce};
+  CreationLimiter creations_{kNewClustersAtOnce};
   kube::EventRecorder events_;
   std::latch synced_{1};
   std::atomic<int> clusters_ = 0;

@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "kube/client.h"
+#include "lib/kube/client.h"
 #include "operator/metrics.h"
 #include "operator/options.h"
 

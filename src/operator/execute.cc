@@ -48,7 +48,7 @@ struct Executor : AgentCalls {
   [[nodiscard]] hosts::machines::Changer machines() const { return {client, view.seen.metadata, view.around}; }
   [[nodiscard]] bool on_machines() const { return view.seen.spec.hosts.machines.has_value(); }
   [[nodiscard]] const json::value& surveyor_of(const std::string& node) const {
-    return named(view.snapshot.pods, hosts::nodes::surveyor_name(view.seen.metadata.name, node));
+    return named(view.objects.pods, hosts::nodes::surveyor_name(view.seen.metadata.name, node));
   }
 
   Status operator()(const plan::SetFinalizer& action) const {
@@ -60,34 +60,34 @@ struct Executor : AgentCalls {
       QUORATE_TRY(machines().unhook_all(view.seen.spec.deletion_policy == api::DeletionPolicy::Retain));
       // One that never had its endpoints stays paused, for the next EtcdCluster, unless that would hold up its
       // deletion.
-      const auto& plane = view.seen.estate.control_plane;
-      if (plane && plane->paused_for_quorate && (!plane->credentials.empty() || view.seen.estate.deleting)) {
+      const auto& plane = view.seen.capi_cluster.control_plane;
+      if (plane && plane->paused_for_quorate && (!plane->credentials.empty() || view.seen.capi_cluster.deleting)) {
         QUORATE_TRY((*this)(plan::SteerControlPlane{plane->endpoints, plane->credentials}));
       }
     }
     json::array finalizers;
-    for (const json::value& finalizer : json::items(view.snapshot.cluster, "/metadata/finalizers")) {
+    for (const json::value& finalizer : json::items(view.objects.cluster, "/metadata/finalizers")) {
       if (finalizer != json::value(api::kFinalizer)) finalizers.push_back(finalizer);
     }
     if (action.present) finalizers.emplace_back(api::kFinalizer);
     const json::object metadata{{"resourceVersion", view.seen.metadata.resource_version}, {"finalizers", finalizers}};
-    return client.patch(hosts::kClusters, kube::ref_of(view.snapshot.cluster), kube::PatchType::Merge,
+    return client.patch(hosts::kClusters, kube::ref_of(view.objects.cluster), kube::PatchType::Merge,
                         json::object{{"metadata", metadata}});
   }
 
   Status operator()(const plan::Purge& /*action*/) const {
     if (on_machines()) {
       QUORATE_TRY(machines().delete_all());
-      for (const json::value& secret : view.snapshot.secrets) {
+      for (const json::value& secret : view.objects.secrets) {
         if (!kube::label_of(secret, hosts::kClusterNameLabel).empty())
           QUORATE_TRY(hosts::remove_seen(client, kube::kSecrets, secret));
       }
     }
-    for (const json::value& claim : view.snapshot.claims) QUORATE_TRY(hosts::remove_seen(client, kube::kClaims, claim));
+    for (const json::value& claim : view.objects.claims) QUORATE_TRY(hosts::remove_seen(client, kube::kClaims, claim));
     const std::string& cluster = view.seen.metadata.name;
     for (const std::string& name : {api::control_secret_name(cluster), api::keyring_name(cluster, api::Side::Client),
                                     api::keyring_name(cluster, api::Side::Peer)}) {
-      QUORATE_TRY(hosts::remove_seen(client, kube::kSecrets, named(view.snapshot.secrets, name)));
+      QUORATE_TRY(hosts::remove_seen(client, kube::kSecrets, named(view.objects.secrets, name)));
     }
     return {};
   }
@@ -135,7 +135,7 @@ struct Executor : AgentCalls {
   Status operator()(const plan::SyncRootSecret& /*action*/) const { return sync_root_secret(client, view); }
   Status operator()(const plan::PublishUserSecret& action) const { return publish_user_secret(client, view, action); }
   Status operator()(const plan::UpdateUser& action) const {
-    return set_status(client, hosts::kUsers, named(view.snapshot.users, action.user), api::to_json(action.status));
+    return set_status(client, hosts::kUsers, named(view.objects.users, action.user), api::to_json(action.status));
   }
 
   Status operator()(const plan::SyncServices& /*action*/) const { return sync_services(client, view); }
@@ -147,7 +147,7 @@ struct Executor : AgentCalls {
   }
 
   Status operator()(const plan::SurveyNode& action) const {
-    return nodes().survey(*std::ranges::find(view.seen.places, action.node, &plan::Place::name),
+    return nodes().survey(*std::ranges::find(view.seen.nodes, action.node, &plan::Node::name),
                           surveyor_of(action.node));
   }
   Status operator()(const plan::ForgetSurvey& action) const {
@@ -159,7 +159,7 @@ struct Executor : AgentCalls {
   }
 
   Status operator()(const plan::PublishKubeadmSecrets& /*action*/) const {
-    const json::value& source = named(view.snapshot.secrets, api::client_secret_name(view.seen.metadata.name));
+    const json::value& source = named(view.objects.secrets, api::client_secret_name(view.seen.metadata.name));
     for (const json::value& secret :
          hosts::machines::render_kubeadm_secrets(view.around.cluster, view.seen.metadata, source)) {
       QUORATE_TRY(hosts::apply_own(client, kube::kSecrets, secret));
@@ -173,12 +173,12 @@ struct Executor : AgentCalls {
   }
 
   Status operator()(const plan::StartWorker& action) const {
-    const api::EtcdTask task = api::read_task(named(view.snapshot.tasks, action.task));
+    const api::EtcdTask task = api::read_task(named(view.objects.tasks, action.task));
     return client.create(
         kube::kPods, hosts::render_worker(view.seen.metadata, *view.seen.spec.backup, task, action.settings, images));
   }
   Status operator()(const plan::StopWorker& action) const {
-    return hosts::remove_seen(client, kube::kPods, named(view.snapshot.pods, action.worker));
+    return hosts::remove_seen(client, kube::kPods, named(view.objects.pods, action.worker));
   }
   Status operator()(const plan::CreateVerification& action) const {
     const api::Metadata& cluster = view.seen.metadata;
@@ -188,14 +188,14 @@ struct Executor : AgentCalls {
             {"metadata", hosts::owned_metadata(cluster, action.task, hosts::kClusters, cluster)},
             {"spec",
              json::object{{"cluster", cluster.name}, {"verifyBackup", json::object{}}, {"expireAfter", "1h"}}}});
-    return created.failed_with("AlreadyExists") ? Status() : created;
+    return created.failed_with(Code::AlreadyExists) ? Status() : created;
   }
 
   Status operator()(const plan::UpdateTask& action) const {
-    return set_status(client, hosts::kTasks, named(view.snapshot.tasks, action.task), api::to_json(action.status));
+    return set_status(client, hosts::kTasks, named(view.objects.tasks, action.task), api::to_json(action.status));
   }
   Status operator()(const plan::RecordRestores& action) const {
-    const json::value& secret = named(view.snapshot.secrets, api::control_secret_name(view.seen.metadata.name));
+    const json::value& secret = named(view.objects.secrets, api::control_secret_name(view.seen.metadata.name));
     const json::object metadata{
         {"resourceVersion", kube::resource_version_of(secret)},
         {"annotations", json::object{{kRestoresAnnotation, json::dump(json::from_strings(action.begun))}}}};
@@ -203,7 +203,7 @@ struct Executor : AgentCalls {
   }
 
   Status operator()(const plan::DeleteTask& action) const {
-    return hosts::remove_seen(client, hosts::kTasks, named(view.snapshot.tasks, action.task));
+    return hosts::remove_seen(client, hosts::kTasks, named(view.objects.tasks, action.task));
   }
 };
 

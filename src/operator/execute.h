@@ -2,7 +2,7 @@
 
 #include "hosts/member_pod.h"
 #include "operator/view.h"
-#include "plan/actions.h"
+#include "plan/core/actions.h"
 
 namespace quorate::operate {
 

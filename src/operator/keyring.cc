@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "pki/digest.h"
+#include "lib/pki/digest.h"
 
 namespace quorate::operate {
 namespace {

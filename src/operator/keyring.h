@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "hosts/objects.h"
-#include "pki/pki.h"
-#include "plan/observation.h"
+#include "lib/pki/pki.h"
+#include "plan/core/observation.h"
 
 // One side's CAs, as the Secret NAME-client-ca or NAME-peer-ca keeps them.
 namespace quorate::operate {

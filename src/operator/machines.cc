@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "api/names.h"
-#include "base/format.h"
 #include "hosts/machines/change.h"
 #include "hosts/machines/handoff.h"
 #include "hosts/machines/observe.h"
+#include "lib/base/format.h"
 #include "operator/reader.h"
-#include "plan/machines.h"
+#include "plan/hosts/machine_facts.h"
 
 namespace quorate::operate {
 namespace {
@@ -47,7 +47,7 @@ Flaw absence_of_template(View& view, Reader& reader, hosts::Lookups& lookups) {
     }
     if (kind->kind != source.kind) continue;
     const auto found = lookups.labels_of(kind->resource(), reader.here(source.name), view.now, 10s);
-    if (found.failed_with("Forbidden")) {
+    if (found.failed_with(Code::Forbidden)) {
       return missing(format("Quorate may not read a {}: add {} to the chart's hosts.machines.infrastructureGroups",
                             source.kind, source.api_group));
     }
@@ -68,7 +68,7 @@ Flaw rivalry(const View& view, Reader& reader) {
   for (const json::value& other : json::items(all, "")) {
     const bool is_rival =
         kube::uid_of(other) != view.seen.metadata.uid && json::text(other, "/spec/hosts/machines/clusterName") == name;
-    if (!is_rival || claim(view.snapshot.cluster) < claim(other)) continue;
+    if (!is_rival || claim(view.objects.cluster) < claim(other)) continue;
     return {{"ClusterTaken", format("the EtcdCluster {} already serves the Cluster {}", kube::name_of(other), name)}};
   }
   for (const std::string& secret : {api::kubeadm_ca_secret_name(name), api::kubeadm_client_secret_name(name)}) {
@@ -103,9 +103,9 @@ Flaw observe_control_plane(View& view, Reader& reader) {
   }
   const json::value servers = reader.list(hosts::kMachines, labelled_for_cluster(view, hosts::kControlPlaneLabel));
   view.around.servers = json::items(servers, "");
-  view.seen.estate.control_plane = machines::observe_control_plane(plane, view.around.servers);
+  view.seen.capi_cluster.control_plane = machines::observe_control_plane(plane, view.around.servers);
   const bool is_new = !seen.status.bootstrapped && view.around.machines.empty() && seen.members.empty();
-  if (is_new && seen.estate.control_plane->initialized && !seen.spec.bootstrap.from_backup &&
+  if (is_new && seen.capi_cluster.control_plane->initialized && !seen.spec.bootstrap.from_backup &&
       !seen.spec.bootstrap.empty) {
     return {
         {"ControlPlaneRunning", format("the KubeadmControlPlane {} has run on another etcd, and would lose all that it "
@@ -149,7 +149,7 @@ void look_at_infrastructure(machines::Parts& parts, hosts::Lookups& lookups, Tim
   if (!found) return;
   parts.has_infrastructure = !found->is_null();
   parts.infrastructure_is_going = kube::is_being_deleted(*found);
-  parts.infrastructure_problem = machines::complaint_of(*found);
+  parts.infrastructure_problem = machines::last_error_of(*found);
   parts.infrastructure_addresses = json::items(*found, "/status/addresses");
 }
 
@@ -161,26 +161,26 @@ void observe_machines(View& view, hosts::Lookups& lookups, Freshness freshness) 
   Reader reader(view, lookups, freshness);
   observe_own_machines(view, reader);
   view.around.cluster = reader.get(hosts::kCapiClusters, reader.here(host_of(view).cluster_name));
-  plan::Estate& estate = seen.estate = machines::observe_estate(view.around.cluster);
-  if (!estate.exists) return void(estate.flaw = absence_of_cluster(view, reader));
+  plan::CapiCluster& capi_cluster = seen.capi_cluster = machines::observe_capi_cluster(view.around.cluster);
+  if (!capi_cluster.exists) return void(capi_cluster.flaw = absence_of_cluster(view, reader));
 
-  estate.flaw = observe_control_plane(view, reader);
+  capi_cluster.flaw = observe_control_plane(view, reader);
   if (!seen.status.bootstrapped) {
     if (Flaw rival = rivalry(view, reader)) {
-      estate.flaw = std::move(rival);
-      estate.control_plane.reset();
+      capi_cluster.flaw = std::move(rival);
+      capi_cluster.control_plane.reset();
     }
   }
-  if (!estate.flaw) estate.flaw = absence_of_template(view, reader, lookups);
-  if (estate.deleting) {
+  if (!capi_cluster.flaw) capi_cluster.flaw = absence_of_template(view, reader, lookups);
+  if (capi_cluster.deleting) {
     const std::string others = format("!{},{}!=quorate", hosts::kControlPlaneLabel, api::kManagedByLabel);
-    estate.workers =
+    capi_cluster.workers =
         static_cast<int>(json::items(reader.list(hosts::kMachines, labelled_for_cluster(view, others)), "").size());
   }
-  const json::value& source = named(view.snapshot.secrets, api::client_secret_name(seen.metadata.name));
-  estate.secrets_current = std::ranges::all_of(
+  const json::value& source = named(view.objects.secrets, api::client_secret_name(seen.metadata.name));
+  capi_cluster.secrets_current = std::ranges::all_of(
       machines::render_kubeadm_secrets(view.around.cluster, seen.metadata, source),
-      [&](const json::value& it) { return hosts::contains(named(view.snapshot.secrets, kube::name_of(it)), it); });
+      [&](const json::value& it) { return hosts::contains(named(view.objects.secrets, kube::name_of(it)), it); });
 }
 
 void observe_machine_hosts(View& view, Memory& memory, Freshness freshness) {
@@ -192,7 +192,7 @@ void observe_machine_hosts(View& view, Memory& memory, Freshness freshness) {
       member.host = machines::observe(found->second, host_of(view));
     }
     plan::judge_by_agent(member, view.now);
-    add_setbacks(member, memory, {});
+    add_failures(member, memory, {});
   }
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "api/codec.h"
-#include "kube/resource.h"
-#include "plan/member.h"
-#include "plan/settings.h"
+#include "lib/kube/resource.h"
+#include "plan/core/member.h"
+#include "plan/core/settings.h"
 
 namespace quorate::operate {
 namespace {

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <string>
 
-#include "base/metrics.h"
-#include "plan/observation.h"
+#include "lib/base/metrics.h"
+#include "plan/core/observation.h"
 
 namespace quorate::operate {
 

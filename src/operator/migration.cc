@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/format.h"
-#include "base/trimmed.h"
+#include "lib/base/format.h"
+#include "lib/base/trimmed.h"
 
 namespace quorate::operate {
 namespace {
@@ -16,7 +16,7 @@ Result<hosts::SecretData> entries_of(const View& view, hosts::Lookups& lookups,
   const auto secret = lookups.get(kube::kSecrets, {view.seen.metadata.namespace_name, ref->name}, view.now, kMaxAge);
   QUORATE_TRY(secret);
   if (secret->is_null())
-    return Error{"SecretUnusable", "", format("the Secret {} does not exist: create it", ref->name)};
+    return Error{Code::SecretUnusable, "", format("the Secret {} does not exist: create it", ref->name)};
   return hosts::read_secret(*secret);
 }
 
@@ -40,12 +40,12 @@ Result<api::SourceAccess> read_source_access(std::vector<std::string> endpoints,
        {std::pair("ca.crt", &access.trusted_pem), {"tls.crt", &access.certificate_pem}, {"tls.key", &access.key_pem}}) {
     if (tls[key].empty()) continue;
     const auto pem = target == &access.key_pem ? pki::normalize_key(tls[key]) : pki::normalize_certificates(tls[key]);
-    if (!pem) return Error{"SecretUnusable", "", format("its {} cannot be read: {}", key, pem.error().cause)};
+    if (!pem) return Error{Code::SecretUnusable, "", format("its {} cannot be read: {}", key, pem.error().cause)};
     *target = *pem;
   }
   if (!(access.certificate_pem + access.key_pem).empty() &&
       !pki::check_pair({access.certificate_pem, access.key_pem})) {
-    return Error{"SecretUnusable", "", "its tls.key is not the key of its tls.crt"};
+    return Error{Code::SecretUnusable, "", "its tls.key is not the key of its tls.crt"};
   }
   return access;
 }
@@ -67,8 +67,8 @@ void observe_migration(View& view, Memory& memory, Freshness freshness) {
     const auto caller = std::ranges::max_element(
         seen.members, {}, [](const plan::Member& it) { return std::pair(it.report.has_value(), it.host.ready); });
     if (caller == seen.members.end() || !caller->report) return;
-    auto report = memory.agents.link(caller->name)->call_source(*access);
-    if (!report && !report.failed_with("SourceUnreachable")) return;
+    auto report = memory.agents.connection(caller->name)->call_source(*access);
+    if (!report && !report.failed_with(Code::SourceUnreachable)) return;
     memory.source.emplace(SourceSighting{wall_clock(), caller->name, std::move(report)});
   }
   const auto& [at, member, report] = *memory.source;

@@ -1,8 +1,8 @@
 #include "operator/node_files.h"
 
 #include "api/codec.h"
-#include "base/format.h"
 #include "hosts/pods/parts.h"
+#include "lib/base/format.h"
 
 namespace quorate::operate {
 namespace {
@@ -68,14 +68,14 @@ json::value lasting_objects(const View& view) {
   for (const std::string& name :
        {api::control_secret_name(cluster.name), api::keyring_name(cluster.name, api::Side::Client),
         api::keyring_name(cluster.name, api::Side::Peer)}) {
-    if (const json::value& secret = named(view.snapshot.secrets, name); !secret.is_null())
+    if (const json::value& secret = named(view.objects.secrets, name); !secret.is_null())
       add(secret, hosts::lasting_metadata(cluster, name));
   }
   for (const json::value& secret : view.users_secrets)
     add(secret, {{"name", kube::name_of(secret)}, {"namespace", cluster.namespace_name}});
   // Last, so that the operator finds the rest when it first sees it.
   items.push_back(with_kind(object{{"metadata", object{{"name", cluster.name}, {"namespace", cluster.namespace_name}}},
-                                   {"spec", json::at(view.snapshot.cluster, "/spec")}},
+                                   {"spec", json::at(view.objects.cluster, "/spec")}},
                             hosts::kClusters));
   return object{{"apiVersion", "v1"}, {"kind", "List"}, {"items", std::move(items)}};
 }
@@ -88,7 +88,7 @@ std::string node_files(const View& view, const std::string& member) {
     files[api::kObjectsFile] = json::canonical(lasting_objects(view));
   }
   hosts::SecretData client =
-      hosts::read_secret(named(view.snapshot.secrets, api::client_secret_name(view.seen.metadata.name)));
+      hosts::read_secret(named(view.objects.secrets, api::client_secret_name(view.seen.metadata.name)));
   if (view.seen.client_secret) {
     // One file, so that an API server never reads a certificate with the key of another.
     files[api::kClientFile] = client["tls.crt"] + client["tls.key"];
@@ -97,25 +97,25 @@ std::string node_files(const View& view, const std::string& member) {
   return json::canonical(files);
 }
 
-Result<Snapshot> read_rescue(const json::value& rescue, const json::value& objects) {
-  const json::array& items = json::items(objects, "/items");
+Result<ClusterObjects> read_rescue(const json::value& rescue, const json::value& listed) {
+  const json::array& items = json::items(listed, "/items");
   if (json::integer(rescue, "/format") != kRescueFormat || items.empty() || !items.back().is_object()) {
-    return Error{"UnknownFormat", "", "they are damaged, or from a later release of Quorate"};
+    return Error{Code::UnknownFormat, "", "they are damaged, or from a later release of Quorate"};
   }
-  Snapshot snapshot{.cluster = items.back()};
-  hosts::merge(snapshot.cluster, object{{"metadata", object{{"uid", json::text(rescue, "/uid")}, {"generation", 1}}},
-                                        {"status", json::at(rescue, "/status")}});
-  std::ranges::copy_if(items, std::back_inserter(snapshot.secrets),
+  ClusterObjects objects{.cluster = items.back()};
+  hosts::merge(objects.cluster, object{{"metadata", object{{"uid", json::text(rescue, "/uid")}, {"generation", 1}}},
+                                       {"status", json::at(rescue, "/status")}});
+  std::ranges::copy_if(items, std::back_inserter(objects.secrets),
                        [](const json::value& it) { return json::text(it, "/kind") == "Secret"; });
   std::vector<std::string> invalid;
-  const api::Metadata cluster = api::read_cluster(snapshot.cluster, invalid).metadata;
+  const api::Metadata cluster = api::read_cluster(objects.cluster, invalid).metadata;
   for (const json::value& stored : json::items(rescue, "/members")) {
     const auto spec = api::read_member_spec(stored);
     QUORATE_TRY(spec);
-    snapshot.members.push_back(
+    objects.members.push_back(
         hosts::pods::render_member(cluster, api::member_name(cluster.name, spec->ordinal), *spec));
   }
-  return snapshot;
+  return objects;
 }
 
 }  // namespace quorate::operate

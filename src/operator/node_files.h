@@ -14,7 +14,7 @@ std::string node_files(const View& view, const std::string& member);
 // The cluster and its Secrets, as a List that kubectl can create.
 json::value lasting_objects(const View& view);
 
-// The objects that a rescue file and that List stand for. Fails with "UnknownFormat".
-Result<Snapshot> read_rescue(const json::value& rescue, const json::value& objects);
+// The objects that a rescue file and that List stand for. Fails with UnknownFormat.
+Result<ClusterObjects> read_rescue(const json::value& rescue, const json::value& listed);
 
 }  // namespace quorate::operate

@@ -1,11 +1,11 @@
 #include "operator/nodes.h"
 
-#include "base/format.h"
 #include "hosts/fixtures.h"
+#include "lib/base/format.h"
+#include "lib/pki/digest.h"
 #include "operator/node_files.h"
 #include "operator/reader.h"
-#include "pki/digest.h"
-#include "plan/actions.h"
+#include "plan/core/actions.h"
 
 namespace quorate::operate {
 namespace {
@@ -37,10 +37,10 @@ void read_users_secrets(View& view, hosts::Lookups& lookups) {
   }
 }
 
-void add_place(View& view, Reader& reader, const json::value& node, bool matches) {
+void add_node(View& view, Reader& reader, const json::value& node, bool matches) {
   plan::Observation& seen = view.seen;
   const std::string name = kube::name_of(node);
-  if (node.is_null() || std::ranges::count(seen.places, name, &plan::Place::name) > 0) return;
+  if (node.is_null() || std::ranges::count(seen.nodes, name, &plan::Node::name) > 0) return;
   const json::value machine = reader.get(hosts::kMachines, kube::Ref::from_key(nodes::machine_of(node)));
   std::string known_address;
   for (auto& [member, parts] : view.node_parts) {
@@ -48,10 +48,10 @@ void add_place(View& view, Reader& reader, const json::value& node, bool matches
     if (spec.node->name == name) std::tie(parts.node, parts.machine) = std::pair(node, machine);
     if (spec.node->name == name || nodes::address_of(node, spec.address) == spec.address) known_address = spec.address;
   }
-  const json::value& surveyor = named(view.snapshot.pods, nodes::surveyor_name(seen.metadata.name, name));
+  const json::value& surveyor = named(view.objects.pods, nodes::surveyor_name(seen.metadata.name, name));
   const bool is_own = hosts::controller_uid(surveyor) == seen.metadata.uid;
-  seen.places.push_back(nodes::observe_place(node, machine, is_own ? surveyor : json::value(), known_address));
-  seen.places.back().matches = matches;
+  seen.nodes.push_back(nodes::observe_node(node, machine, is_own ? surveyor : json::value(), known_address));
+  seen.nodes.back().matches = matches;
 }
 
 }  // namespace
@@ -60,20 +60,20 @@ void observe_nodes(View& view, hosts::Lookups& lookups, Freshness freshness) {
   plan::Observation& seen = view.seen;
   for (const auto& [name, parts] : view.parts) {
     if (!parts.member.spec.node) continue;
-    view.node_parts[name] = {parts, named(view.snapshot.pods, nodes::installer_name(name))};
+    view.node_parts[name] = {parts, named(view.objects.pods, nodes::installer_name(name))};
   }
   if (!seen.spec.hosts.nodes) return;
   if (std::string barred = why_nodes_are_barred(seen); !barred.empty()) return void(seen.obstacle = std::move(barred));
 
   Reader reader(view, lookups, freshness);
   const json::value matching = reader.list(kube::kNodes, seen.spec.hosts.nodes->selector_text(), kLiveNodesMaxAge);
-  for (const json::value& node : json::items(matching, "")) add_place(view, reader, node, true);
+  for (const json::value& node : json::items(matching, "")) add_node(view, reader, node, true);
   for (auto& [name, parts] : view.node_parts) {
     const api::Placement& placement = *parts.member.spec.node;
-    if (parts.node.is_null()) add_place(view, reader, reader.get(kube::kNodes, {"", placement.name}), false);
+    if (parts.node.is_null()) add_node(view, reader, reader.get(kube::kNodes, {"", placement.name}), false);
     if (parts.node.is_null()) parts.machine = reader.get(hosts::kMachines, kube::Ref::from_key(placement.machine));
   }
-  std::ranges::sort(seen.places, {}, &plan::Place::name);
+  std::ranges::sort(seen.nodes, {}, &plan::Node::name);
   const kube::Ref endpoints{seen.metadata.namespace_name, api::endpoints_name(seen.metadata.name)};
   seen.endpoints = hosts::observe_endpoints(seen.metadata, reader.get(kube::kConfigMaps, endpoints));
   read_users_secrets(view, lookups);
@@ -88,20 +88,20 @@ void observe_node_hosts(View& view, const Memory& memory) {
     parts.credentials = {{nodes::kFilesKey, node_files(view, member.name)}};
     parts.stamp = pki::sha256(parts.credentials.begin()->second);
     member.host = nodes::observe(parts, member.report, seen.metadata.generation, view.now);
-    if (const auto error = memory.setbacks.error_of(plan::key_of(plan::ProvideHost{member.name}))) {
+    if (const auto error = memory.backoff.error_of(plan::key_of(plan::ProvideHost{member.name}))) {
       member.host.problem = error->message();
     }
     // After a restore, the node may hold a member that these objects have never heard of.
     const auto installer = nodes::observe_installer(parts.installer);
-    const auto place = std::ranges::find(seen.places, member.spec.node->name, &plan::Place::name);
-    if (installer && installer->has_ended && installer->report->resident && place != seen.places.end()) {
-      std::tie(place->survey, place->surveyed_at, place->surveying) =
+    const auto seen_node = std::ranges::find(seen.nodes, member.spec.node->name, &plan::Node::name);
+    if (installer && installer->has_ended && installer->report->resident && seen_node != seen.nodes.end()) {
+      std::tie(seen_node->survey, seen_node->surveyed_at, seen_node->surveying) =
           std::tuple(installer->report, installer->created, false);
     }
   }
-  for (const plan::Place& place : seen.places) {
-    if (place.survey && place.survey->resident)
-      seen.highest_ordinal = std::max(seen.highest_ordinal, place.survey->resident->ordinal);
+  for (const plan::Node& seen_node : seen.nodes) {
+    if (seen_node.survey && seen_node.survey->resident)
+      seen.highest_ordinal = std::max(seen.highest_ordinal, seen_node.survey->resident->ordinal);
   }
 }
 

@@ -5,9 +5,9 @@
 #include <csignal>
 #include <thread>
 
-#include "base/log.h"
-#include "kube/leader_election.h"
-#include "net/http_server.h"
+#include "lib/base/log.h"
+#include "lib/kube/leader_election.h"
+#include "lib/net/http_server.h"
 #include "operator/controller.h"
 #include "operator/webhook.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/result.h"
+#include "lib/base/result.h"
 #include "operator/options.h"
 
 namespace quorate::operate {

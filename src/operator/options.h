@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "hosts/member_pod.h"
-#include "plan/observation.h"
+#include "plan/core/observation.h"
 
 namespace quorate::operate {
 

@@ -1,7 +1,7 @@
 #include "operator/orphan_tasks.h"
 
 #include "api/codec.h"
-#include "base/format.h"
+#include "lib/base/format.h"
 #include "operator/execute.h"
 
 namespace quorate::operate {

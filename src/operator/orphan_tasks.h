@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "operator/snapshot.h"
+#include "operator/cluster_objects.h"
 
 namespace quorate::operate {
 

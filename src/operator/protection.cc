@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "api/names.h"
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::operate {
 namespace {
@@ -16,7 +16,7 @@ std::optional<std::string> objection_to(const json::value& request, const Cluste
 
   const auto cluster = read_cluster(owner);
   // What a deleted cluster has left behind is the user's.
-  if (cluster.failed_with("NotFound")) return std::nullopt;
+  if (cluster.failed_with(Code::NotFound)) return std::nullopt;
   if (!cluster)
     return format("cannot tell whether the EtcdCluster {} protects it: {}", owner.name, cluster.error().message());
   if (kube::annotation_of(*cluster, api::kUnprotectedAnnotation) == "true") return std::nullopt;

@@ -1,13 +1,13 @@
 #include "operator/reconciler.h"
 
 #include "api/codec.h"
+#include "lib/pki/digest.h"
 #include "operator/accounts.h"
 #include "operator/concurrently.h"
 #include "operator/execute.h"
 #include "operator/orphan_tasks.h"
-#include "pki/digest.h"
 #include "plan/plan.h"
-#include "plan/status.h"
+#include "plan/status/status.h"
 
 namespace quorate::operate {
 namespace {
@@ -53,13 +53,13 @@ Reconciler::Reconciler(Surroundings surroundings, kube::Ref cluster, std::functi
               .topology = &surroundings.topology,
               .client = &surroundings.client} {}
 
-Reconciler::Round Reconciler::think(Snapshot snapshot, Freshness freshness) {
+Reconciler::Round Reconciler::think(ClusterObjects objects, Freshness freshness) {
   plan::Defaults defaults = surroundings_.options.defaults;
-  const api::Version running = api::parse_version(json::text(snapshot.cluster, "/status/version"));
-  RolloutGate& gate = surroundings_.gate;
+  const api::Version running = api::parse_version(json::text(objects.cluster, "/status/version"));
+  RolloutLimiter& gate = surroundings_.gate;
   defaults.may_upgrade_agent = gate.has_room(cluster_.key(), defaults.agent_image, wall_clock());
   defaults.may_patch = gate.has_room(cluster_.key(), defaults.newest.of(running.minor).text(), wall_clock());
-  Round round{observe(std::move(snapshot), defaults, memory_, freshness), {}, {}, {}};
+  Round round{observe(std::move(objects), defaults, memory_, freshness), {}, {}, {}};
   const plan::Observation& seen = round.view.seen;
   const Time now = round.view.now;
   round.decision = plan::plan(seen, now);
@@ -68,7 +68,7 @@ Reconciler::Round Reconciler::think(Snapshot snapshot, Freshness freshness) {
   const auto& operation = seen.status.last_operation;
   const bool continues = operation && operation->state != api::OperationState::Succeeded;
   const std::string run_id = continues ? operation->run_id : pki::random_hex(6);
-  round.status = plan::cluster_status(seen, {round.decision, memory_.setbacks.errors(), run_id}, now);
+  round.status = plan::cluster_status(seen, {round.decision, memory_.backoff.errors(), run_id}, now);
   round.member_statuses = plan::member_statuses(seen, now);
   if (!round.view.is_dialling) surroundings_.metrics.note(seen, round.status);
   return round;
@@ -108,12 +108,12 @@ bool Reconciler::is_too_soon(const plan::Step& step) {
 
 Status Reconciler::write_cluster_status(View& view, const api::ClusterStatus& status) {
   if (!differ(status, view.seen.status)) return {};
-  json::value object = view.snapshot.cluster;
+  json::value object = view.objects.cluster;
   object.as_object()["status"] = api::to_json(status);
   auto written = surroundings_.client.update(hosts::kClusters, std::move(object), "status");
   if (!written) return written.error();
-  view.snapshot.cluster = std::move(*written);
-  view.seen.metadata.resource_version = kube::resource_version_of(view.snapshot.cluster);
+  view.objects.cluster = std::move(*written);
+  view.seen.metadata.resource_version = kube::resource_version_of(view.objects.cluster);
   view.seen.status = status;
   return {};
 }
@@ -123,7 +123,7 @@ void Reconciler::tell_of_trouble(const Round& round) {
   const api::Condition* after = round.status.condition("Degraded");
   if (after->status == api::Truth::True && (before == nullptr || before->reason != after->reason)) {
     log().warn(after->message);
-    surroundings_.events.record(round.view.snapshot.cluster, kube::EventType::Warning, after->reason, after->message);
+    surroundings_.events.record(round.view.objects.cluster, kube::EventType::Warning, after->reason, after->message);
   }
   const auto& earlier = round.view.seen.status.last_operation;
   const bool is_news = !earlier || earlier->description != round.status.last_operation->description;
@@ -143,7 +143,7 @@ Status Reconciler::write_status(Round& round) {
     const Status written =
         set_status(surroundings_.client, hosts::kMembers, view.parts.at(view.seen.members[index].name).member_object,
                    api::to_json(round.member_statuses[index]));
-    if (!written && !written.failed_with("NotFound")) log().warn(written.error().message());
+    if (!written && !written.failed_with(Code::NotFound)) log().warn(written.error().message());
   });
   tell_of_trouble(round);
   return write_cluster_status(view, round.status);
@@ -169,14 +169,14 @@ Status Reconciler::take(Round& round, const plan::Step& step) {
     const std::string key = plan::key_of(action);
     succeeded = succeeded && outcomes[index].ok();
     if (outcomes[index]) {
-      had_failed = memory_.setbacks.clear(key) || had_failed;
+      had_failed = memory_.backoff.clear(key) || had_failed;
       // What Kubernetes said of the old spec is no verdict on the new one.
       const auto* update = std::get_if<plan::UpdateMember>(&action);
-      if (update != nullptr) memory_.setbacks.clear(plan::key_of(plan::ProvideHost{update->member}));
-    } else if (outcomes[index].failed_with("CannotGrow")) {
+      if (update != nullptr) memory_.backoff.clear(plan::key_of(plan::ProvideHost{update->member}));
+    } else if (outcomes[index].failed_with(Code::CannotGrow)) {
       const auto& grow = std::get<plan::GrowVolume>(action);
       memory_.refused_growth[grow.member] = grow.size;
-    } else if (memory_.setbacks.note(key, outcomes[index].error(), last_step_at_)) {
+    } else if (memory_.backoff.note(key, outcomes[index].error(), last_step_at_)) {
       log().warn(outcomes[index].error().message());
     }
   }
@@ -192,16 +192,16 @@ Status Reconciler::take(Round& round, const plan::Step& step) {
   }
   if ((!repeats || had_failed) && (step.notice == Notice::Event || step.notice == Notice::Warning)) {
     const auto type = step.notice == Notice::Event ? kube::EventType::Normal : kube::EventType::Warning;
-    surroundings_.events.record(view.snapshot.cluster, type, api::name_of(step.type), step.description);
+    surroundings_.events.record(view.objects.cluster, type, api::name_of(step.type), step.description);
   }
   return {};
 }
 
 // One kind of object may be unreadable while status can still be written. No step is taken on what the watches hold.
 void Reconciler::report_blindness(const Error& error) {
-  Snapshot cached = surroundings_.watches.read(cluster_);
-  if (cached.cluster.is_null() || error.code == "ApiUnreachable") return;
-  if (!memory_.setbacks.note(kObserve, error, wall_clock())) return;
+  ClusterObjects cached = surroundings_.watches.read(cluster_);
+  if (cached.cluster.is_null() || error.code == Code::ApiUnreachable) return;
+  if (!memory_.backoff.note(kObserve, error, wall_clock())) return;
   Round round = think(std::move(cached), Freshness::Cached);
   run_id_ = round.status.last_operation->run_id;
   if (const Status written = write_cluster_status(round.view, round.status); !written) {
@@ -210,9 +210,9 @@ void Reconciler::report_blindness(const Error& error) {
 }
 
 std::optional<Duration> Reconciler::run(const std::stop_token& stop, const std::function<void()>& after_step) {
-  Snapshot cached = surroundings_.watches.read(cluster_);
+  ClusterObjects cached = surroundings_.watches.read(cluster_);
   if (cached.cluster.is_null() && cached.tasks.empty() && cached.users.empty()) return std::nullopt;
-  const Snapshot rare{.users = cached.users, .policies = cached.policies};
+  const ClusterObjects rare{.users = cached.users, .policies = cached.policies};
   if (!cached.cluster.is_null()) {
     const Round guess = think(std::move(cached), Freshness::Cached);
     if (guess.view.is_dialling) return kBetweenRepeats;
@@ -223,26 +223,26 @@ std::optional<Duration> Reconciler::run(const std::stop_token& stop, const std::
   }
 
   const auto fail = [&](const Error& error) {
-    if (error.code == "Conflict" || error.code == "NotFound" || error.code == "Cancelled") return kBetweenRepeats;
+    if (error.code == Code::Conflict || error.code == Code::NotFound || error.code == Code::Cancelled)
+      return kBetweenRepeats;
     log().warn(error.message());
     return kAfterError;
   };
   while (!stop.stop_requested()) {
-    auto snapshot = read_live(surroundings_.client, cluster_, rare);
-    if (!snapshot) {
-      report_blindness(snapshot.error());
-      return fail(snapshot.error());
+    auto objects = read_live(surroundings_.client, cluster_, rare);
+    if (!objects) {
+      report_blindness(objects.error());
+      return fail(objects.error());
     }
-    memory_.setbacks.clear(kObserve);
-    if (snapshot->cluster.is_null()) {
+    memory_.backoff.clear(kObserve);
+    if (objects->cluster.is_null()) {
       memory_.agents.connect({});
       surroundings_.metrics.forget(cluster_.key());
-      if (const Status told = tell_orphan_users(surroundings_.client, snapshot->users); !told)
-        return fail(told.error());
-      const auto next = settle_orphan_tasks(surroundings_.client, snapshot->tasks, wall_clock());
+      if (const Status told = tell_orphan_users(surroundings_.client, objects->users); !told) return fail(told.error());
+      const auto next = settle_orphan_tasks(surroundings_.client, objects->tasks, wall_clock());
       return next ? *next : fail(next.error());
     }
-    Round round = think(std::move(*snapshot), Freshness::Live);
+    Round round = think(std::move(*objects), Freshness::Live);
     if (round.view.is_dialling) return kBetweenRepeats;
     run_id_ = round.status.last_operation->run_id;
     // With its precondition, this write also shows that no other operator has moved on meanwhile.

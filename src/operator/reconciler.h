@@ -4,13 +4,13 @@
 #include <functional>
 #include <optional>
 
-#include "base/log.h"
-#include "kube/events.h"
+#include "lib/base/log.h"
+#include "lib/kube/events.h"
 #include "operator/metrics.h"
 #include "operator/options.h"
-#include "operator/rollout_gate.h"
+#include "operator/rollout_limiter.h"
 #include "operator/view.h"
-#include "plan/decision.h"
+#include "plan/core/decision.h"
 
 namespace quorate::operate {
 
@@ -20,7 +20,7 @@ struct Surroundings {
   const Options& options;
   const Watches& watches;
   kube::EventRecorder& events;
-  RolloutGate& gate;
+  RolloutLimiter& gate;
   Topology& topology;
   Metrics& metrics;
   const std::atomic<int>& clusters;
@@ -43,7 +43,7 @@ class Reconciler {
     std::vector<api::MemberStatus> member_statuses;
   };
 
-  Round think(Snapshot snapshot, Freshness freshness);
+  Round think(ClusterObjects objects, Freshness freshness);
   [[nodiscard]] static bool calls_for_writes(const Round& round);
   [[nodiscard]] [[nodiscard]] Duration delay_after(const Round& round) const;
   [[nodiscard]] bool is_too_soon(const plan::Step& step);

@@ -50,7 +50,7 @@ json::value wanted_policy(const View& view) {
 
 void observe_services(View& view, hosts::Lookups& lookups) {
   plan::Observation& seen = view.seen;
-  const Objects& present = view.snapshot.services;
+  const Objects& present = view.objects.services;
   bool is_unsure = false;
   std::set<std::string> names(seen.spec.client_service.aliases.begin(), seen.spec.client_service.aliases.end());
   // A source may have these too.
@@ -69,28 +69,28 @@ void observe_services(View& view, hosts::Lookups& lookups) {
   seen.services_current =
       !is_unsure && std::ranges::all_of(wanted, is_there) &&
       std::ranges::none_of(present, [&](const json::value& it) { return is_left_over(view, it, wanted); }) &&
-      hosts::contains(named(view.snapshot.policies, seen.metadata.name), wanted_policy(view));
+      hosts::contains(named(view.objects.policies, seen.metadata.name), wanted_policy(view));
 }
 
 Status sync_services(const kube::Client& client, const View& view) {
   const Objects wanted = wanted_services(view);
   for (const json::value& service : wanted) {
-    const json::value& present = named(view.snapshot.services, kube::name_of(service));
+    const json::value& present = named(view.objects.services, kube::name_of(service));
     if (hosts::is_current(present, service)) continue;
     const bool needs_address = present.is_null() && json::text(service, "/spec/clusterIP") != "None";
     QUORATE_TRY(needs_address ? create_in_turn(client, service) : hosts::apply_own(client, kube::kServices, service));
   }
-  for (const json::value& service : view.snapshot.services) {
+  for (const json::value& service : view.objects.services) {
     if (is_left_over(view, service, wanted)) QUORATE_TRY(hosts::remove_seen(client, kube::kServices, service));
   }
   const json::value policy = wanted_policy(view);
   if (!policy.is_null()) return hosts::apply_own(client, kube::kNetworkPolicies, policy);
-  return hosts::remove_seen(client, kube::kNetworkPolicies, named(view.snapshot.policies, view.seen.metadata.name));
+  return hosts::remove_seen(client, kube::kNetworkPolicies, named(view.objects.policies, view.seen.metadata.name));
 }
 
 Status take_over_service(const kube::Client& client, const View& view, const std::string& name) {
   auto service = client.get(kube::kServices, {view.seen.metadata.namespace_name, name});
-  if (service.failed_with("NotFound")) return {};
+  if (service.failed_with(Code::NotFound)) return {};
   QUORATE_TRY(service);
   if (hosts::belongs_to(*service, view.seen.metadata.name)) return {};
   if (kube::label_of(*service, api::kManagedByLabel) == "quorate") return hosts::name_taken(kube::kServices, name);

@@ -1,12 +1,12 @@
 #include "api/names.h"
-#include "base/format.h"
+#include "lib/base/format.h"
 #include "operator/keyring.h"
 
 // Reading the Secrets that users bring.
 namespace quorate::operate {
 namespace {
 
-Error flaw(std::string cause) { return {"SecretUnusable", "", std::move(cause)}; }
+Error flaw(std::string cause) { return {Code::SecretUnusable, "", std::move(cause)}; }
 
 Result<std::string> read_entry(const hosts::SecretData& data, const std::string& key) {
   const auto found = data.find(key);

@@ -1,7 +1,7 @@
 #include "operator/stores.h"
 
-#include "base/format.h"
 #include "hosts/pod_pieces.h"
+#include "lib/base/format.h"
 
 namespace quorate::operate {
 namespace {
@@ -47,7 +47,7 @@ void observe_store_secrets(View& view, hosts::Lookups& lookups) {
 api::Instruction with_access(const View& view, const plan::Instruct& action) {
   api::Instruction instruction = action.instruction;
   if (action.sets_accounts) {
-    api::Accounts& accounts = std::get<api::StartErrand>(instruction).errand.accounts.emplace(view.accounts);
+    api::Accounts& accounts = std::get<api::StartJob>(instruction).job.accounts.emplace(view.accounts);
     if (!accounts.root_password.empty()) accounts.auth = true;
   }
   if (!action.store) return instruction;
@@ -60,7 +60,7 @@ api::Instruction with_access(const View& view, const plan::Instruct& action) {
   if (auto* capture = std::get_if<api::SetCapture>(&instruction)) {
     capture->order->store = std::move(access);
   } else {
-    std::get<api::StartErrand>(instruction).errand.store = std::move(access);
+    std::get<api::StartJob>(instruction).job.store = std::move(access);
   }
   return instruction;
 }

@@ -1,7 +1,7 @@
 #include "operator/topology.h"
 
 #include "hosts/pod_pieces.h"
-#include "plan/placement.h"
+#include "plan/core/placement.h"
 
 namespace quorate::operate {
 namespace {

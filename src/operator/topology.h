@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "hosts/pods/scheduling.h"
-#include "kube/client.h"
-#include "plan/observation.h"
+#include "lib/kube/client.h"
+#include "plan/core/observation.h"
 
 namespace quorate::operate {
 

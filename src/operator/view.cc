@@ -5,11 +5,11 @@
 
 #include "api/codec.h"
 #include "api/names.h"
-#include "base/format.h"
 #include "hosts/fixtures.h"
 #include "hosts/pods/observe.h"
 #include "hosts/template_check.h"
 #include "hosts/worker.h"
+#include "lib/base/format.h"
 #include "operator/accounts.h"
 #include "operator/certificates.h"
 #include "operator/concurrently.h"
@@ -18,7 +18,7 @@
 #include "operator/nodes.h"
 #include "operator/services.h"
 #include "operator/stores.h"
-#include "plan/actions.h"
+#include "plan/core/actions.h"
 
 namespace quorate::operate {
 namespace {
@@ -34,16 +34,16 @@ int ordinal_in(const std::string& name) {
 
 void observe_cluster(View& view) {
   std::vector<std::string> invalid;
-  api::EtcdCluster cluster = api::read_cluster(view.snapshot.cluster, invalid);
+  api::EtcdCluster cluster = api::read_cluster(view.objects.cluster, invalid);
   plan::Observation& seen = view.seen;
   seen.metadata = std::move(cluster.metadata);
   seen.spec = std::move(cluster.spec);
   seen.status = std::move(cluster.status);
   if (!invalid.empty()) seen.obstacle = format("nothing is changed until this can be read: {}", join(invalid));
-  const json::array& finalizers = json::items(view.snapshot.cluster, "/metadata/finalizers");
+  const json::array& finalizers = json::items(view.objects.cluster, "/metadata/finalizers");
   seen.has_finalizer = std::ranges::count(finalizers, json::value(api::kFinalizer)) > 0;
 
-  for (const json::value& task : view.snapshot.tasks) seen.tasks.push_back(api::read_task(task));
+  for (const json::value& task : view.objects.tasks) seen.tasks.push_back(api::read_task(task));
   std::ranges::sort(seen.tasks, {},
                     [](const api::EtcdTask& task) { return std::tie(task.created, task.metadata.name); });
 }
@@ -61,7 +61,7 @@ void observe_keyring(View& view, Side side, hosts::Lookups& lookups) {
     if (read) source = std::move(*read);
     if (!read) problem = read.error().message();
   }
-  Keyring keyring(named(view.snapshot.secrets, api::keyring_name(seen.metadata.name, side)), std::move(source));
+  Keyring keyring(named(view.objects.secrets, api::keyring_name(seen.metadata.name, side)), std::move(source));
   plan::Keyring& observed = side == Side::Client ? seen.client_keyring : seen.peer_keyring;
   observed = keyring.observe();
   observed.source_problem = std::move(problem);
@@ -70,14 +70,14 @@ void observe_keyring(View& view, Side side, hosts::Lookups& lookups) {
 
 void observe_fixtures(View& view, hosts::Lookups& lookups) {
   plan::Observation& seen = view.seen;
-  const Snapshot& snapshot = view.snapshot;
-  view.control = ControlCa::read(named(snapshot.secrets, api::control_secret_name(seen.metadata.name)));
+  const ClusterObjects& objects = view.objects;
+  view.control = ControlCa::read(named(objects.secrets, api::control_secret_name(seen.metadata.name)));
   seen.has_control_ca = view.control.has_value();
-  const json::value& control = named(snapshot.secrets, api::control_secret_name(seen.metadata.name));
+  const json::value& control = named(objects.secrets, api::control_secret_name(seen.metadata.name));
   if (const auto begun = json::parse(kube::annotation_of(control, kRestoresAnnotation)))
     seen.begun_restores = json::strings(*begun, "");
   seen.client_secret =
-      observe_client_secret(seen.metadata, named(snapshot.secrets, api::client_secret_name(seen.metadata.name)));
+      observe_client_secret(seen.metadata, named(objects.secrets, api::client_secret_name(seen.metadata.name)));
   // No Service leads to a Machine, and no eviction takes one.
   if (seen.spec.hosts.machines) {
     seen.services_current = true;
@@ -85,7 +85,7 @@ void observe_fixtures(View& view, hosts::Lookups& lookups) {
     return;
   }
   observe_services(view, lookups);
-  seen.budget = hosts::observe_budget(seen.metadata, named(snapshot.budgets, seen.metadata.name));
+  seen.budget = hosts::observe_budget(seen.metadata, named(objects.budgets, seen.metadata.name));
 }
 
 // Before anything is made: members that cannot find each other would leave a cluster that never starts.
@@ -117,8 +117,8 @@ void check_template(View& view, Memory& memory) {
 
 void observe_members(View& view, Memory& memory) {
   plan::Observation& seen = view.seen;
-  const Snapshot& snapshot = view.snapshot;
-  for (const json::value& object : snapshot.members) {
+  const ClusterObjects& objects = view.objects;
+  for (const json::value& object : objects.members) {
     api::EtcdMember member = api::read_member(object);
     const std::string name = member.metadata.name;
     seen.highest_ordinal = std::max(seen.highest_ordinal, member.spec.ordinal);
@@ -133,20 +133,20 @@ void observe_members(View& view, Memory& memory) {
       seen.obstacle = format("the EtcdMember {} has another kind of host than the spec", name);
       continue;
     }
-    const json::value& claim = named(snapshot.claims, member.spec.claim);
+    const json::value& claim = named(objects.claims, member.spec.claim);
     // Assigning would copy the objects out of the snapshot's arena.
     hosts::pods::Parts made{seen.metadata,
                             std::move(member),
                             object,
-                            named(snapshot.pods, name),
+                            named(objects.pods, name),
                             claim,
-                            named(snapshot.secrets, name),
+                            named(objects.secrets, name),
                             view.control ? view.control->credentials_for(name) : hosts::SecretData{}};
     const hosts::pods::Parts& parts = view.parts.insert_or_assign(name, std::move(made)).first->second;
     seen.members.push_back({name, parts.member.spec, parts.member.status, {}, {}, ""});
     if (parts.member.spec.node || parts.member.spec.machine) continue;
     seen.members.back().host = hosts::pods::observe(parts, memory.lookups, view.now);
-    add_setbacks(seen.members.back(), memory, seen.spec.hosts.pods.storage.size);
+    add_failures(seen.members.back(), memory, seen.spec.hosts.pods.storage.size);
   }
   std::ranges::sort(seen.members, {}, [](const plan::Member& member) { return member.spec.ordinal; });
 }
@@ -168,7 +168,7 @@ std::string agent_address(const View& view, const hosts::pods::Parts& parts) {
 }
 
 void observe_agents(View& view, Agents& agents, Freshness freshness) {
-  std::map<std::string, control::Target> targets;
+  std::map<std::string, protocol::Target> targets;
   for (const auto& [name, parts] : view.parts) {
     const std::string address = agent_address(view, parts);
     if (address.empty() || !view.control) continue;
@@ -177,21 +177,22 @@ void observe_agents(View& view, Agents& agents, Freshness freshness) {
                      view.control->token_for(name), caller.certificate, caller.key};
   }
   // A stale cache must not hang up on an agent.
-  const bool has_all = std::ranges::all_of(targets, [&](const auto& target) { return agents.link(target.first); });
+  const bool has_all =
+      std::ranges::all_of(targets, [&](const auto& target) { return agents.connection(target.first); });
   if (freshness == Freshness::Live || !has_all) agents.connect(targets);
 
   std::vector<plan::Member>& members = view.seen.members;
   const auto hear = [&](size_t index) {
     plan::Member& member = members[index];
-    control::Link* link = targets.contains(member.name) ? agents.link(member.name) : nullptr;
-    if (link == nullptr) return;
-    auto report = freshness == Freshness::Live ? link->refresh() : link->latest();
+    protocol::AgentConnection* connection = targets.contains(member.name) ? agents.connection(member.name) : nullptr;
+    if (connection == nullptr) return;
+    auto report = freshness == Freshness::Live ? connection->refresh() : connection->latest();
     if (report) {
       member.report = std::move(*report);
       return;
     }
     // gRPC's own words differ from one attempt to the next, and each would cost a write of status.
-    if (!report.failed_with("AgentUnreachable")) member.silence = report.error().cause;
+    if (!report.failed_with(Code::AgentUnreachable)) member.silence = report.error().cause;
   };
   if (freshness == Freshness::Live) {
     concurrently(members.size(), hear);
@@ -202,15 +203,15 @@ void observe_agents(View& view, Agents& agents, Freshness freshness) {
 
 }  // namespace
 
-void add_setbacks(plan::Member& member, const Memory& memory, api::Quantity wanted_size) {
+void add_failures(plan::Member& member, const Memory& memory, api::Quantity wanted_size) {
   plan::Host& host = member.host;
   const auto refused = memory.refused_growth.find(member.name);
   host.volume.cannot_grow = refused != memory.refused_growth.end() && refused->second == wanted_size;
-  const auto error = memory.setbacks.error_of(plan::key_of(plan::ProvideHost{member.name}));
+  const auto error = memory.backoff.error_of(plan::key_of(plan::ProvideHost{member.name}));
   if (!error || host.state != plan::HostState::Absent) return;
   host.problem = error->message();
-  host.problem_is_final = error->code == "Invalid" || error->code == "Forbidden" || error->code == "BadRequest" ||
-                          error->code == "NameTaken";
+  host.problem_is_final = error->code == Code::Invalid || error->code == Code::Forbidden ||
+                          error->code == Code::BadRequest || error->code == Code::NameTaken;
   if (host.volume.state == plan::VolumeState::Absent) host.volume.problem = host.problem;
 }
 
@@ -221,7 +222,7 @@ void observe_volume(View& view, const json::value& holder, bool is_going) {
   if (is_going) return;
   if (!kube::is_being_deleted(holder)) seen.volumes.push_back(name);
   if (hosts::pods::is_set_aside(holder) && !kube::is_being_deleted(holder)) seen.set_aside.push_back(name);
-  if (hosts::pods::is_set_aside(holder) || !named(view.snapshot.members, name).is_null()) return;
+  if (hosts::pods::is_set_aside(holder) || !named(view.objects.members, name).is_null()) return;
   auto spec = hosts::pods::read_claim(holder);
   if (!spec) {
     if (!seen.status.bootstrapped) seen.obstacle = spec.error().message();
@@ -230,11 +231,11 @@ void observe_volume(View& view, const json::value& holder, bool is_going) {
   }
 }
 
-View observe(Snapshot snapshot, const plan::Defaults& defaults, Memory& memory, Freshness freshness) {
-  View view{.now = wall_clock(), .snapshot = std::move(snapshot)};
+View observe(ClusterObjects objects, const plan::Defaults& defaults, Memory& memory, Freshness freshness) {
+  View view{.now = wall_clock(), .objects = std::move(objects)};
   view.seen.defaults = defaults;
   observe_cluster(view);
-  memory.setbacks.update(view.seen.metadata.generation, view.now);
+  memory.backoff.update(view.seen.metadata.generation, view.now);
   observe_keyring(view, Side::Client, memory.lookups);
   observe_keyring(view, Side::Peer, memory.lookups);
   observe_fixtures(view, memory.lookups);
@@ -243,9 +244,9 @@ View observe(Snapshot snapshot, const plan::Defaults& defaults, Memory& memory, 
   check_template(view, memory);
   observe_members(view, memory);
   if (memory.topology != nullptr) memory.topology->observe(view.seen, view.now, freshness == Freshness::Live);
-  for (const json::value& claim : view.snapshot.claims) observe_volume(view, claim, kube::is_being_deleted(claim));
+  for (const json::value& claim : view.objects.claims) observe_volume(view, claim, kube::is_being_deleted(claim));
   observe_store_secrets(view, memory.lookups);
-  for (const json::value& pod : view.snapshot.pods) {
+  for (const json::value& pod : view.objects.pods) {
     if (auto worker = hosts::observe_worker(pod)) view.seen.workers.push_back(*std::move(worker));
   }
   observe_nodes(view, memory.lookups, freshness);
@@ -260,7 +261,7 @@ View observe(Snapshot snapshot, const plan::Defaults& defaults, Memory& memory, 
     return should_answer && !member.report && memory.agents.is_dialling(member.name, view.now);
   });
   view.now = wall_clock();
-  view.seen.cooling = memory.setbacks.cooling(view.now);
+  view.seen.backing_off = memory.backoff.backing_off(view.now);
   return view;
 }
 

@@ -9,12 +9,12 @@
 #include "hosts/nodes/observe.h"
 #include "hosts/pods/parts.h"
 #include "operator/agents.h"
+#include "operator/cluster_objects.h"
 #include "operator/control_ca.h"
 #include "operator/keyring.h"
-#include "operator/setbacks.h"
-#include "operator/snapshot.h"
+#include "operator/loop/action_backoff.h"
 #include "operator/topology.h"
-#include "plan/observation.h"
+#include "plan/core/observation.h"
 
 namespace quorate::operate {
 
@@ -35,7 +35,7 @@ struct SourceSighting {
 struct Memory {
   Agents agents;
   hosts::Lookups lookups;
-  Setbacks setbacks = {};
+  ActionBackoff backoff = {};
   std::map<std::string, api::Quantity> refused_growth = {};  // by member
   std::optional<SourceSighting> source = {};
   // These are absent where there is no API server.
@@ -48,7 +48,7 @@ struct Memory {
 struct View {
   plan::Observation seen;
   Time now;
-  Snapshot snapshot;
+  ClusterObjects objects;
   std::map<std::string, hosts::pods::Parts> parts;
   std::map<std::string, hosts::nodes::Parts> node_parts;  // of the members on nodes
   std::vector<json::value> users_secrets;                 // all that the spec refers to, for a cluster on nodes
@@ -72,10 +72,10 @@ struct View {
 enum class Freshness { Cached, Live };
 
 // When Live, the agents are asked anew, after the objects were read: etcd's membership is then never the older.
-View observe(Snapshot snapshot, const plan::Defaults& defaults, Memory& memory, Freshness freshness);
+View observe(ClusterObjects objects, const plan::Defaults& defaults, Memory& memory, Freshness freshness);
 
 // For the hosts' own parts of a view. `holder` is a claim or a Machine.
 void observe_volume(View& view, const json::value& holder, bool is_going);
-void add_setbacks(plan::Member& member, const Memory& memory, api::Quantity wanted_size);
+void add_failures(plan::Member& member, const Memory& memory, api::Quantity wanted_size);
 
 }  // namespace quorate::operate

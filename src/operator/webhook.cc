@@ -1,11 +1,11 @@
 #include "operator/webhook.h"
 
-#include "base/base64.h"
-#include "base/format.h"
-#include "base/log.h"
-#include "net/deadline.h"
+#include "lib/base/base64.h"
+#include "lib/base/format.h"
+#include "lib/base/log.h"
+#include "lib/net/deadline.h"
+#include "lib/pki/pki.h"
 #include "operator/protection.h"
-#include "pki/pki.h"
 
 namespace quorate::operate {
 namespace {
@@ -41,7 +41,7 @@ net::Response Webhook::answer(const net::Request& request) const {
 void Webhook::keep_certificate(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     const Status refreshed = refresh(client_.with_stop(stop));
-    const bool lost_a_race = refreshed.failed_with("Conflict") || refreshed.failed_with("AlreadyExists");
+    const bool lost_a_race = refreshed.failed_with(Code::Conflict) || refreshed.failed_with(Code::AlreadyExists);
     if (!refreshed && !lost_a_race && !stop.stop_requested()) Log().warn(refreshed.error().message());
     const bool hurries = lost_a_race || !ready_;
     net::sleep_for(hurries ? kAfterWebhookError : kCheckInterval, stop);
@@ -61,7 +61,7 @@ Status Webhook::refresh(const kube::Client& client) {
 
 Result<hosts::SecretData> Webhook::shared_certificate(const kube::Client& client) const {
   const auto secret = client.get(kube::kSecrets, {namespace_, kSecretName});
-  if (!secret && !secret.failed_with("NotFound")) return secret.error();
+  if (!secret && !secret.failed_with(Code::NotFound)) return secret.error();
   hosts::SecretData data = secret ? hosts::read_secret(*secret) : hosts::SecretData{};
   const std::string host = format("{}.{}.svc", options_.webhook_service, namespace_);
   const Time now = wall_clock();

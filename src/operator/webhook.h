@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "hosts/objects.h"
-#include "net/http_server.h"
+#include "lib/net/http_server.h"
 #include "operator/options.h"
 
 namespace quorate::operate {

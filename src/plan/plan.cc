@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "plan/rules.h"
+#include "plan/rules/rules.h"
 
 namespace quorate::plan {
 namespace {
@@ -26,12 +26,12 @@ constexpr auto kHarmless = std::to_array<Rule>({
     record_facts,
     cancel_restoration,
     disarm_stale_alarms,
-    record_seed,
+    record_first_member,
     retire_superseded,
     stop_given_up,
     keep_authorities,
-    survey_places,
-    follow_places,
+    survey_nodes,
+    follow_nodes,
     follow_machines,
     note_held_endpoints,
     release_unbooted,
@@ -53,7 +53,7 @@ constexpr auto kHarmless = std::to_array<Rule>({
     follow_newer_data,
     reconfigure_down_members,
     start_founders,
-    start_seed,
+    start_first_member,
     retire_displaced,
     retire_deleted_machines,
     retire_broken,
@@ -70,7 +70,7 @@ constexpr auto kHarmless = std::to_array<Rule>({
     publish_credentials,
     apply_accounts,
     report_on_users,
-    wait_for_places,
+    wait_for_nodes,
     wait_for_control_plane,
 });
 
@@ -80,11 +80,11 @@ constexpr auto kLocal = std::to_array<Rule>({
     record_facts,
     cancel_restoration,
     disarm_stale_alarms,
-    record_seed,
+    record_first_member,
     retire_superseded,
     issue_leaves,
     advance_tasks,
-    start_seed,
+    start_first_member,
     undo_leftovers,
     order_capture,
     advance_restoration,
@@ -130,14 +130,14 @@ bool is_disruptive(const Action& action) {
 }
 
 // Leaves out the actions that have just failed. With none left, the step becomes a Wait.
-Decision apply(Rule rule, const Situation& cluster) {
+Decision apply(Rule rule, const PlanContext& cluster) {
   Decision decision = rule(cluster);
   Step* step = std::get_if<Step>(&decision);
-  if (step == nullptr || cluster.seen.cooling.empty()) return decision;
-  const auto is_cooling = [&](const Action& action) { return cluster.seen.cooling.contains(key_of(action)); };
+  if (step == nullptr || cluster.seen.backing_off.empty()) return decision;
+  const auto is_backing_off = [&](const Action& action) { return cluster.seen.backing_off.contains(key_of(action)); };
   // A disruption that went unanswered may still happen.
   const bool may_yet_disrupt = std::ranges::any_of(step->actions, is_disruptive);
-  if (std::erase_if(step->actions, is_cooling) == 0) return decision;
+  if (std::erase_if(step->actions, is_backing_off) == 0) return decision;
   step->ledger.reset();
   if (!step->actions.empty()) return decision;
   return Wait{step->type, "Retrying", step->description + " failed, and will be tried again", may_yet_disrupt};
@@ -146,7 +146,7 @@ Decision apply(Rule rule, const Situation& cluster) {
 bool passes(const Decision& decision) { return std::holds_alternative<Pass>(decision); }
 
 template <size_t Count>
-Decision first_decision(const std::array<Rule, Count>& rules, const Situation& cluster) {
+Decision first_decision(const std::array<Rule, Count>& rules, const PlanContext& cluster) {
   for (const Rule rule : rules) {
     if (Decision decision = apply(rule, cluster); !passes(decision)) return decision;
   }
@@ -161,7 +161,7 @@ bool is_done_disrupting(const Decision& decision) {
 }  // namespace
 
 Decision plan(const Observation& seen, Time now) {
-  const Situation cluster(seen, now);
+  const PlanContext cluster(seen, now);
   if (seen.is_local) return first_decision(kLocal, cluster);
   if (Decision decision = first_decision(kPrerequisites, cluster); !passes(decision)) return decision;
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plan/decision.h"
-#include "plan/observation.h"
+#include "plan/core/decision.h"
+#include "plan/core/observation.h"
 
 // The planner. It does no I/O and reads no clock, so the same input gives the same answer.
 namespace quorate::plan {

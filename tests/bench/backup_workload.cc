@@ -10,10 +10,10 @@
 #include <iostream>
 #include <random>
 
-#include "backup/delta.h"
-#include "etcd/rpc.grpc.pb.h"
-#include "restore/inspect.h"
-#include "restore/restore.h"
+#include "backup/format/delta.h"
+#include "backup/restore/inspect.h"
+#include "backup/restore/restore.h"
+#include "lib/etcd/rpc.grpc.pb.h"
 #include "support/druid_writer.h"
 #include "support/snapshots.h"
 

@@ -41,7 +41,7 @@ def test_the_example_never_drifts_and_argo_cd_is_told_how_it_stands(cluster, nam
 
 def test_each_part_of_a_package_works_outside_the_checkout(tmp_path):
     image = "registry.test:5000/quorate:1.0"
-    run(ROOT / "tools/package", tmp_path, image)
+    run(ROOT / "tools/release/package", tmp_path, image)
     assert run("env", "-C", tmp_path, "sha256sum", "--check", "SHA256SUMS").count("OK") == len(os.listdir(tmp_path)) - 1
     assert {"glibc", "grpc", "openssl", "boost1.81"} <= set((tmp_path / "libraries.txt").read_text().split())
 

@@ -56,15 +56,18 @@ def test_a_right_to_make_druids_resources_reaches_no_pod_secret_or_store(namespa
     namespace.kubectl("create", "rolebinding", "tenant", "--role=tenant", "--user=tenant")
     store = {"provider": "S3", "container": "theirs", "prefix": "etcd", "secretRef": {"name": "anothers"}}
     copy = {"kind": "EtcdCopyBackupsTask", "spec": {"sourceStore": store, "targetStore": store}}
-    for manifest, right in [(example("druid_v1alpha1_etcd"), "create Pods"), (copy, "Secrets")]:
+    etcd = example("druid_v1alpha1_etcd")
+
+    def refusal_of(manifest):
         manifest |= {"apiVersion": "druid.gardener.cloud/v1alpha1", "metadata": {"name": "it"}}
         namespace.apply(manifest, "--dry-run=server")
+        return refusal(namespace.apply, manifest, "--as=tenant", "--dry-run=server")
 
-        def is_refused(manifest=manifest, right=right):
-            assert right in refusal(namespace.apply, manifest, "--as=tenant", "--dry-run=server")
-            return True
-
-        eventually(is_refused)
+    for manifest in (etcd, copy):
+        eventually(lambda manifest=manifest: "Secrets" in refusal_of(manifest))
+    namespace.kubectl("create", "role", "reader", "--verb=get", "--resource=secrets")
+    namespace.kubectl("create", "rolebinding", "reader", "--role=reader", "--user=tenant")
+    eventually(lambda: "create Pods" in refusal_of(etcd))
 
 
 def test_an_etcd_starts_from_druids_backups_and_its_tasks_run(namespace, store):

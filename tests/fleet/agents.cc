@@ -6,11 +6,11 @@
 
 #include <iostream>
 
+#include "agent/protocol/agent.grpc.pb.h"
+#include "agent/protocol/convert.h"
+#include "agent/protocol/protocol.h"
 #include "api/names.h"
-#include "control/agent.grpc.pb.h"
-#include "control/convert.h"
-#include "control/protocol.h"
-#include "pki/pki.h"
+#include "lib/pki/pki.h"
 
 namespace quorate::fleet {
 namespace {
@@ -26,8 +26,8 @@ std::string address_in(const Context& context) {
 }
 
 wire::Report report_of(const Member& member) {
-  const control::Board::Posting posting = member.board.read();
-  wire::Report message = control::to_wire(posting.report);
+  const protocol::ReportPublisher::Posting posting = member.publisher.read();
+  wire::Report message = protocol::to_wire(posting.report);
   message.set_sequence(posting.sequence);
   message.set_sent(wall_clock().time_since_epoch().count());
   return message;
@@ -87,7 +87,7 @@ class Agents final : public wire::Agent::CallbackService {
     tls.pem_key_cert_pairs.push_back({identity_.key, identity_.certificate});
     grpc::ServerBuilder builder;
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
-    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, control::kAgentsKeepaliveMilliseconds);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, protocol::kAgentsKeepaliveMilliseconds);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
     builder.AddListeningPort(format("0.0.0.0:{}", api::kControlPort), grpc::SslServerCredentials(tls));
     builder.RegisterService(this);
@@ -98,7 +98,7 @@ class Agents final : public wire::Agent::CallbackService {
   Unary* Enrol(Context* context, const wire::Challenge* challenge, wire::Proof* proof) override {
     return on_member(*context, [&](const Member& member) {
       proof->set_certificate_pem(identity_.certificate);
-      proof->set_mac(control::prove(member.token, challenge->nonce(), identity_.certificate));
+      proof->set_mac(protocol::prove(member.token, challenge->nonce(), identity_.certificate));
     });
   }
 
@@ -112,7 +112,7 @@ class Agents final : public wire::Agent::CallbackService {
 
   Unary* Assign(Context* context, const wire::AssignRequest* request, wire::Reply* reply) override {
     return change(*context, *reply, [&](Cluster& cluster, sim::Site& site) {
-      return sim::assign(cluster.world, site, control::from_wire(request->assignment()), request->restart());
+      return sim::assign(cluster.world, site, protocol::from_wire(request->assignment()), request->restart());
     });
   }
 
@@ -122,7 +122,7 @@ class Agents final : public wire::Agent::CallbackService {
   }
 
   Unary* Install(Context* context, const wire::Certificates* request, wire::Reply* reply) override {
-    const api::Certificates given = *control::from_wire(*request);
+    const api::Certificates given = *protocol::from_wire(*request);
     const pki::CertificateInfo leaf = *pki::inspect(given.serving_pem);
     return change(*context, *reply, [&](Cluster&, sim::Site& site) {
       sim::Disk& disk = site.claim->disk;
@@ -133,7 +133,7 @@ class Agents final : public wire::Agent::CallbackService {
   }
 
   Unary* Run(Context* context, const wire::Command* request, wire::Reply* reply) override {
-    const api::Command command = *control::from_wire(*request);
+    const api::Command command = *protocol::from_wire(*request);
     return change(*context, *reply, [&](Cluster& cluster, sim::Site& site) {
       if (cluster.struck && std::holds_alternative<api::RemoveMember>(command)) {
         const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - *cluster.struck;
@@ -161,7 +161,7 @@ class Agents final : public wire::Agent::CallbackService {
     return on_member(context, [&](Member& member) {
       member.cluster->world.now = wall_clock();
       if (const Status outcome = work(*member.cluster, *member.site); !outcome) {
-        reply.mutable_failure()->set_code(outcome.error().code);
+        reply.mutable_failure()->set_code(name_of(outcome.error().code));
         reply.mutable_failure()->set_cause(outcome.error().cause);
       }
       fleet_.stir(*member.cluster);
@@ -170,8 +170,8 @@ class Agents final : public wire::Agent::CallbackService {
   }
 
   Fleet& fleet_;
-  const pki::KeyPair identity_ = *pki::make_self_signed({.common_name = control::kAgentName,
-                                                         .names = {control::kAgentName},
+  const pki::KeyPair identity_ = *pki::make_self_signed({.common_name = protocol::kAgentName,
+                                                         .names = {protocol::kAgentName},
                                                          .server = true,
                                                          .not_before = wall_clock() - 1h,
                                                          .not_after = wall_clock() + 24h});

@@ -61,8 +61,8 @@ void Fleet::advance(Cluster& cluster) {
       report.client_trust_pem = assignment->client_trust_pem;
       report.peer_trust_pem = assignment->peer_trust_pem;
     }
-    member.board.post(std::move(report), std::chrono::steady_clock::now());
-    if (const auto news = member.board.await(member.announcements, 0ms)) {
+    member.publisher.post(std::move(report), std::chrono::steady_clock::now());
+    if (const auto news = member.publisher.await(member.announcements, 0ms)) {
       member.announcements = news->announcements;
       for (const auto& [follower, tell] : member.followers) tell();
     }

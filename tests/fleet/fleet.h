@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "control/board.h"
-#include "kube/resource.h"
+#include "agent/protocol/report_publisher.h"
+#include "lib/kube/resource.h"
 #include "sim/world.h"
 
 // Stand-ins for all that runs on the nodes of many clusters. Each cluster's agents and etcd are the simulator's.
@@ -26,7 +26,7 @@ struct Member {
   std::string token;
   Cluster* cluster = nullptr;
   sim::Site* site = nullptr;
-  control::Board board;
+  protocol::ReportPublisher publisher;
   uint64_t announcements = 0;
   std::map<const void*, std::function<void()>> followers;
 };

@@ -4,7 +4,7 @@
 #include "api/names.h"
 #include "hosts/member_pod.h"
 #include "hosts/objects.h"
-#include "pki/digest.h"
+#include "lib/pki/digest.h"
 
 namespace quorate::fleet {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "fleet/fleet.h"
-#include "kube/cache.h"
-#include "kube/work_queue.h"
+#include "lib/kube/cache.h"
+#include "lib/kube/work_queue.h"
 
 namespace quorate::fleet {
 

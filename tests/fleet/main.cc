@@ -7,7 +7,7 @@
 
 #include "fleet/agents.h"
 #include "fleet/kubelet.h"
-#include "net/deadline.h"
+#include "lib/net/deadline.h"
 #include "sim/events.h"
 
 namespace {

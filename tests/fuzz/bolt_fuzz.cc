@@ -1,6 +1,6 @@
-#include "druid/decompress.h"
+#include "backup/druid/decompress.h"
+#include "backup/merge/merge.h"
 #include "fuzz/target.h"
-#include "merge/merge.h"
 #include "support/snapshots.h"
 
 // A bbolt file is refused, or merges into one with the same live keys. An input is its pages without their trailing
@@ -75,7 +75,7 @@ std::vector<std::string> seeds() {
 void check(std::string_view input) {
   const std::string bytes = as_file(input);
   const auto base = merge::Snapshot::open(file_of(bytes));
-  require_refusal_among(base, {"Damaged", "UnknownFormat"});
+  require_refusal_among(base, {Code::Damaged, Code::UnknownFormat});
   if (!base) return;
 
   size_t content = 0;

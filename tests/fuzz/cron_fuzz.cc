@@ -1,5 +1,5 @@
-#include "base/cron.h"
 #include "fuzz/target.h"
+#include "lib/base/cron.h"
 
 // A schedule, after two bytes for the moment at which it is asked.
 namespace quorate::fuzz {
@@ -13,7 +13,7 @@ void check(std::string_view input) {
   const int seasons = take_byte(input);
   const Time now = Time(1798192515437ms) + seasons * std::chrono::days(113) + take_byte(input) * 7min;
   const auto parsed = Schedule::parse(input);
-  require_refusal_among(parsed, {"InvalidSchedule"});
+  require_refusal_among(parsed, {Code::InvalidSchedule});
   if (!parsed) return;
   const Schedule schedule = parsed->jittered(input);
   const Time latest = schedule.latest_at_or_before(now);

@@ -1,6 +1,6 @@
-#include "backup/delta.h"
+#include "backup/format/delta.h"
+#include "backup/merge/rows.h"
 #include "fuzz/target.h"
-#include "merge/rows.h"
 
 // A delta's content, after a byte each for its first revision and their count. What is read is written the same.
 namespace quorate::fuzz {
@@ -43,7 +43,7 @@ void check(std::string_view input) {
   object.last_revision = object.first_revision + take_byte(input);
   Pieces source(input);
   const Status read = delta.read(source, object);
-  require_refusal_among(read, {"DamagedObject"});
+  require_refusal_among(read, {Code::DamagedObject});
   require(delta.revisions().empty() == !read, "only a sound delta has revisions");
   if (!read) return;
 

@@ -1,4 +1,4 @@
-#include "druid/decompress.h"
+#include "backup/druid/decompress.h"
 #include "fuzz/target.h"
 #include "support/druid_writer.h"
 
@@ -15,7 +15,7 @@ constexpr size_t kEnough = 64 << 10;
 
 Result<std::string> unpacked(std::string_view packed, Compression compression, size_t piece) {
   auto content = drain(*druid::decompress(std::make_unique<Pieces>(packed, piece), compression), piece, kEnough);
-  require_refusal_among(content, {"Damaged"});
+  require_refusal_among(content, {Code::Damaged});
   return content;
 }
 

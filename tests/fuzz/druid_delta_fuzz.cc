@@ -1,5 +1,5 @@
-#include "druid/decompress.h"
-#include "druid/delta.h"
+#include "backup/druid/decompress.h"
+#include "backup/druid/delta.h"
 #include "fuzz/target.h"
 #include "support/druid_writer.h"
 
@@ -24,7 +24,7 @@ Result<std::vector<std::string>> events_in(std::string_view text, int64_t first,
     events.push_back(event(change));
     return {};
   });
-  require_refusal_among(read, {"Damaged"});
+  require_refusal_among(read, {Code::Damaged});
   QUORATE_TRY(read);
   require(reached == last, "it holds what its name says");
   return events;

@@ -2,9 +2,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/files.h"
-#include "base/format.h"
 #include "fuzz/target.h"
+#include "lib/base/files.h"
+#include "lib/base/format.h"
 
 namespace quorate::fuzz {
 
@@ -16,12 +16,12 @@ void require(bool holds, std::string_view claim) {
 
 void require_success(const Status& status) { require_refusal_among(status, {}); }
 
-void require_refusal_among(const Status& status, std::initializer_list<std::string_view> codes) {
+void require_refusal_among(const Status& status, std::initializer_list<Code> codes) {
   if (status) return;
-  for (const std::string_view code : codes) {
+  for (const Code code : codes) {
     if (status.failed_with(code)) return;
   }
-  require(false, format("it does not fail with {}: {}", status.error().code, status.error().message()));
+  require(false, format("it does not fail with {}: {}", name_of(status.error().code), status.error().message()));
 }
 
 void require_writable(Time time) {

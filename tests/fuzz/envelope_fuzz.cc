@@ -1,6 +1,6 @@
-#include "backup/block_cipher.h"
-#include "backup/bytes.h"
-#include "backup/envelope.h"
+#include "backup/format/block_cipher.h"
+#include "backup/format/bytes.h"
+#include "backup/format/envelope.h"
 #include "fuzz/target.h"
 
 // The first byte chooses what the rest is: a stored object, the parts of one before its checksums, or its content.
@@ -26,7 +26,7 @@ std::string sealed(std::string_view content, const backup::Keyring& keyring) {
 
 Result<std::string> opened(std::string_view stored, size_t piece) {
   auto content = drain(*backup::unseal(std::make_unique<Pieces>(stored, piece), kName, kKeyring, 2 << 20), piece);
-  require_refusal_among(content, {"DamagedObject", "WrongKey", "UnknownFormat"});
+  require_refusal_among(content, {Code::DamagedObject, Code::WrongKey, Code::UnknownFormat});
   return content;
 }
 

@@ -1,7 +1,7 @@
-#include "backup/envelope.h"
-#include "backup/heartbeat.h"
+#include "backup/format/envelope.h"
+#include "backup/format/heartbeat.h"
+#include "backup/merge/rows.h"
 #include "fuzz/target.h"
-#include "merge/rows.h"
 #include "support/one_object.h"
 
 // A heartbeat's content, in a sound envelope.
@@ -24,7 +24,7 @@ void check(std::string_view input) {
   test::OneObject store;
   require_success(backup::write_object(store, heartbeat_key(kHistory), {}, input));
   const auto read = read_heartbeat(store, kHistory);
-  require_refusal_among(read, {"DamagedObject"});
+  require_refusal_among(read, {Code::DamagedObject});
   if (!read) return;
 
   const backup::Heartbeat& heartbeat = read->value();

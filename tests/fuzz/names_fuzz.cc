@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "backup/catalog.h"
-#include "base/format.h"
-#include "druid/layout.h"
+#include "backup/druid/layout.h"
+#include "backup/format/catalog.h"
 #include "fuzz/target.h"
+#include "lib/base/format.h"
 #include "support/retention.h"
 
 // A store's listing, a key on each line, as Quorate's layout and as etcd-druid's.
@@ -55,7 +55,7 @@ void check_catalog(const std::vector<stores::Entry>& listing) {
 
 void check_druid(const std::vector<stores::Entry>& listing) {
   const auto objects = druid::find_objects(listing);
-  require_refusal_among(objects, {"InvalidStore"});
+  require_refusal_among(objects, {Code::InvalidStore});
   if (!objects) return;
   for (const druid::Object& object : *objects) {
     require(object.first_revision >= 0 && object.first_revision <= object.last_revision, "revisions rise");

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/result.h"
-#include "base/stream.h"
-#include "base/time.h"
+#include "lib/base/result.h"
+#include "lib/base/stream.h"
+#include "lib/base/time.h"
 
 namespace quorate::fuzz {
 
@@ -19,7 +19,7 @@ void check(std::string_view input);
 void require(bool holds, std::string_view claim);
 void require_success(const Status& status);
 // Passes for a success too.
-void require_refusal_among(const Status& status, std::initializer_list<std::string_view> codes);
+void require_refusal_among(const Status& status, std::initializer_list<Code> codes);
 // Status holds times as text, so a reader must give none that does not read back.
 void require_writable(Time time);
 

@@ -1,7 +1,7 @@
 #include "api/values.h"
-#include "base/base64.h"
 #include "fuzz/target.h"
-#include "net/url.h"
+#include "lib/base/base64.h"
+#include "lib/net/url.h"
 
 // One text, as a duration, a time, a quantity, base64 and a URL. What is read is written so that it reads the same.
 namespace quorate::fuzz {
@@ -10,7 +10,7 @@ namespace {
 void check_url(std::string_view text) {
   require(net::unescape(net::escape(text)) == text, "escaping can be undone");
   const auto url = net::parse_url(text);
-  require_refusal_among(url, {"InvalidURL"});
+  require_refusal_among(url, {Code::InvalidURL});
   if (!url) return;
   const net::Url again = required(
       net::parse_url((url->tls ? "https://" : "http://") + net::host_and_port(url->host, url->port) + url->path));

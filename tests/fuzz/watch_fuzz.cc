@@ -1,7 +1,7 @@
-#include "base/format.h"
 #include "fuzz/target.h"
-#include "kube/watch_event.h"
-#include "net/line_reader.h"
+#include "lib/base/format.h"
+#include "lib/kube/watch_event.h"
+#include "lib/net/line_reader.h"
 
 // What a server answers to a watch, after a byte for the size of reads. Where it is cut must make no difference.
 namespace quorate::fuzz {
@@ -28,14 +28,14 @@ Watched watch(std::string_view bytes, size_t piece) {
       return true;
     });
   }
-  require_refusal_among(watched.outcome, {"TooLarge", "InvalidResponse", "ConnectionLost"});
+  require_refusal_among(watched.outcome, {Code::TooLarge, Code::InvalidResponse, Code::ConnectionLost});
   return watched;
 }
 
 void check_line(const std::string& line) {
   require(line.size() <= kMaxLine && line.find('\n') == std::string::npos, "a line is one line, within the limit");
   const auto event = kube::read_watch_event(line);
-  require(event ? event->object.is_object() : !event.error().code.empty(), "a line gives an object or an error");
+  require(event ? event->object.is_object() : event.error().code != Code::None, "a line gives an object or an error");
 }
 
 }  // namespace

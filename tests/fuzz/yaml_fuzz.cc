@@ -1,5 +1,5 @@
 #include "fuzz/target.h"
-#include "kube/yaml.h"
+#include "lib/kube/yaml.h"
 
 // YAML is refused, or gives documents that read back the same, both as JSON and as YAML.
 namespace quorate::fuzz {
@@ -12,7 +12,7 @@ std::vector<std::string> seeds() {
 
 void check(std::string_view input) {
   const auto documents = kube::parse_yaml_documents(input);
-  require_refusal_among(documents, {"InvalidYAML"});
+  require_refusal_among(documents, {Code::InvalidYAML});
   if (!documents) return;
   for (const json::value& document : *documents) {
     require_success(json::parse(json::dump(document)));

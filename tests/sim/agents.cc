@@ -29,7 +29,8 @@ std::string_view obstacle_to_start(const Disk& disk) {
   }
   if ((config.peer_tls || !config.peer_trust.empty()) && !disk.peer_leaf) return "the peer certificate is missing";
   if (config.peer_tls && config.peer_trust.empty()) return "the peer CA is missing";
-  if (disk.data == DataState::Blank && !disk.assignment->permit) return "the volume is blank, and there is no permit";
+  if (disk.data == DataState::Blank && !disk.assignment->authorization)
+    return "the volume is blank, and there is no permit";
   return "";
 }
 
@@ -88,9 +89,11 @@ bool is_prepared_for(const Disk& disk, const api::Assignment& assignment) {
 
 std::string_view conflict_with(const Site& site, const api::Assignment& assignment) {
   const Disk& disk = site.claim->disk;
-  const bool seeds = assignment.permit && assignment.permit->kind == api::StartPermit::Kind::Seed;
+  const bool seeds =
+      assignment.authorization && assignment.authorization->kind == api::StartAuthorization::Kind::Prepared;
   const bool has_taken = disk.assignment && disk.assignment->data_directory == assignment.data_directory;
-  if (assignment.permit && assignment.permit->volume_id != disk.id) return "the permit is for another volume";
+  if (assignment.authorization && assignment.authorization->volume_id != disk.id)
+    return "the permit is for another volume";
   if (seeds && !has_taken && !is_prepared_for(disk, assignment)) return "no errand has prepared the directory";
   if (!seeds && is_prepared_for(disk, assignment)) return "prepared data needs a permit";
   if (!disk.assignment) return "";
@@ -116,7 +119,7 @@ void supervise(World& world, Site& site) {
                      (can_start && agent.restart_wanted && agent.etcd->config != disk.assignment->config))) {
     stop_etcd(world, site, true);
   }
-  run_errand(world, site);
+  run_job(world, site);
   if (!agent.etcd) {
     if (!can_start || world.now < agent.next_start) return;
     agent.etcd = Process{.config = config_to_start(site), .up_at = world.now + world.delay(2)};
@@ -141,13 +144,13 @@ Status assign(World& world, Site& site, api::Assignment assignment, bool restart
   Agent& agent = site.pod->agent;
   Disk& disk = site.claim->disk;
   if (const std::string_view conflict = conflict_with(site, assignment); !conflict.empty()) {
-    return Error{"AgentRefused", "assign", std::string(conflict)};
+    return Error{Code::AgentRefused, "assign", std::string(conflict)};
   }
   if (is_prepared_for(disk, assignment)) begin_epoch(world, site, assignment.epoch);
   if (disk.data != DataState::Blank) {
-    assignment.permit.reset();
-  } else if (!assignment.permit && disk.assignment) {
-    assignment.permit = disk.assignment->permit;
+    assignment.authorization.reset();
+  } else if (!assignment.authorization && disk.assignment) {
+    assignment.authorization = disk.assignment->authorization;
   }
   if (!disk.assignment || disk.assignment->config != assignment.config ||
       disk.assignment->data_directory != assignment.data_directory) {
@@ -188,7 +191,7 @@ api::Report report_of(const World& world, const Site& site) {
     report.epoch = disk.assignment->epoch;
     report.data_directory = disk.assignment->data_directory;
     report.assigned = disk.assignment->config;
-    report.permit = disk.assignment->permit;
+    report.authorization = disk.assignment->authorization;
   }
   report.client_leaf = disk.client_leaf;
   report.peer_leaf = disk.peer_leaf;
@@ -197,8 +200,8 @@ api::Report report_of(const World& world, const Site& site) {
   report.starts = agent.starts;
   report.crashes = agent.crashes;
   report.fallback = agent.fallback;
-  report.complaint = obstacle_to_start(disk);
-  if (report.complaint.empty()) report.complaint = agent.last_words;
+  report.last_error = obstacle_to_start(disk);
+  if (report.last_error.empty()) report.last_error = agent.last_words;
   report.version = site.pod->settings.version.text();
   if (!disk.hides_ids) std::tie(report.id, report.cluster_id) = std::pair(disk.member, disk.cluster_id);
   report.fence = disk.fence;
@@ -206,9 +209,9 @@ api::Report report_of(const World& world, const Site& site) {
   report.capture = capture_report(world, site);
   if (disk.prepared) {
     report.prepared_directory = disk.prepared->directory;
-    report.errand = disk.prepared->outcome;
+    report.job = disk.prepared->outcome;
   }
-  if (agent.errand_report) report.errand = agent.errand_report;
+  if (agent.job_report) report.job = agent.job_report;
   report.compacted_revision = disk.compacted_revision;
   report.last_defragmentation = disk.defragmentation;
   if (!agent.etcd) return report;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "api/backup.h"
-#include "plan/observation.h"
+#include "plan/core/observation.h"
 
 // What the model keeps of stores, and of the work that reads and writes them.
 namespace quorate::sim {
@@ -49,17 +49,17 @@ struct Capture {
   std::optional<Time> failing_since;
 };
 
-// What a Seed errand has read, and made of it.
+// What a Seed job has read, and made of it.
 struct Prepared {
   std::string directory;
-  api::ErrandReport outcome;
-  api::Errand errand;
+  api::JobReport outcome;
+  api::Job job;
   uint64_t source = 0;  // the etcd cluster whose data it is
   int minor = 0;
   int64_t stored_revision = 0;  // how far the store had the member's own history then, if it could be read
 };
 
-struct RunningErrand {
+struct RunningJob {
   Time ends_at;
   Prepared result;
 };

@@ -86,9 +86,9 @@ bool strike_store(World& world, Word verb, Word value) {
     world.store.has_secret = false;
     ++world.store.secret_version;
   } else if (verb == "fail-errand") {
-    world.next_errand_fails = true;
+    world.next_job_fails = true;
   } else if (verb == "slow-errands") {
-    world.errand_delay = *parse_duration(value);
+    world.job_delay = *parse_duration(value);
   } else {
     return false;
   }

@@ -14,9 +14,10 @@ template <typename Work>
 Call on_agent(const std::string& name, const Preconditions& read, const Work& work) {
   const auto pod = read.pod_uids.find(ordinal_in(name));
   const int uid = pod == read.pod_uids.end() ? 0 : pod->second;
-  return on_site(name, [uid, look = read.look, work](World& world, Site& site) -> Status {
-    if (!site.answers() || site.pod->uid != uid) return Error{"Unreachable", "", "the agent does not answer"};
-    if (site.pod->agent.look > look) return Error{"EtcdNotReady", "", "it rests on an outdated report"};
+  return on_site(name, [uid, fencing_token = read.fencing_token, work](World& world, Site& site) -> Status {
+    if (!site.answers() || site.pod->uid != uid) return Error{Code::Unreachable, "", "the agent does not answer"};
+    if (site.pod->agent.fencing_token > fencing_token)
+      return Error{Code::EtcdNotReady, "", "it rests on an outdated report"};
     return outcome_of(work, world, site);
   });
 }
@@ -244,7 +245,7 @@ struct Executor {
     return {on_agent(it.member, read, [it, replaces](World& world, Site& site) -> Status {
       const auto& held = site.claim->disk.assignment;
       if (replaces && held && held->config != *replaces && held->config != it.assignment.config) {
-        return Error{"AgentRefused", "assign", "a newer assignment has overtaken it"};
+        return Error{Code::AgentRefused, "assign", "a newer assignment has overtaken it"};
       }
       return assign(world, site, it.assignment, it.restart);
     })};
@@ -256,8 +257,8 @@ struct Executor {
 
   Calls operator()(const plan::Instruct& it) const {
     api::Instruction instruction = it.instruction;
-    if (auto* start = std::get_if<api::StartErrand>(&instruction); start != nullptr && it.store) {
-      start->errand.store = api::StoreAccess{.url = it.store->url};
+    if (auto* start = std::get_if<api::StartJob>(&instruction); start != nullptr && it.store) {
+      start->job.store = api::StoreAccess{.url = it.store->url};
     }
     return {on_agent(it.member, read,
                      [instruction](World& world, Site& site) { return instruct(world, site, instruction); })};
@@ -390,7 +391,7 @@ std::vector<Call> calls_for(const plan::Action& action, const plan::Observation&
 std::string describe(const World& world, const plan::Action& action) {
   std::string key = plan::key_of(action);
   if (const auto* run = std::get_if<plan::Run>(&action)) return key.substr(0, key.find(' ')) + object_of(world, *run);
-  if (const auto* order = std::get_if<plan::Assign>(&action); order != nullptr && !order->assignment.permit) {
+  if (const auto* order = std::get_if<plan::Assign>(&action); order != nullptr && !order->assignment.authorization) {
     const auto site = world.sites.find(ordinal_in(order->member));
     const bool is_first = site != world.sites.end() && site->second.claim && !site->second.claim->disk.assignment;
     if (is_first) return "assign " + order->member;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/actions.h"
+#include "plan/core/actions.h"
 #include "sim/world.h"
 
 namespace quorate::sim {
@@ -13,7 +13,7 @@ namespace quorate::sim {
 using Call = std::function<Status(World&)>;
 using Calls = std::vector<Call>;
 
-inline Error conflict() { return {"Conflict", "", "the object has changed"}; }
+inline Error conflict() { return {Code::Conflict, "", "the object has changed"}; }
 
 // Each takes a function that may return a Status, and makes it a call that fails when its object is gone.
 template <typename Work, typename... Args>
@@ -30,7 +30,7 @@ template <typename Work>
 Call on_site(const std::string& name, const Work& work) {
   return [name, work](World& world) -> Status {
     Site* site = site_named(world, name);
-    if (site == nullptr || !site->member || site->orphaned) return Error{"NotFound", "", "the member is gone"};
+    if (site == nullptr || !site->member || site->orphaned) return Error{Code::NotFound, "", "the member is gone"};
     return outcome_of(work, world, *site);
   };
 }
@@ -45,7 +45,7 @@ struct Preconditions {
   std::map<int, int> installer_uids;
   std::array<std::vector<plan::Authority>, 2> authorities;
   int control_plane_version;
-  int look = 0;
+  int fencing_token = 0;
 };
 
 // In order: each is made only when the one before it has succeeded.

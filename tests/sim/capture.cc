@@ -6,7 +6,7 @@
 namespace quorate::sim {
 namespace {
 
-// A failure that a retry mends within this is not told.
+// A failure that a retry repairs within this is not told.
 constexpr Duration kPatience = 10s;
 
 bool is_capturing(const World& world, const Site& site) {
@@ -45,10 +45,11 @@ void store_full(World& world, const Disk& disk) {
   world.store.last_requested_full = world.now;
 }
 
-api::ErrandReport outcome_of_worker(const World& world) {
-  using State = api::ErrandReport::State;
-  if (world.store.down) return {.state = State::Failed, .code = "StoreDown", .message = "the store is down"};
-  if (world.store.chains.empty()) return {.state = State::Failed, .code = "NoBackup", .message = "there is no backup"};
+api::JobReport outcome_of_worker(const World& world) {
+  using State = api::JobReport::State;
+  if (world.store.down) return {.state = State::Failed, .code = Code::StoreUnreachable, .message = "the store is down"};
+  if (world.store.chains.empty())
+    return {.state = State::Failed, .code = Code::NoBackup, .message = "there is no backup"};
   return {.state = State::Succeeded,
           .message = "etcd has started from the backup",
           .revision = world.store.chains.back().newest.revision};
@@ -102,8 +103,8 @@ std::optional<api::CaptureReport> capture_report(const World& world, const Site&
   const Chain* chain = chain_of(world, disk.cluster_id);
   if (capture->failing_since && world.now - *capture->failing_since >= kPatience) {
     const bool is_refused = is_anothers(world.store, disk.capture->owner, disk.capture->take_over_from);
-    const Error error =
-        is_refused ? Error{"StoreInUse", "", "it needs takeOverFrom"} : Error{"StoreDown", "", "the store is down"};
+    const Error error = is_refused ? Error{Code::StoreInUse, "", "it needs takeOverFrom"}
+                                   : Error{Code::StoreUnreachable, "", "the store is down"};
     if (needs_full(world, disk, chain)) report.full_problem = error;
     if (chain != nullptr && disk.revision > chain->newest.revision) report.delta_problem = error;
   }

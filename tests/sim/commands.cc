@@ -34,17 +34,17 @@ struct CommandExecutor {
 
   Status operator()(const api::UpdatePeerUrl& command) const {
     api::Peer* peer = etcd.membership.find(command.id);
-    if (peer == nullptr) return Error{"EtcdError", "", "member not found"};
-    if (peer->learner && peer->peer_url != command.peer_url) return Error{"AgentRefused", "", "it is a learner"};
+    if (peer == nullptr) return Error{Code::EtcdError, "", "member not found"};
+    if (peer->learner && peer->peer_url != command.peer_url) return Error{Code::AgentRefused, "", "it is a learner"};
     peer->peer_url = command.peer_url;
     return {};
   }
 
   Status operator()(const api::MoveLeader& command) const {
     if (etcd.leader == command.to) return {};
-    if (etcd.leader != site.claim->disk.member) return Error{"EtcdNotReady", "", "not leader"};
+    if (etcd.leader != site.claim->disk.member) return Error{Code::EtcdNotReady, "", "not leader"};
     const Site* successor = site_of(world, command.to);
-    if (successor == nullptr || !serves(world, *successor)) return Error{"EtcdNotReady", "", "request timed out"};
+    if (successor == nullptr || !serves(world, *successor)) return Error{Code::EtcdNotReady, "", "request timed out"};
     etcd.leader = command.to;
     ++etcd.term;
     return {};
@@ -88,7 +88,7 @@ struct CommandExecutor {
     const int minor = api::parse_version(command.version).minor;
     if (etcd.versions.cluster == minor) return {};
     const Status enabled = etcd.versions.enable_downgrade(minor);
-    return enabled.failed_with("DowngradeInProgress") ? Status() : enabled;
+    return enabled.failed_with(Code::DowngradeInProgress) ? Status() : enabled;
   }
 
   Status operator()(const api::CancelDowngrade&) const {
@@ -100,7 +100,7 @@ struct CommandExecutor {
 }  // namespace
 
 Status run_command(World& world, Site& site, const api::Command& command) {
-  if (!serves(world, site)) return Error{"EtcdNotReady", "", "etcd is not answering"};
+  if (!serves(world, site)) return Error{Code::EtcdNotReady, "", "etcd is not answering"};
   return std::visit(CommandExecutor{world, site, etcd_of(world, site)}, command);
 }
 

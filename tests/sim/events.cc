@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "plan/settings.h"
+#include "plan/core/settings.h"
 #include "sim/invariants.h"
 
 namespace quorate::sim {
@@ -76,8 +76,8 @@ void note_what_is_retained(World& world) {
     if (claim && world.on_nodes()) {
       const Disk& disk = claim->disk;
       const bool is_recorded = entry.second.member && !entry.second.orphaned && !claim->mirror->volume_id.empty();
-      return is_recorded || (!entry.second.node.deleted &&
-                             (disk.data != api::DataState::Blank || (disk.assignment && disk.assignment->permit)));
+      return is_recorded || (!entry.second.node.deleted && (disk.data != api::DataState::Blank ||
+                                                            (disk.assignment && disk.assignment->authorization)));
     }
     return claim && !claim->deleting && !claim->set_aside &&
            (claim->disk.data != api::DataState::Blank || !claim->mirror->volume_id.empty());
@@ -139,7 +139,7 @@ void raise(World& world, api::Alarm alarm) {
 }
 
 void heal(World& world) {
-  world.no_room = world.store.down = world.next_errand_fails = false;
+  world.no_room = world.store.down = world.next_job_fails = false;
   world.store.has_secret = true;
   for (PoolNode& node : world.pool) node.cordoned = false;
   for (auto& [name, place] : world.places) {

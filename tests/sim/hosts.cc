@@ -139,7 +139,7 @@ bool is_in_motion(const World& world) {
     const Site& site = entry.second;
     if (!site.pod) return false;
     const Agent& agent = site.pod->agent;
-    if (site.answers() && agent.running_errand && world.errand_delay == 0s) return true;
+    if (site.answers() && agent.running_job && world.job_delay == 0s) return true;
     if (agent.capture && agent.capture->full_ends) return true;
     const bool is_starting = (agent.etcd && !agent.etcd->up) || agent.next_start > world.now;
     return site.pod->moves_at > world.now || site.pod->ready != should_be_ready(site) ||

@@ -80,7 +80,7 @@ std::optional<std::string> difference_in(const World& world, const Site& site, c
   if (!serves(world, site) || !site.pod->ready) return "does not serve";
   if (&etcd_of(world, site) != &world.etcd) return "belongs to an epoch that has ended";
   if (!world.on_machines() && world.cluster->services_epoch != site.pod->epoch) return "is not behind the Services";
-  if (site.claim->disk.prepared || site.pod->agent.errand_report) return "keeps what an errand has left";
+  if (site.claim->disk.prepared || site.pod->agent.job_report) return "keeps what an errand has left";
   if (site.claim->disk.capture.has_value() != spec.backup.has_value() ||
       site.pod->settings.captures != (spec.backup || world.on_machines())) {
     return "does not capture as the spec says";
@@ -190,13 +190,14 @@ void check_step(const World& world, const plan::Step& step) {
       }
     }
     const auto* order = std::get_if<plan::Assign>(&action);
-    if (order == nullptr || !order->assignment.permit) continue;
-    const api::StartPermit& permit = *order->assignment.permit;
+    if (order == nullptr || !order->assignment.authorization) continue;
+    const api::StartAuthorization& authorization = *order->assignment.authorization;
     for (const auto& [ordinal, site] : world.sites) {
-      if (permit.kind != api::StartPermit::Kind::Found || !site.member || !site.member->spec.founder) continue;
+      if (authorization.kind != api::StartAuthorization::Kind::Found || !site.member || !site.member->spec.founder)
+        continue;
       // One that was made after the list was closed is never given it.
       if (site.member->spec.initial_cluster.empty() && site.name != order->member) continue;
-      require(permit.initial_cluster.find(site.name + "=") != std::string::npos, 3, "a founder is left out");
+      require(authorization.initial_cluster.find(site.name + "=") != std::string::npos, 3, "a founder is left out");
     }
   }
 }
@@ -254,9 +255,9 @@ bool is_intact(const World& world, const api::Peer& voter) {
   if (disk.data != api::DataState::Blank) return disk.data == api::DataState::Present && !disk.damaged;
   // A founder may still be about to start.
   if (!voter.name.empty()) return false;
-  // But a node keeps no list of founders, so an adopted member needs the permit that it was given.
-  const bool has_permit = disk.assignment && disk.assignment->permit;
-  if (world.on_nodes() && site->member && !site->member->spec.founder && !has_permit) return false;
+  // But a node keeps no list of founders, so an adopted member needs the start authorization that it was given.
+  const bool has_authorization = disk.assignment && disk.assignment->authorization;
+  if (world.on_nodes() && site->member && !site->member->spec.founder && !has_authorization) return false;
   const std::string& recorded = site->member ? site->member->spec.volume_id : site->claim->mirror->volume_id;
   return recorded.empty() || recorded == disk.id;
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/decision.h"
+#include "plan/core/decision.h"
 #include "sim/world.h"
 
 // The design's invariants, judged by the truth and never by the planner's own reasoning. Each check throws a Violation.
@@ -45,7 +45,7 @@ void check_status(const World& world, const api::ClusterStatus& status, const pl
 
 // recovery_checks.cc
 void check_backup_step(const World& world, const plan::Step& step);
-void check_new_epoch(const World& world, const Prepared& seed);
+void check_new_epoch(const World& world, const Prepared& first_member);
 void check_restore_is_new(World& world, const std::string& request);
 void check_histories(const World& world);
 // For any status that is about to be written.

@@ -76,23 +76,23 @@ plan::Host machine_of(const World& world, const Site& site) {
   return host;
 }
 
-plan::Estate estate_of(const World& world) {
+plan::CapiCluster capi_cluster_of(const World& world) {
   const auto& secret = world.cluster->client_secret;
-  plan::Estate estate{.exists = true,
-                      .provisioned = true,
-                      .failure_domains = {"a", "b", "c"},
-                      .secrets_current = secret && secret->checksum == world.kubeadm_secrets};
+  plan::CapiCluster capi_cluster{.exists = true,
+                                 .provisioned = true,
+                                 .failure_domains = {"a", "b", "c"},
+                                 .secrets_current = secret && secret->checksum == world.kubeadm_secrets};
   if (const auto& plane = world.control_plane) {
-    estate.control_plane = plan::ControlPlane{.name = "prod",
-                                              .endpoints = plane->spec.endpoints,
-                                              .credentials = plane->spec.credentials,
-                                              .paused = plane->paused,
-                                              .paused_for_quorate = plane->paused,
-                                              .has_machines = !plane->servers.empty(),
-                                              .initialized = !plane->servers.empty(),
-                                              .settled = is_settled(*plane)};
+    capi_cluster.control_plane = plan::ControlPlane{.name = "prod",
+                                                    .endpoints = plane->spec.endpoints,
+                                                    .credentials = plane->spec.credentials,
+                                                    .paused = plane->paused,
+                                                    .paused_for_quorate = plane->paused,
+                                                    .has_machines = !plane->servers.empty(),
+                                                    .initialized = !plane->servers.empty(),
+                                                    .settled = is_settled(*plane)};
   }
-  return estate;
+  return capi_cluster;
 }
 
 int connected_servers(const World& world) {

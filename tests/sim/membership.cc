@@ -5,8 +5,8 @@
 namespace quorate::sim {
 namespace {
 
-Error not_ready(const char* cause) { return {"EtcdNotReady", "", cause}; }
-Error refused(const char* cause) { return {"EtcdError", "", cause}; }
+Error not_ready(const char* cause) { return {Code::EtcdNotReady, "", cause}; }
+Error refused(const char* cause) { return {Code::EtcdError, "", cause}; }
 
 template <typename Predicate>
 int count_voters(const Membership& membership, Predicate matches) {

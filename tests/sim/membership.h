@@ -6,7 +6,7 @@
 
 #include "api/report.h"
 #include "api/version.h"
-#include "base/result.h"
+#include "lib/base/result.h"
 
 namespace quorate::sim {
 

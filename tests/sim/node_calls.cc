@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "plan/places.h"
+#include "plan/hosts/node_facts.h"
 #include "sim/calls.h"
 #include "sim/invariants.h"
 
@@ -66,7 +66,7 @@ Calls release_from_node(const plan::Member& member, bool sets_aside, const plan:
 }
 
 Calls survey(const std::string& node, const plan::Observation& seen) {
-  const plan::Place& place = *std::ranges::find(seen.places, node, &plan::Place::name);
+  const plan::Node& place = *std::ranges::find(seen.nodes, node, &plan::Node::name);
   return {[node, image = plan::proven_agent_image(seen.status), earlier = place.survey](World& world) -> Status {
     world.places.at(node).surveyor = Surveyor{image, world.now, world.now + world.delay(3), false, earlier};
     return {};

@@ -74,12 +74,12 @@ void observe_host(const World& world, const Site& site, const std::string& stamp
   if (installer) add_installers_word(world, *installer, member);
   if (installer && installer->report.resident && !member.report) host.volume.state = plan::VolumeState::Absent;
   if (is_being_removed(site) && !member.spec.retirement) host.volume.state = plan::VolumeState::Doomed;
-  host.has_chores = needs_installer(world, site, member, stamp) || needs_guard(site, place) ||
-                    (installer && !has_ended(*installer) && host.busy);
+  host.needs_housekeeping = needs_installer(world, site, member, stamp) || needs_guard(site, place) ||
+                            (installer && !has_ended(*installer) && host.busy);
 }
 
-plan::Place observe_place(const std::string& name, const Place& place) {
-  plan::Place seen{
+plan::Node observe_node(const std::string& name, const Place& place) {
+  plan::Node seen{
       .name = name, .address = name, .matches = place.matches, .ready = !place.node.lost, .cordoned = place.cordoned};
   if (const std::optional<Surveyor>& surveyor = place.surveyor) {
     const bool is_stuck = surveyor->image == kMissingImage;
@@ -114,7 +114,7 @@ void observe_nodes(const World& world, plan::Observation& seen) {
   for (const auto& [name, place] : world.places) {
     const auto is_on_it = [&](const plan::Member& member) { return member.spec.node->name == name; };
     if (place.node.deleted || !(place.matches || std::ranges::any_of(seen.members, is_on_it))) continue;
-    seen.places.push_back(observe_place(name, place));
+    seen.nodes.push_back(observe_node(name, place));
   }
   const std::string stamp = stamp_of(seen);
   for (plan::Member& member : seen.members) {
@@ -122,13 +122,13 @@ void observe_nodes(const World& world, plan::Observation& seen) {
     if (site == world.sites.end()) continue;
     observe_host(world, site->second, stamp, member);
     const std::optional<Installer>& installer = site->second.installer;
-    const auto place = std::ranges::find(seen.places, member.spec.node->name, &plan::Place::name);
-    if (installer && installer->report.resident && place != seen.places.end()) {
+    const auto place = std::ranges::find(seen.nodes, member.spec.node->name, &plan::Node::name);
+    if (installer && installer->report.resident && place != seen.nodes.end()) {
       std::tie(place->survey, place->surveyed_at, place->surveying) =
           std::tuple(installer->report, installer->created, false);
     }
   }
-  for (const plan::Place& place : seen.places) {
+  for (const plan::Node& place : seen.nodes) {
     if (!place.survey || !place.survey->resident) continue;
     seen.highest_ordinal = std::max(seen.highest_ordinal, place.survey->resident->ordinal);
   }

@@ -27,7 +27,7 @@ api::NodeReport survey(const World& world, const std::string& place) {
     resident.address = assignment->address;
     resident.peer_tls = assignment->config.peer_tls;
     resident.data_directory = assignment->data_directory;
-    if (disk.data != api::DataState::Blank || assignment->permit) resident.volume_id = disk.id;
+    if (disk.data != api::DataState::Blank || assignment->authorization) resident.volume_id = disk.id;
   }
   return {.resident = std::move(resident)};
 }

@@ -1,4 +1,4 @@
-#include "plan/machines.h"
+#include "plan/hosts/machine_facts.h"
 #include "sim/world.h"
 
 namespace quorate::sim {
@@ -93,7 +93,7 @@ plan::Observation observe_objects(const World& world) {
   seen.budget = cluster.budget;
   seen.endpoints = cluster.endpoints;
   if (world.on_machines())
-    std::tie(seen.services_current, seen.budget, seen.estate) = std::tuple(true, 0, estate_of(world));
+    std::tie(seen.services_current, seen.budget, seen.capi_cluster) = std::tuple(true, 0, capi_cluster_of(world));
   return seen;
 }
 

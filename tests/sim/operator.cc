@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plan/status.h"
+#include "plan/status/status.h"
 
 namespace quorate::sim {
 namespace {
@@ -31,9 +31,9 @@ void note_nodes(World& world, const plan::Observation& seen) {
   }
 }
 
-void note_look(World& world, const plan::Observation& seen, int look) {
+void note_fencing_token(World& world, const plan::Observation& seen, int fencing_token) {
   for (const plan::Member& member : seen.members) {
-    if (member.report) world.sites.at(member.spec.ordinal).pod->agent.look = look;
+    if (member.report) world.sites.at(member.spec.ordinal).pod->agent.fencing_token = fencing_token;
   }
 }
 
@@ -94,12 +94,12 @@ bool Operator::reconcile() {
   meanwhile();
   observe_agents(world_, seen);
   for (const auto& [key, failure] : failures_) {
-    if (failure.cools_at > world_.now) seen.cooling.insert(key);
+    if (failure.cools_at > world_.now) seen.backing_off.insert(key);
   }
   decision = planner_(seen, world_.now);
   const plan::Step* step = std::get_if<plan::Step>(&decision);
   // Any other decision may have come from the agents' streams, which void no call.
-  if (step != nullptr) note_look(world_, seen, read.look = ++looks_);
+  if (step != nullptr) note_fencing_token(world_, seen, read.fencing_token = ++fencing_tokens_);
   if (std::holds_alternative<plan::Pass>(decision)) failures_.clear();
   if (const auto* wait = std::get_if<plan::Wait>(&decision); wait != nullptr && wait->message != last_wait_) {
     world_.note("wait {}: {}", wait->reason, wait->message);
@@ -197,7 +197,7 @@ bool Operator::execute(const plan::Step& step, const plan::Observation& seen, co
       if (runs<api::Defragment>(*it->action)) {
         for (Duration spent{}; spent < kDefragmentationTime; spent += 1s) pass_time(1s);
       }
-    } else if (!outcome.failed_with("EtcdNotReady")) {
+    } else if (!outcome.failed_with(Code::EtcdNotReady)) {
       Failure& failure = failures_[plan::key_of(*it->action)];
       failure.error = outcome.error();
       failure.cools_at = world_.now + std::chrono::seconds(1 << std::min(failure.count++, 5));
@@ -215,7 +215,7 @@ void Operator::survive_until_next_call() {
 
 Status Operator::make_call(const Call& call, const Moment& decided, const std::string& what) {
   survive_until_next_call();
-  const Error timeout{"Timeout", "", "no reply"};
+  const Error timeout{Code::Timeout, "", "no reply"};
   if (world_.random.percent(mishaps.lost_request)) return timeout;
   if (world_.random.percent(mishaps.late_call)) {
     late_.push_back({world_.now + world_.delay(kLatestCallSeconds), call, decided, what});

@@ -76,7 +76,7 @@ class Operator {
   std::optional<plan::Observation> cache_;
   std::map<std::string, Failure> failures_;
   std::vector<LateCall> late_;
-  int looks_ = 0;
+  int fencing_tokens_ = 0;
   Time returns_at_;
   Duration stride_ = 1s;
   std::string last_wait_;

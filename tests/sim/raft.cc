@@ -71,15 +71,15 @@ void succeed(World& world, Etcd next) {
   world.etcd = std::move(next);
 }
 
-void found(World& world, const Site& site, const api::StartPermit& permit) {
-  Etcd etcd{.cluster_id = cluster_id_for(permit.cluster_token + permit.initial_cluster),
+void found(World& world, const Site& site, const api::StartAuthorization& authorization) {
+  Etcd etcd{.cluster_id = cluster_id_for(authorization.cluster_token + authorization.initial_cluster),
             .epoch = site.claim->disk.assignment->epoch};
   const auto is_it = [&](const Etcd& other) { return other.cluster_id == etcd.cluster_id; };
   if (is_it(world.etcd) || std::ranges::any_of(world.former, is_it)) return;
-  for (const std::string& url : urls_in(permit.initial_cluster)) {
+  for (const std::string& url : urls_in(authorization.initial_cluster)) {
     etcd.membership.peers.push_back({new_member_id(world, ordinal_at(world, url)), "", url, false});
   }
-  // A founder that was given up may yet use its permit.
+  // A founder that was given up may yet use its start authorization.
   if (etcd.epoch < world.etcd.epoch && !world.etcd.purged) return world.former.push_back(std::move(etcd));
   const bool one_runs = std::ranges::any_of(world.sites, [&](const auto& it) { return serves(world, it.second); });
   if (world.etcd.cluster_id != 0 && (!world.etcd.purged || one_runs)) {
@@ -90,13 +90,13 @@ void found(World& world, const Site& site, const api::StartPermit& permit) {
 
 std::string begin_log(World& world, Site& site) {
   Disk& disk = site.claim->disk;
-  const api::StartPermit permit = *disk.assignment->permit;
-  const std::set<std::string> listed = urls_in(permit.initial_cluster);
+  const api::StartAuthorization authorization = *disk.assignment->authorization;
+  const std::set<std::string> listed = urls_in(authorization.initial_cluster);
   const std::string url = format("{}://{}:{}", site.process()->config.peer_tls ? "https" : "http",
                                  disk.assignment->address, disk.assignment->peer_port);
   if (!listed.contains(url)) return "--initial-cluster does not have the advertised peer URL";
-  const bool founds = permit.kind == api::StartPermit::Kind::Found;
-  if (founds) found(world, site, permit);
+  const bool founds = authorization.kind == api::StartAuthorization::Kind::Found;
+  if (founds) found(world, site, authorization);
   const Etcd& etcd = etcd_of(world, site);
   const std::vector<api::Peer>& peers = etcd.membership.peers;
   if (!founds && !reaches_a_member(world, site)) return "cannot fetch cluster info from peer urls";
@@ -109,7 +109,7 @@ std::string begin_log(World& world, Site& site) {
   if (self == peers.end()) return "the member has been permanently removed from the cluster";
   if (!self->name.empty()) throw Violation{4, site.name + " returns under its old ID without its log"};
   disk.data = api::DataState::Present;
-  disk.assignment->permit.reset();
+  disk.assignment->authorization.reset();
   disk.member = self->id;
   disk.cluster_id = etcd.cluster_id;
   if (self->learner) site.catches_up_at = world.now + world.learner_delay;
@@ -197,19 +197,19 @@ Etcd& etcd_of(World& world, const Site& site) { return history_in(world, site); 
 
 void begin_epoch(World& world, Site& site, int64_t epoch) {
   Disk& disk = site.claim->disk;
-  const Prepared seed = *disk.prepared;
-  check_new_epoch(world, seed);
-  check_restore_is_new(world, seed.errand.request);
-  Etcd etcd{.cluster_id = cluster_id_for(seed.errand.cluster_token + seed.errand.peer_url),
+  const Prepared first_member = *disk.prepared;
+  check_new_epoch(world, first_member);
+  check_restore_is_new(world, first_member.job.request);
+  Etcd etcd{.cluster_id = cluster_id_for(first_member.job.cluster_token + first_member.job.peer_url),
             .epoch = epoch,
-            .lineage = {seed.source},
-            .revision = seed.outcome.served_revision,
-            .versions = {.cluster = seed.minor}};
+            .lineage = {first_member.source},
+            .revision = first_member.outcome.served_revision,
+            .versions = {.cluster = first_member.minor}};
   if (!world.etcd.purged) {
     etcd.lineage.push_back(world.etcd.cluster_id);
     etcd.lineage.insert(etcd.lineage.end(), world.etcd.lineage.begin(), world.etcd.lineage.end());
   }
-  etcd.membership.peers = {{new_member_id(world, ordinal_in(site.name)), site.name, seed.errand.peer_url, false}};
+  etcd.membership.peers = {{new_member_id(world, ordinal_in(site.name)), site.name, first_member.job.peer_url, false}};
   // Only who the member is, and its certificates, carry over.
   disk = {.id = disk.id,
           .data = api::DataState::Present,
@@ -222,11 +222,11 @@ void begin_epoch(World& world, Site& site, int64_t epoch) {
           .cluster_id = etcd.cluster_id,
           .hides_ids = true,
           .revision = etcd.revision,
-          .cluster_minor = seed.minor,
-          .storage_minor = seed.minor};
+          .cluster_minor = first_member.minor,
+          .storage_minor = first_member.minor};
   site.catches_up_at = {};
   site.declared_dead = false;
-  if (seed.errand.keeps_revision) world.highest_revision = 0;
+  if (first_member.job.keeps_revision) world.highest_revision = 0;
   world.note("  epoch {} begins on {} at revision {}", epoch, site.name, etcd.revision);
   succeed(world, std::move(etcd));
 }
@@ -286,7 +286,7 @@ std::string boot_etcd(World& world, Site& site) {
   if (!objection.empty()) return objection;
   if (disk.data == api::DataState::Blank) {
     const Etcd& etcd = etcd_of(world, site);
-    const bool joins = disk.assignment->permit->kind == api::StartPermit::Kind::Join;
+    const bool joins = disk.assignment->authorization->kind == api::StartAuthorization::Kind::Join;
     if (!etcd.purged)
       objection = joins ? etcd.versions.objection_to_joiner(reads_up_to(site))
                         : objection_to_data(reads_up_to(site), etcd.versions.cluster, 0);

@@ -39,8 +39,8 @@ std::pair<int64_t, int64_t> freshness(const World& world, uint64_t cluster_id, i
   return {found == world.former.end() ? -1 : found - world.former.begin(), revision};
 }
 
-void check_recovery(const World& world, const api::Restoration& recovery, const Prepared& seed) {
-  const auto taken = freshness(world, seed.source, seed.outcome.revision);
+void check_recovery(const World& world, const api::Restoration& recovery, const Prepared& first_member) {
+  const auto taken = freshness(world, first_member.source, first_member.outcome.revision);
   for (const auto& [ordinal, site] : world.sites) {
     if (!is_survivor(world, site) ||
         freshness(world, site.claim->disk.cluster_id, site.claim->disk.revision) <= taken) {
@@ -49,8 +49,8 @@ void check_recovery(const World& world, const api::Restoration& recovery, const 
     require(!recovery.task.empty(), 9, "a recovery that nobody asked for leaves out a newer volume");
     require(recovery.message.find(site.name, recovery.message.find("may be lost")) != std::string::npos, 9,
             "a recovery does not say that it leaves out newer data");
-    const bool has_failed = site.pod && site.pod->agent.errand_report &&
-                            site.pod->agent.errand_report->state == api::ErrandReport::State::Failed;
+    const bool has_failed =
+        site.pod && site.pod->agent.job_report && site.pod->agent.job_report->state == api::JobReport::State::Failed;
     const auto names_it = [&recovery, &name = site.name](const api::EtcdTask& task) {
       return task.metadata.name == recovery.task && std::ranges::count(task.spec.recover_quorum->assume_dead, name) > 0;
     };
@@ -58,15 +58,17 @@ void check_recovery(const World& world, const api::Restoration& recovery, const 
             "a recovery passes over a fresher survivor");
   }
   if (const Chain* chain = chain_of(world, world.etcd.cluster_id);
-      chain != nullptr && recovery.task.empty() && seed.errand.store) {
+      chain != nullptr && recovery.task.empty() && first_member.job.store) {
     require(freshness(world, chain->cluster_id, chain->newest.revision) <= taken, 9,
             "a recovery that nobody asked for leaves out a newer backup");
   }
-  require(seed.stored_revision == 0 || freshness(world, world.etcd.cluster_id, seed.stored_revision) <= taken, 9,
-          "a recovery passes over a fresher backup");
-  require(recovery.message.find(format("after revision {} ", seed.outcome.revision)) != std::string::npos, 9,
+  require(first_member.stored_revision == 0 ||
+              freshness(world, world.etcd.cluster_id, first_member.stored_revision) <= taken,
+          9, "a recovery passes over a fresher backup");
+  require(recovery.message.find(format("after revision {} ", first_member.outcome.revision)) != std::string::npos, 9,
           "a recovery loses more than it reports");
-  const bool is_own = seed.source == world.etcd.cluster_id || std::ranges::count(world.etcd.lineage, seed.source) > 0;
+  const bool is_own =
+      first_member.source == world.etcd.cluster_id || std::ranges::count(world.etcd.lineage, first_member.source) > 0;
   require(is_own || !recovery.task.empty() || !epoch_has_begun(world), 9, "a recovery takes another cluster's data");
 }
 
@@ -193,20 +195,20 @@ void check_backup_step(const World& world, const plan::Step& step) {
   }
 }
 
-void check_new_epoch(const World& world, const Prepared& seed) {
-  require(!world.abandoned.contains(seed.errand.request), 9, "a restore that has failed takes effect");
+void check_new_epoch(const World& world, const Prepared& first_member) {
+  require(!world.abandoned.contains(first_member.job.request), 9, "a restore that has failed takes effect");
   if (world.etcd.purged) return;
   const auto may_vote = [](const api::Peer&, const Site& site) {
     const Disk& disk = site.claim->disk;
-    const bool has_log = disk.data == api::DataState::Present || (disk.assignment && disk.assignment->permit);
+    const bool has_log = disk.data == api::DataState::Present || (disk.assignment && disk.assignment->authorization);
     const bool may_run = !site.claim->deleting || site.process() != nullptr;
     return has_log && may_run && disk.fence.empty() && !site.declared_dead;
   };
   require(!is_majority(world, world.etcd, may_vote), 4, "an epoch begins while the last may still form a quorum");
   // An object that was made anew, and never saw its cluster serve, has no revision to go by.
   const bool is_blind = !world.cluster || world.cluster->status.previous_cluster_id.empty();
-  require(seed.errand.keeps_revision || is_blind || seed.outcome.served_revision >= world.highest_revision, 6,
-          "the revision goes back");
+  require(first_member.job.keeps_revision || is_blind || first_member.outcome.served_revision >= world.highest_revision,
+          6, "the revision goes back");
 }
 
 void check_restore_is_new(World& world, const std::string& request) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::sim {
 
@@ -20,8 +20,8 @@ void Versions::agree(int leaders, std::span<const int> members) {
 }
 
 Status Versions::enable_downgrade(int target) {
-  if (target != cluster - 1) return Error{"EtcdError", "", "invalid downgrade target version"};
-  if (downgrade_to != 0) return Error{"DowngradeInProgress", "", "cluster has a downgrade job in progress"};
+  if (target != cluster - 1) return Error{Code::EtcdError, "", "invalid downgrade target version"};
+  if (downgrade_to != 0) return Error{Code::DowngradeInProgress, "", "cluster has a downgrade job in progress"};
   downgrade_to = target;
   return {};
 }

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "base/result.h"
+#include "lib/base/result.h"
 
 namespace quorate::sim {
 

@@ -9,8 +9,8 @@
 
 #include "api/commands.h"
 #include "api/instructions.h"
-#include "base/format.h"
-#include "plan/observation.h"
+#include "lib/base/format.h"
+#include "plan/core/observation.h"
 #include "sim/backup.h"
 #include "sim/membership.h"
 #include "sim/nodes.h"
@@ -101,10 +101,10 @@ struct Agent {
   std::string fallback;
   bool restart_wanted = false;
   Time next_start;
-  int look = 0;  // the last on which a step rests
-  std::optional<api::Errand> errand;
-  std::optional<RunningErrand> running_errand;
-  std::optional<api::ErrandReport> errand_report;
+  int fencing_token = 0;  // the last on which a step rests
+  std::optional<api::Job> job;
+  std::optional<RunningJob> running_job;
+  std::optional<api::JobReport> job_report;
   std::optional<Capture> capture;
 };
 
@@ -253,8 +253,8 @@ struct World {
   bool no_room = false;
   std::optional<api::Quantity> disk_size;  // of every node or Machine
   Duration learner_delay{};
-  Duration errand_delay{};
-  bool next_errand_fails = false;
+  Duration job_delay{};
+  bool next_job_fails = false;
   // No planner can allow for a fault that strikes after it has looked.
   int faults = 0;
   Time last_fault;
@@ -313,7 +313,7 @@ bool strike_machine(World& world, Site& site, const std::string& verb);
 void terminate(World& world, Site& site);
 void run_control_plane(World& world);
 plan::Host machine_of(const World& world, const Site& site);
-plan::Estate estate_of(const World& world);
+plan::CapiCluster capi_cluster_of(const World& world);
 // How many API servers have a serving voter among their endpoints.
 int connected_servers(const World& world);
 std::optional<std::string> difference_in_handoff(const World& world);
@@ -341,9 +341,9 @@ Status assign(World& world, Site& site, api::Assignment assignment, bool restart
 void probe(World& world);
 api::Report report_of(const World& world, const Site& site);
 
-// errands.cc
+// jobs.cc
 Status instruct(World& world, Site& site, const api::Instruction& instruction);
-void run_errand(World& world, Site& site);
+void run_job(World& world, Site& site);
 bool can_be_salvaged(const Site& site);
 
 // capture.cc

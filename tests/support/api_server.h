@@ -13,11 +13,11 @@
 #include <string>
 #include <vector>
 
-#include "base/files.h"
-#include "base/format.h"
-#include "kube/client.h"
-#include "net/deadline.h"
-#include "pki/pki.h"
+#include "lib/base/files.h"
+#include "lib/base/format.h"
+#include "lib/kube/client.h"
+#include "lib/net/deadline.h"
+#include "lib/pki/pki.h"
 #include "support/lab_programs.h"
 
 namespace quorate::test {

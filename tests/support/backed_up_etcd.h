@@ -8,17 +8,17 @@
 #include <random>
 #include <stdexcept>
 
-#include "backup/delta.h"
-#include "backup/envelope.h"
-#include "backup/heartbeat.h"
-#include "base/files.h"
-#include "base/format.h"
-#include "base/process.h"
-#include "etcd/watch.h"
-#include "net/deadline.h"
-#include "pki/pki.h"
+#include "backup/format/delta.h"
+#include "backup/format/envelope.h"
+#include "backup/format/heartbeat.h"
+#include "backup/maintenance/work.h"
+#include "lib/base/files.h"
+#include "lib/base/format.h"
+#include "lib/base/process.h"
+#include "lib/etcd/watch.h"
+#include "lib/net/deadline.h"
+#include "lib/pki/pki.h"
 #include "support/lab_programs.h"
-#include "upkeep/work.h"
 
 // Real etcd, and backups of it whose every object the test decides. A failure throws, which ends the test.
 namespace quorate::test::backed_up {
@@ -27,7 +27,7 @@ namespace quorate::test::backed_up {
 inline constexpr Duration kPatience = 60s;
 
 inline void must(const Status& status) {
-  if (!status) throw std::runtime_error(status.error().code + ": " + status.error().message());
+  if (!status) throw std::runtime_error(name_of(status.error().code) + ": " + status.error().message());
 }
 
 template <typename T>
@@ -38,7 +38,7 @@ T must(Result<T> result) {
 
 // "Code: message", or "ok".
 inline std::string told(const Status& status) {
-  return status ? "ok" : status.error().code + ": " + status.error().message();
+  return status ? "ok" : name_of(status.error().code) + ": " + status.error().message();
 }
 
 inline void eventually(const std::function<Status()>& attempt) {
@@ -49,8 +49,8 @@ inline void eventually(const std::function<Status()>& attempt) {
   }
 }
 
-inline upkeep::ScratchFolder new_folder() {
-  return must(upkeep::ScratchFolder::create(std::filesystem::temp_directory_path()));
+inline maintenance::ScratchFolder new_folder() {
+  return must(maintenance::ScratchFolder::create(std::filesystem::temp_directory_path()));
 }
 
 // Each file's content, by its path within the folder.
@@ -148,7 +148,7 @@ class Etcd {
 
   const std::string program;
   const std::string address = new_address();
-  const upkeep::ScratchFolder folder = new_folder();
+  const maintenance::ScratchFolder folder = new_folder();
   const std::string key = must(pki::make_key());
   const etcd::Client client{{.target = "unix:" + socket(), .jwt_key = key}};
 
@@ -206,7 +206,7 @@ class Backup {
     });
   }
 
-  const upkeep::ScratchFolder folder = new_folder();
+  const maintenance::ScratchFolder folder = new_folder();
   const api::StoreAccess access;
   const std::shared_ptr<stores::Store> store = must(stores::open_store(access.url, {}));
   backup::History history;

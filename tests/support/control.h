@@ -6,9 +6,9 @@
 #include <stdexcept>
 #include <thread>
 
-#include "base/files.h"
-#include "control/link.h"
-#include "pki/pki.h"
+#include "agent/protocol/connection.h"
+#include "lib/base/files.h"
+#include "lib/pki/pki.h"
 
 // For tests of either end of a Link. A failure throws, which ends the test with its message.
 namespace quorate::test {
@@ -17,7 +17,7 @@ namespace quorate::test {
 inline constexpr Duration kPatience = 60s;
 
 inline void must(const Status& status) {
-  if (!status) throw std::runtime_error(status.error().code + ": " + status.error().message());
+  if (!status) throw std::runtime_error(name_of(status.error().code) + ": " + status.error().message());
 }
 
 template <typename T>
@@ -26,7 +26,7 @@ T must(Result<T> result) {
   return *std::move(result);
 }
 
-inline std::string code_of(const Status& status) { return status ? "ok" : status.error().code; }
+inline std::string code_of(const Status& status) { return status ? "ok" : name_of(status.error().code); }
 
 // Repeats `attempt` until it succeeds.
 inline void eventually(const std::function<Status()>& attempt) {
@@ -37,7 +37,7 @@ inline void eventually(const std::function<Status()>& attempt) {
   }
 }
 
-inline api::Report await_report(const control::Link& link, const std::string& what,
+inline api::Report await_report(const protocol::AgentConnection& link, const std::string& what,
                                 const std::function<bool(const api::Report&)>& holds) {
   api::Report report;
   eventually([&]() -> Status {
@@ -45,17 +45,18 @@ inline api::Report await_report(const control::Link& link, const std::string& wh
     QUORATE_TRY(latest);
     report = *std::move(latest);
     if (holds(report)) return {};
-    return Error{"Timeout", what, "state " + std::to_string(static_cast<int>(report.state)) + " " + report.complaint};
+    return Error{Code::Timeout, what,
+                 "state " + std::to_string(static_cast<int>(report.state)) + " " + report.last_error};
   });
   return report;
 }
 
 // The first failure of the link that has this code and is an answer.
-inline Error await_failure(const control::Link& link, const std::string& code) {
+inline Error await_failure(const protocol::AgentConnection& link, Code code) {
   Error error;
   eventually([&]() -> Status {
     const auto latest = link.latest();
-    if (latest) return Error{"Timeout", "await " + code, "the agent reports"};
+    if (latest) return Error{Code::Timeout, "await " + name_of(code), "the agent reports"};
     error = latest.error();
     return error.code == code && error.cause != "no answer yet" ? Status() : error;
   });

@@ -5,10 +5,10 @@
 #include <stdexcept>
 #include <string>
 
-#include "base/base64.h"
-#include "base/format.h"
-#include "merge/key_value.h"
-#include "merge/sha256.h"
+#include "backup/merge/key_value.h"
+#include "backup/merge/sha256.h"
+#include "lib/base/base64.h"
+#include "lib/base/format.h"
 
 // Writes etcd-druid's format.
 namespace quorate::test::druid_writer {

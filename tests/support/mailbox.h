@@ -5,7 +5,7 @@
 #include <mutex>
 #include <string>
 
-#include "base/time.h"
+#include "lib/base/time.h"
 
 namespace quorate::test {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "stores/store.h"
+#include "backup/stores/store.h"
 
 namespace quorate::test {
 
@@ -31,7 +31,7 @@ class OneObject final : public stores::Store {
  private:
   struct Refuser final : Sink {
     Status write(std::string_view /*bytes*/) override { return {}; }
-    Status finish() override { return Error{"StoreError", "write", "the object is locked"}; }
+    Status finish() override { return Error{Code::StoreError, "write", "the object is locked"}; }
   };
 
   struct Reader final : Source {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backup/retention.h"
+#include "backup/format/retention.h"
 
 namespace quorate::test {
 

@@ -6,17 +6,17 @@
 #include <stdexcept>
 #include <string>
 
-#include "base/format.h"
-#include "base/stream.h"
-#include "merge/bolt_writer.h"
-#include "merge/snapshot.h"
-#include "pki/digest.h"
+#include "backup/merge/bolt_writer.h"
+#include "backup/merge/snapshot.h"
+#include "lib/base/format.h"
+#include "lib/base/stream.h"
+#include "lib/pki/digest.h"
 
 // Made-up databases of etcd's, and the files around them.
 namespace quorate::test::snapshots {
 
 inline void must(const Status& status) {
-  if (!status) throw std::runtime_error(status.error().code + ": " + status.error().message());
+  if (!status) throw std::runtime_error(name_of(status.error().code) + ": " + status.error().message());
 }
 
 template <typename T>
@@ -27,7 +27,7 @@ T must(Result<T> result) {
 
 // "Code: message", or "ok".
 inline std::string told(const Status& status) {
-  return status ? "ok" : status.error().code + ": " + status.error().message();
+  return status ? "ok" : name_of(status.error().code) + ": " + status.error().message();
 }
 
 // Goes with all that is in it.

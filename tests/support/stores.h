@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "base/files.h"
-#include "net/address.h"
-#include "stores/store.h"
+#include "backup/stores/store.h"
+#include "lib/base/files.h"
+#include "lib/net/address.h"
 
 namespace quorate::stores::test {
 
@@ -102,7 +102,7 @@ inline std::string noise(size_t size, unsigned seed = 1) {
 
 // "ok", or the code and then the message.
 inline std::string outcome(const Status& status) {
-  return status ? "ok" : status.error().code + " " + status.error().message();
+  return status ? "ok" : name_of(status.error().code) + " " + status.error().message();
 }
 
 inline Status put(Store& store, const std::string& key, std::string_view bytes) {

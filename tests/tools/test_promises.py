@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-CRD, PROTOCOL = "deploy/chart/crds/etcdclusters.yaml", "src/control/agent.proto"
+CRD, PROTOCOL = "deploy/chart/crds/etcdclusters.yaml", "src/agent/protocol/agent.proto"
 
 
 def check_after(copy, file, old, new, *flags, changelog=""):
@@ -21,7 +21,7 @@ def check_after(copy, file, old, new, *flags, changelog=""):
     assert old in text
     (copy / file).write_text(text.replace(old, new, 1))
     return subprocess.run(
-        [sys.executable, ROOT / "tools/promises.py", "--root", copy, *flags], capture_output=True, text=True
+        [sys.executable, ROOT / "tools/release/promises.py", "--root", copy, *flags], capture_output=True, text=True
     )
 
 

@@ -2,11 +2,11 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "base/format.h"
 #include "hosts/machines/formats.h"
 #include "hosts/pod_pieces.h"
 #include "hosts/static_pod.h"
-#include "kube/yaml.h"
+#include "lib/base/format.h"
+#include "lib/kube/yaml.h"
 
 namespace quorate::hosts::machines {
 namespace {
@@ -106,7 +106,7 @@ Result<Installation> installation_of(const api::MachineRecipe& recipe, const std
 
   for (const api::MachineFile& file : recipe.files) {
     if (std::ranges::count(files, file.path, &api::MachineFile::path) > 0) {
-      return Error{"Invalid", "", format("hosts.machines.files has {}, which Quorate writes itself", file.path)};
+      return Error{Code::Invalid, "", format("hosts.machines.files has {}, which Quorate writes itself", file.path)};
     }
     files.push_back(file);
   }
@@ -140,7 +140,8 @@ Result<std::string> render_bootstrap(const api::MachineRecipe& recipe, const std
         recipe.commands_after.empty()) {
       return as_bottlerocket(recipe, manifest);
     }
-    return Error{"Invalid", "", "the format bottlerocket cannot carry files, users, commandsBefore or commandsAfter"};
+    return Error{Code::Invalid, "",
+                 "the format bottlerocket cannot carry files, users, commandsBefore or commandsAfter"};
   }
   const auto installation = installation_of(recipe, manifest);
   QUORATE_TRY(installation);

@@ -9,7 +9,7 @@ namespace quorate::hosts::machines {
 // `credentials` has the member's token and the control CA's certificate, and no key.
 std::string render_manifest(const api::Metadata& cluster, const api::EtcdMember& member, const SecretData& credentials,
                             const Images& images);
-// Fails with "Invalid" for what the format cannot carry.
+// Fails with Invalid for what the format cannot carry.
 Result<std::string> render_bootstrap(const api::MachineRecipe& recipe, const std::string& manifest);
 
 }  // namespace quorate::hosts::machines

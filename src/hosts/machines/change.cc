@@ -1,15 +1,15 @@
 #include "hosts/machines/change.h"
 
 #include "api/names.h"
-#include "base/format.h"
 #include "hosts/machines/bootstrap.h"
+#include "lib/base/format.h"
 
 namespace quorate::hosts::machines {
 namespace {
 
 using json::object;
 
-Status unless_gone(const Status& outcome) { return outcome.failed_with("NotFound") ? Status() : outcome; }
+Status unless_gone(const Status& outcome) { return outcome.failed_with(Code::NotFound) ? Status() : outcome; }
 
 Status unhook(const kube::Client& client, const json::value& machine) {
   if (kube::annotation_of(machine, kHook).empty()) return {};
@@ -21,7 +21,7 @@ Result<ProviderKind> installed(const kube::Client& client, const ProviderKind& k
   Lookups fresh(client);
   auto resolved = resolve(kind, fresh, {}, {});
   if (!resolved || !resolved->version.empty()) return resolved;
-  return Error{"NotFound", "", format("the kind {} is not installed", kind.kind)};
+  return Error{Code::NotFound, "", format("the kind {} is not installed", kind.kind)};
 }
 
 // A provider reads the data once, so it stays as it was. The credentials beside it follow the control CA.
@@ -51,7 +51,7 @@ Status clone_template(const Changer& changer, const Parts& parts) {
   const Status created =
       create_own(changer.client, clone.resource(),
                  render_infrastructure(parts, changer.around.cluster, *machine_template), parts.cluster.name);
-  return created.failed_with("AlreadyExists") ? Status() : created;
+  return created.failed_with(Code::AlreadyExists) ? Status() : created;
 }
 
 // Cluster API deletes it with its Machine, if there ever was one.

@@ -2,10 +2,10 @@
 
 #include <charconv>
 
-#include "base/base64.h"
-#include "base/format.h"
 #include "hosts/pod_pieces.h"
-#include "kube/yaml.h"
+#include "lib/base/base64.h"
+#include "lib/base/format.h"
+#include "lib/kube/yaml.h"
 
 namespace quorate::hosts::machines {
 namespace {

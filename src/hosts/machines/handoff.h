@@ -1,8 +1,8 @@
 #pragma once
 
 #include "hosts/machines/objects.h"
-#include "plan/actions.h"
-#include "plan/observation.h"
+#include "plan/core/actions.h"
+#include "plan/core/observation.h"
 
 // What a KubeadmControlPlane reads of an external etcd.
 namespace quorate::hosts::machines {

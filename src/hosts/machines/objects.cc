@@ -4,7 +4,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <sstream>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::hosts::machines {
 namespace {

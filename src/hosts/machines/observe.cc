@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::hosts::machines {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 using plan::HostState;
 using plan::VolumeState;
 
-constexpr size_t kLongestComplaint = 300;
+constexpr size_t kLongestError = 300;
 
 // A Machine gets them only once it is provisioned, for which some providers await a Node, and so this very etcd.
 const json::array& addresses_of(const Parts& parts) {
@@ -46,12 +46,12 @@ bool is_complete(const Parts& parts, const std::string& cluster_name) {
 
 }  // namespace
 
-std::string complaint_of(const json::value& object) {
+std::string last_error_of(const json::value& object) {
   const json::value& condition =
       kube::condition_of(object, json::text(object, "/kind") == kMachines.kind ? "InfrastructureReady" : "Ready");
   if (condition.is_null() || json::text(condition, "/status") == "True") return "";
   const std::string message = json::text(condition, "/message");
-  return shorten(message.empty() ? json::text(condition, "/reason") : message, kLongestComplaint);
+  return shorten(message.empty() ? json::text(condition, "/reason") : message, kLongestError);
 }
 
 plan::Host observe(const Parts& parts, const api::MachinesHost& wanted) {
@@ -68,7 +68,7 @@ plan::Host observe(const Parts& parts, const api::MachinesHost& wanted) {
   host.complete = true;
   if (!parts.has_infrastructure) return host;
   host.state = HostState::Pending;
-  host.problem = parts.infrastructure_problem.empty() ? complaint_of(machine) : parts.infrastructure_problem;
+  host.problem = parts.infrastructure_problem.empty() ? last_error_of(machine) : parts.infrastructure_problem;
   if (machine.is_null()) return host;
 
   if (const auto created = parse_time(json::text(machine, "/metadata/creationTimestamp"))) host.since = *created;
@@ -83,20 +83,20 @@ plan::Host observe(const Parts& parts, const api::MachinesHost& wanted) {
   return host;
 }
 
-plan::Estate observe_estate(const json::value& capi_cluster) {
-  plan::Estate estate{.exists = !capi_cluster.is_null(),
-                      .paused = json::flag(capi_cluster, "/spec/paused") ||
-                                json::strings(capi_cluster, "/metadata/annotations").contains(kPausedAnnotation),
-                      .deleting = kube::is_being_deleted(capi_cluster),
-                      .provisioned = json::flag(capi_cluster, "/status/initialization/infrastructureProvisioned")};
+plan::CapiCluster observe_capi_cluster(const json::value& capi_cluster) {
+  plan::CapiCluster seen{.exists = !capi_cluster.is_null(),
+                         .paused = json::flag(capi_cluster, "/spec/paused") ||
+                                   json::strings(capi_cluster, "/metadata/annotations").contains(kPausedAnnotation),
+                         .deleting = kube::is_being_deleted(capi_cluster),
+                         .provisioned = json::flag(capi_cluster, "/status/initialization/infrastructureProvisioned")};
   const json::array& domains = json::items(capi_cluster, "/status/failureDomains");
   const auto suits_control_planes = [](const json::value& it) { return json::flag(it, "/controlPlane"); };
   const bool any_suits = std::ranges::any_of(domains, suits_control_planes);
   for (const json::value& domain : domains) {
-    if (!any_suits || suits_control_planes(domain)) estate.failure_domains.push_back(json::text(domain, "/name"));
+    if (!any_suits || suits_control_planes(domain)) seen.failure_domains.push_back(json::text(domain, "/name"));
   }
-  std::ranges::sort(estate.failure_domains);
-  return estate;
+  std::ranges::sort(seen.failure_domains);
+  return seen;
 }
 
 }  // namespace quorate::hosts::machines

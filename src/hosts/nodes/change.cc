@@ -1,7 +1,7 @@
 #include "hosts/nodes/change.h"
 
 #include "hosts/pods/change.h"
-#include "plan/places.h"
+#include "plan/hosts/node_facts.h"
 
 namespace quorate::hosts::nodes {
 namespace {
@@ -15,7 +15,7 @@ Status run_in_place_of(const kube::Client& client, const json::value& last, cons
   if (!last.is_null()) {
     const Status removed =
         client.remove(kube::kPods, kube::ref_of(last), {.uid = kube::uid_of(last), .grace_seconds = 0});
-    if (!removed && !removed.failed_with("NotFound")) return removed.error();
+    if (!removed && !removed.failed_with(Code::NotFound)) return removed.error();
   }
   return create_own(client, kube::kPods, next, cluster);
 }
@@ -70,8 +70,8 @@ Status Changer::unhook(const Parts& parts) const {
   return set_hook(client, parts, nullptr);
 }
 
-Status Changer::survey(const plan::Place& place, const json::value& surveyor) const {
-  return run_in_place_of(client, surveyor, render_surveyor(cluster, place.name, place.survey, images),
+Status Changer::survey(const plan::Node& seen_node, const json::value& surveyor) const {
+  return run_in_place_of(client, surveyor, render_surveyor(cluster, seen_node.name, seen_node.survey, images),
                          cluster.metadata.name);
 }
 

@@ -17,7 +17,7 @@ struct Changer {
   // Lets the member's Machine be deleted.
   Status unhook(const Parts& parts) const;
   // `surveyor` is the last one, or null.
-  Status survey(const plan::Place& place, const json::value& surveyor) const;
+  Status survey(const plan::Node& seen_node, const json::value& surveyor) const;
 };
 
 }  // namespace quorate::hosts::nodes

@@ -1,10 +1,10 @@
 #include "hosts/nodes/helpers.h"
 
-#include "base/format.h"
 #include "hosts/pod_pieces.h"
 #include "hosts/pods/observe.h"
-#include "plan/places.h"
-#include "plan/settings.h"
+#include "lib/base/format.h"
+#include "plan/core/settings.h"
+#include "plan/hosts/node_facts.h"
 
 namespace quorate::hosts::nodes {
 namespace {

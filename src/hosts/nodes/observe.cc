@@ -1,6 +1,6 @@
 #include "hosts/nodes/observe.h"
 
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::hosts::nodes {
 namespace {
@@ -71,7 +71,7 @@ void add_installers_word(const Parts& parts, const Installer& installer, int64_t
   const auto& refusal = report.refusal;
   if (refusal && refusal->digest == wanted_digest(parts) && refusal->generation == generation &&
       now - refusal->at < kRefusalLasts) {
-    host.refusal = refusal->complaint;
+    host.refusal = refusal->last_error;
   }
 }
 
@@ -97,9 +97,9 @@ std::string address_of(const json::value& node, const std::string& preferred) {
   return first;
 }
 
-plan::Place observe_place(const json::value& node, const json::value& machine, const json::value& surveyor,
-                          const std::string& known_address) {
-  plan::Place place{
+plan::Node observe_node(const json::value& node, const json::value& machine, const json::value& surveyor,
+                        const std::string& known_address) {
+  plan::Node seen_node{
       .name = kube::name_of(node),
       .address = address_of(node, known_address),
       .machine = machine_of(node),
@@ -107,18 +107,18 @@ plan::Place observe_place(const json::value& node, const json::value& machine, c
       .ready = is_ready(node),
       .cordoned = is_cordoned(node),
       .has_other_owner = kube::annotation_of(node, "cluster.x-k8s.io/owner-kind") == "KubeadmControlPlane"};
-  place.zone = kube::label_of(node, kZoneLabel);
+  seen_node.zone = kube::label_of(node, kZoneLabel);
   for (const json::value& owner : json::items(machine, "/metadata/ownerReferences")) {
-    place.has_other_owner = place.has_other_owner || json::text(owner, "/kind") == "KubeadmControlPlane";
+    seen_node.has_other_owner = seen_node.has_other_owner || json::text(owner, "/kind") == "KubeadmControlPlane";
   }
   if (auto survey = observe_installer(surveyor)) {
-    place.has_surveyor = true;
-    place.surveyed_at = survey->created;
-    place.surveying = !survey->has_ended && survey->obstacle.empty();
-    place.survey = std::move(survey->report);
-    if (!survey->obstacle.empty()) place.survey = api::NodeReport{.problem = survey->obstacle};
+    seen_node.has_surveyor = true;
+    seen_node.surveyed_at = survey->created;
+    seen_node.surveying = !survey->has_ended && survey->obstacle.empty();
+    seen_node.survey = std::move(survey->report);
+    if (!survey->obstacle.empty()) seen_node.survey = api::NodeReport{.problem = survey->obstacle};
   }
-  return place;
+  return seen_node;
 }
 
 bool needs_installer(const Parts& parts, bool agent_answers, Time now) {
@@ -158,8 +158,8 @@ plan::Host observe(const Parts& parts, const std::optional<api::Report>& report,
                   .node = parts.member.spec.node->name,
                   .zone = kube::label_of(parts.node, kZoneLabel)};
   host.volume.state = plan::VolumeState::Bound;
-  host.has_chores = !contains(json::at(parts.member_object, "/metadata"),
-                              owned_metadata(parts.cluster, member.name, kClusters, parts.cluster));
+  host.needs_housekeeping = !contains(json::at(parts.member_object, "/metadata"),
+                                      owned_metadata(parts.cluster, member.name, kClusters, parts.cluster));
   if (host.node.empty()) {
     host.ready = report && report->state == api::EtcdState::Serving;
     host.since = report ? report->state_since : parts.member.spec.changed_at;
@@ -186,10 +186,11 @@ plan::Host observe(const Parts& parts, const std::optional<api::Report>& report,
   if (is_taken) host.volume.state = plan::VolumeState::Absent;
   // An unused founder is released with no retirement, and must not be wanted again halfway.
   if (is_being_removed(installer) && !parts.member.spec.retirement) host.volume.state = plan::VolumeState::Doomed;
-  host.has_chores = host.has_chores || !is_labelled || needs_installer(parts, report.has_value(), now) ||
-                    needs_guard(parts) || has_useless_guard(parts) || needs_hook(parts);
+  host.needs_housekeeping = host.needs_housekeeping || !is_labelled ||
+                            needs_installer(parts, report.has_value(), now) || needs_guard(parts) ||
+                            has_useless_guard(parts) || needs_hook(parts);
   // Its files are not yet what they should be.
-  if (installer && !installer->has_ended && host.busy) host.has_chores = true;
+  if (installer && !installer->has_ended && host.busy) host.needs_housekeeping = true;
   return host;
 }
 

@@ -3,7 +3,7 @@
 #include "hosts/cluster_api.h"
 #include "hosts/lookups.h"
 #include "hosts/nodes/helpers.h"
-#include "plan/observation.h"
+#include "plan/core/observation.h"
 
 // The Nodes host: each member is a static pod, a guard, an installer and a Secret.
 namespace quorate::hosts::nodes {
@@ -23,8 +23,8 @@ std::string machine_of(const json::value& node);
 std::string address_of(const json::value& node, const std::string& preferred);
 
 // `surveyor` is the Pod that surveys it, or that has.
-plan::Place observe_place(const json::value& node, const json::value& machine, const json::value& surveyor,
-                          const std::string& known_address);
+plan::Node observe_node(const json::value& node, const json::value& machine, const json::value& surveyor,
+                        const std::string& known_address);
 // The agent's report outranks what an installer once said.
 plan::Host observe(const Parts& parts, const std::optional<api::Report>& report, int64_t generation, Time now);
 

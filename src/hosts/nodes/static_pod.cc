@@ -1,11 +1,11 @@
 #include "hosts/nodes/static_pod.h"
 
 #include "api/codec.h"
-#include "base/format.h"
 #include "hosts/objects.h"
 #include "hosts/pod_pieces.h"
-#include "kube/yaml.h"
-#include "plan/settings.h"
+#include "lib/base/format.h"
+#include "lib/kube/yaml.h"
+#include "plan/core/settings.h"
 
 namespace quorate::hosts::nodes {
 namespace {

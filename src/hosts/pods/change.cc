@@ -48,8 +48,8 @@ Status adjust(const kube::Client& client, const Parts& parts, const Images& imag
                               {"path", "/spec/containers/" + std::to_string(index) + "/resources"},
                               {"value", json::at(wanted, "/spec/containers/0/resources")}});
   const Status resized = client.patch(kube::kPods, kube::ref_of(parts.pod), kube::PatchType::Json, changes, "resize");
-  const bool refused = resized.failed_with("Invalid") || resized.failed_with("Forbidden") ||
-                       resized.failed_with("NotFound") || resized.failed_with("BadRequest");
+  const bool refused = resized.failed_with(Code::Invalid) || resized.failed_with(Code::Forbidden) ||
+                       resized.failed_with(Code::NotFound) || resized.failed_with(Code::BadRequest);
   if (!resized && !refused) return resized.error();
 
   const object annotations = refused ? object{{kRecreateAnnotation, "true"}}
@@ -63,8 +63,8 @@ Status grow(const kube::Client& client, const Parts& parts, api::Quantity size) 
   const object resources{{"requests", object{{"storage", api::format_quantity(size)}}}};
   Status grown = patch_seen(client, kube::kClaims, parts.claim, {{"spec", object{{"resources", resources}}}});
   // A quota forbids with the same code, and new volumes would not help against that.
-  if (grown.failed_with("Forbidden") && grown.error().cause.find("support resize") != std::string::npos) {
-    return Error{"CannotGrow", grown.error().operation, grown.error().cause};
+  if (grown.failed_with(Code::Forbidden) && grown.error().cause.find("support resize") != std::string::npos) {
+    return Error{Code::CannotGrow, grown.error().operation, grown.error().cause};
   }
   return grown;
 }
@@ -78,7 +78,7 @@ Status release(const kube::Client& client, const Parts& parts, bool set_aside) {
   } else if (!parts.claim.is_null()) {
     const Status removed = client.remove(kube::kClaims, kube::ref_of(parts.claim),
                                          {.uid = kube::uid_of(parts.claim), .resource_version = version});
-    if (!removed && !removed.failed_with("NotFound")) return removed.error();
+    if (!removed && !removed.failed_with(Code::NotFound)) return removed.error();
   }
   QUORATE_TRY(stop(client, parts));
   return remove_seen(client, kMembers, parts.member_object);

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "api/codec.h"
-#include "base/format.h"
 #include "hosts/member_pod.h"
+#include "lib/base/format.h"
 
 namespace quorate::hosts::pods {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "hosts/lookups.h"
 #include "hosts/pods/parts.h"
-#include "plan/observation.h"
+#include "plan/core/observation.h"
 
 namespace quorate::hosts::pods {
 

@@ -2,7 +2,7 @@
 
 #include "api/codec.h"
 #include "api/names.h"
-#include "base/format.h"
+#include "lib/base/format.h"
 
 namespace quorate::hosts::pods {
 namespace {
@@ -53,7 +53,7 @@ Result<api::MemberSpec> read_claim(const json::value& claim) {
       return spec;
     }
   }
-  return Error{"UnreadableClaim", "",
+  return Error{Code::UnreadableClaim, "",
                format("the {0} {1} may hold this cluster's data, and its annotation {2} is missing, altered or from a "
                       "newer Quorate: restore it, or label the {0} {3}=true",
                       json::text(claim, "/kind") == "Machine" ? "Machine" : "claim", kube::name_of(claim),

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/format.h"
 #include "hosts/pod_pieces.h"
-#include "kube/resource.h"
+#include "lib/base/format.h"
+#include "lib/kube/resource.h"
 
 namespace quorate::hosts::pods {
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "base/json.h"
-#include "base/time.h"
+#include "lib/base/json.h"
+#include "lib/base/time.h"
 
 // The part of the scheduler's judgement that depends only on a node and a template.
 namespace quorate::hosts::pods {

@@ -4,11 +4,11 @@
 #include <array>
 #include <mutex>
 
-#include "base/format.h"
 #include "hosts/objects.h"
-#include "kube/cache.h"
-#include "kube/work_queue.h"
-#include "net/deadline.h"
+#include "lib/base/format.h"
+#include "lib/kube/cache.h"
+#include "lib/kube/work_queue.h"
+#include "lib/net/deadline.h"
 #include "operator/druid/objects.h"
 
 namespace quorate::operate {
@@ -95,9 +95,9 @@ class Adapter {
   void work(const std::string& key) {
     const Kind& kind = kKinds.at(static_cast<size_t>(key.front() - '0'));
     const auto object = client_.get(kind.resource, kube::Ref::from_key(std::string_view(key).substr(1)));
-    if (object.failed_with("NotFound")) return;
+    if (object.failed_with(Code::NotFound)) return;
     const Result<Duration> delay = object ? serve(kind, *object) : object.error();
-    if (!delay && !delay.failed_with("Conflict") && !delay.failed_with("Cancelled"))
+    if (!delay && !delay.failed_with(Code::Conflict) && !delay.failed_with(Code::Cancelled))
       Log().warn(delay.error().message());
     queue_.add_after(key, delay ? *delay : kPoll);
   }

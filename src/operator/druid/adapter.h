@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "kube/client.h"
+#include "lib/kube/client.h"
 #include "operator/options.h"
 
 namespace quorate::operate {

@@ -2,8 +2,8 @@
 #include <array>
 
 #include "api/names.h"
-#include "base/format.h"
 #include "hosts/objects.h"
+#include "lib/base/format.h"
 #include "operator/druid/objects.h"
 
 namespace quorate::operate {
@@ -51,7 +51,7 @@ struct Turn {
     QUORATE_TRY(own);
     if (claim->is_null() || !own->is_null()) return {};
     return Error{
-        "DruidsVolumes", "",
+        Code::DruidsVolumes, "",
         format("the claim {} holds etcd-druid's data: have etcd-druid run it again and take it over, or delete its "
                "claims to start from the backup",
                claim_name)};
@@ -173,7 +173,7 @@ Result<Duration> serve_etcd(const kube::Client& client, const Options& options, 
 
   Turn turn{client, options, etcd, *std::move(stateful_set)};
   const Status outcome = turn.reconcile();
-  if (outcome.failed_with("Conflict") || outcome.failed_with("Cancelled")) return outcome.error();
+  if (outcome.failed_with(Code::Conflict) || outcome.failed_with(Code::Cancelled)) return outcome.error();
   druid::Standing& standing = turn.standing;
   if (!outcome) standing.error = outcome.error();
   standing.applied_generation = applied_generation(standing.cluster);

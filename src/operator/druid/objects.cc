@@ -1,7 +1,7 @@
 #include "operator/druid/objects.h"
 
-#include "base/format.h"
 #include "hosts/objects.h"
+#include "lib/base/format.h"
 
 namespace quorate::operate {
 
@@ -20,7 +20,7 @@ json::object child_metadata(const json::value& owner, const std::string& name) {
 Result<json::value> find_beside(const kube::Client& client, const kube::Resource& resource, const json::value& owner,
                                 const std::string& name) {
   auto found = client.get(resource, {kube::namespace_of(owner), name});
-  if (found.failed_with("NotFound")) return json::value();
+  if (found.failed_with(Code::NotFound)) return json::value();
   return found;
 }
 
@@ -28,7 +28,7 @@ Result<json::value> find_child(const kube::Client& client, const kube::Resource&
                                const std::string& name) {
   auto found = find_beside(client, resource, owner, name);
   if (!found || found->is_null() || hosts::controller_uid(*found) == kube::uid_of(owner)) return found;
-  return Error{"NameTaken", "", format("the {} {} exists, and is not this object's", resource.kind, name)};
+  return Error{Code::NameTaken, "", format("the {} {} exists, and is not this object's", resource.kind, name)};
 }
 
 Status compose_secret(const kube::Client& client, const json::value& owner, const druid::Recipe& recipe) {
@@ -39,7 +39,7 @@ Status compose_secret(const kube::Client& client, const json::value& owner, cons
     hosts::SecretData given = hosts::read_secret(*secret);
     if (keys.empty()) data.merge(given);
     for (const auto& [from, to] : keys) {
-      if (!given.contains(from)) return Error{"SecretUnusable", "", format("the Secret {} has no {}", name, from)};
+      if (!given.contains(from)) return Error{Code::SecretUnusable, "", format("the Secret {} has no {}", name, from)};
       data[to] = given[from];
     }
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "druid/resources.h"
-#include "kube/client.h"
+#include "backup/druid/resources.h"
+#include "lib/kube/client.h"
 #include "operator/options.h"
 
 // Each of etcd-druid's objects owns those of Quorate's that do its work.
@@ -23,7 +23,7 @@ json::object child_metadata(const json::value& owner, const std::string& name);
 // Null if there is none.
 Result<json::value> find_beside(const kube::Client& client, const kube::Resource& resource, const json::value& owner,
                                 const std::string& name);
-// The same, but it fails with "NameTaken" if the object is another's.
+// The same, but it fails with NameTaken if the object is another's.
 Result<json::value> find_child(const kube::Client& client, const kube::Resource& resource, const json::value& owner,
                                const std::string& name);
 Status compose_secret(const kube::Client& client, const json::value& owner, const druid::Recipe& recipe);

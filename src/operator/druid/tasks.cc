@@ -1,6 +1,6 @@
-#include "base/format.h"
 #include "hosts/objects.h"
 #include "hosts/worker.h"
+#include "lib/base/format.h"
 #include "operator/druid/objects.h"
 
 namespace quorate::operate {
@@ -56,7 +56,7 @@ Result<std::optional<Progress>> copy_backups(const kube::Client& client, const O
   if (!pod->is_null()) {
     const auto worker = hosts::observe_worker(*pod);
     if (!worker || !worker->outcome) return std::optional<Progress>();
-    const bool succeeded = worker->outcome->state == api::ErrandReport::State::Succeeded;
+    const bool succeeded = worker->outcome->state == api::JobReport::State::Succeeded;
     Progress progress{succeeded ? "Succeeded" : "Failed", worker->outcome->message};
     if (json::integer(task, "/spec/maxBackups") + json::integer(task, "/spec/maxBackupAge") > 0) {
       progress.message += "; spec.maxBackups and spec.maxBackupAge have no effect";

@@ -1,5 +1,5 @@
 #include "api/names.h"
-#include "plan/rules.h"
+#include "plan/rules/rules.h"
 
 // etcd's auth, and the users that EtcdUsers ask for.
 namespace quorate::plan {
@@ -9,19 +9,19 @@ namespace {
 constexpr const char* kUnderWay = "changing";
 
 // A restore brings back the users of its time.
-std::string digest_of(const Situation& cluster) {
+std::string digest_of(const PlanContext& cluster) {
   return fingerprint(format("{} {} {}", cluster.ledger.epoch, cluster.spec.auth.enabled || why_auth_stays_on(cluster),
                             cluster.seen.accounts.digest));
 }
 
-bool is_enforced(const Situation& cluster) { return cluster.witness()->report->auth_enabled; }
+bool is_enforced(const PlanContext& cluster) { return cluster.reference_member()->report->auth_enabled; }
 
-bool wants_auth_on(const Situation& cluster) {
+bool wants_auth_on(const PlanContext& cluster) {
   return cluster.spec.auth.enabled && cluster.seen.accounts.root_problem.empty();
 }
 
 // An older member would take a password that is set through a newer one for the empty password.
-bool may_mix_password_formats(const Situation& cluster) {
+bool may_mix_password_formats(const PlanContext& cluster) {
   std::vector<int> minors{cluster.ledger.version.minor, cluster.target.settings.version.minor};
   for (const Member& member : cluster.members) {
     minors.push_back(member.spec.settings.version.minor);
@@ -32,13 +32,13 @@ bool may_mix_password_formats(const Situation& cluster) {
   return oldest < kFirstToLogHashedPasswords && newest >= kFirstToLogHashedPasswords;
 }
 
-bool are_applied(const Situation& cluster) {
-  return cluster.witness() != nullptr && cluster.ledger.accounts == digest_of(cluster);
+bool are_applied(const PlanContext& cluster) {
+  return cluster.reference_member() != nullptr && cluster.ledger.accounts == digest_of(cluster);
 }
 
 // A certificate lets its holder do anything until etcd enforces permissions, so none is handed out before. It follows
 // the Secret for applications, which knows what every member accepts.
-std::string authority_for(const Situation& cluster, const User& user) {
+std::string authority_for(const PlanContext& cluster, const User& user) {
   // Auth is to go off, and that waits for a CA that has signed for no user.
   if (!cluster.spec.auth.enabled && cluster.ledger.auth_enabled)
     return user.secret && cluster.client_tls.ids().contains(user.secret->authority) ? user.secret->authority : "";
@@ -50,7 +50,7 @@ std::string authority_for(const Situation& cluster, const User& user) {
 }
 
 // Needs a usable keyring.
-bool has_current_secret(const Situation& cluster, const User& user) {
+bool has_current_secret(const PlanContext& cluster, const User& user) {
   const Tls& tls = cluster.client_tls;
   if (!user.secret) return false;
   if (!tls.in_use()) return user.secret->trust.empty();
@@ -62,7 +62,7 @@ bool has_current_secret(const Situation& cluster, const User& user) {
   return issuer == tls.keyring().authorities.end() || !tls.is_due(user.secret->not_after, *issuer);
 }
 
-std::optional<api::UserStatus> status_of(const Situation& cluster, const User& user) {
+std::optional<api::UserStatus> status_of(const PlanContext& cluster, const User& user) {
   const auto status = [&](const char* reason, const std::string& message) {
     return user.object.status_with(reason, message, cluster.now);
   };
@@ -82,7 +82,7 @@ std::optional<api::UserStatus> status_of(const Situation& cluster, const User& u
 
 }  // namespace
 
-Decision publish_credentials(const Situation& cluster) {
+Decision publish_credentials(const PlanContext& cluster) {
   const Observation& seen = cluster.seen;
   const Tls& tls = cluster.client_tls;
   if (!seen.has_control_ca || seen.metadata.deleting) return Pass{};
@@ -100,10 +100,10 @@ Decision publish_credentials(const Situation& cluster) {
   return batch.step(Operation::Maintain, "updating the Secret");
 }
 
-Decision apply_accounts(const Situation& cluster) {
+Decision apply_accounts(const PlanContext& cluster) {
   api::Ledger ledger = cluster.ledger;
   const bool is_unused = !cluster.spec.auth.enabled && cluster.seen.accounts.users.empty() && ledger.accounts.empty();
-  if (is_unused || cluster.witness() == nullptr || cluster.is_restoring() || ledger.migration) return Pass{};
+  if (is_unused || cluster.reference_member() == nullptr || cluster.is_restoring() || ledger.migration) return Pass{};
   if (!cluster.seen.has_control_ca) return Pass{};
   const bool turns_on = wants_auth_on(cluster) && !is_enforced(cluster);
   if (ledger.accounts == digest_of(cluster) && !turns_on) return Pass{};
@@ -117,7 +117,7 @@ Decision apply_accounts(const Situation& cluster) {
     return record(ledger);
   }
 
-  SetAccounts action{cluster.witness()->name, std::nullopt};
+  SetAccounts action{cluster.reference_member()->name, std::nullopt};
   std::string description = "updating etcd's users";
   if (wants_auth_on(cluster)) {
     action.auth = true;
@@ -130,7 +130,7 @@ Decision apply_accounts(const Situation& cluster) {
   return Step{Operation::Update, description, {action}, ledger, Notice::Event};
 }
 
-Decision report_on_users(const Situation& cluster) {
+Decision report_on_users(const PlanContext& cluster) {
   Batch batch;
   for (const User& user : cluster.seen.accounts.users) {
     const std::optional<api::UserStatus> status = status_of(cluster, user);
@@ -140,14 +140,14 @@ Decision report_on_users(const Situation& cluster) {
   return batch.step(Operation::Maintain, "updating the status of", Notice::Quiet);
 }
 
-const User* user_named(const Situation& cluster, const std::string& name) {
+const User* user_named(const PlanContext& cluster, const std::string& name) {
   const std::vector<User>& users = cluster.seen.accounts.users;
   const auto found = std::ranges::find(users, name, [](const User& it) { return it.object.metadata.name; });
   return found == users.end() ? nullptr : &*found;
 }
 
 // The password and the certificate's name both follow from the rotation.
-Decision rotate_user_on_request(const Situation& cluster) {
+Decision rotate_user_on_request(const PlanContext& cluster) {
   const api::EtcdTask* task = cluster.running_task(&api::TaskSpec::rotate_user);
   const User* user = task != nullptr ? user_named(cluster, task->spec.rotate_user->user) : nullptr;
   if (user == nullptr || user->object.status.rotation == task->metadata.uid || !are_applied(cluster)) return Pass{};
@@ -158,7 +158,7 @@ Decision rotate_user_on_request(const Situation& cluster) {
       Operation::Update, "giving the user " + name + " new credentials", {UpdateUser{name, status}}, {}, Notice::Event};
 }
 
-std::optional<Verdict> judge_user_rotation(const Situation& cluster, const api::EtcdTask& task) {
+std::optional<Verdict> judge_user_rotation(const PlanContext& cluster, const api::EtcdTask& task) {
   const User& user = *user_named(cluster, task.spec.rotate_user->user);
   if (user.object.status.rotation != task.metadata.uid || !are_applied(cluster) || (!user.secret && user.flaw.empty()))
     return std::nullopt;
@@ -167,7 +167,7 @@ std::optional<Verdict> judge_user_rotation(const Situation& cluster, const api::
       format("the Secret {} has new credentials, and etcd no longer knows the old", user.object.secret_name())};
 }
 
-std::vector<std::string> authorities_of_users(const Situation& cluster) {
+std::vector<std::string> authorities_of_users(const PlanContext& cluster) {
   std::set<std::string> ids(cluster.ledger.user_authorities.begin(), cluster.ledger.user_authorities.end());
   for (const User& user : cluster.seen.accounts.users)
     ids.insert({authority_for(cluster, user), user.secret ? user.secret->authority : ""});
@@ -182,7 +182,7 @@ std::vector<std::string> authorities_of_users(const Situation& cluster) {
 }
 
 // etcd has no way to revoke a certificate, and without auth it lets the holder of any do everything.
-std::optional<std::string> why_auth_stays_on(const Situation& cluster) {
+std::optional<std::string> why_auth_stays_on(const PlanContext& cluster) {
   const api::ClusterSpec& spec = cluster.spec;
   const bool admits_anyone =
       spec.tls.client.mode == api::TlsMode::Disabled || spec.tls.client.client_auth != api::ClientAuth::Required;
@@ -194,8 +194,8 @@ std::optional<std::string> why_auth_stays_on(const Situation& cluster) {
       cluster.client_tls.has_source() ? "Put a new client CA in its Secret" : "Run quorate rotate-ca --side client");
 }
 
-std::optional<std::string> why_auth_is_unknown(const Situation& cluster) {
-  if (cluster.witness() == nullptr || !is_enforced(cluster) || cluster.spec.auth.enabled ||
+std::optional<std::string> why_auth_is_unknown(const PlanContext& cluster) {
+  if (cluster.reference_member() == nullptr || !is_enforced(cluster) || cluster.spec.auth.enabled ||
       cluster.ledger.auth_enabled || cluster.ledger.migration)
     return std::nullopt;
   return format(
@@ -204,7 +204,7 @@ std::optional<std::string> why_auth_is_unknown(const Situation& cluster) {
       api::root_secret_name(cluster.seen.metadata.name));
 }
 
-bool auth_is_as_asked(const Situation& cluster) {
+bool auth_is_as_asked(const PlanContext& cluster) {
   if (!cluster.spec.auth.enabled) return !cluster.ledger.auth_enabled;
   return wants_auth_on(cluster) && cluster.ledger.accounts == digest_of(cluster) && is_enforced(cluster);
 }

@@ -1,5 +1,5 @@
-#include "plan/backup.h"
-#include "plan/rules.h"
+#include "plan/core/backup.h"
+#include "plan/rules/rules.h"
 
 // Clearing NOSPACE, and alarms that have outlived their cause.
 namespace quorate::plan {
@@ -16,12 +16,12 @@ bool is_too_large(const Member& member) {
   return member.report && !fits(member.report->db_size, running_quota(member));
 }
 
-const api::Alarm* no_space_alarm(const Situation& cluster) {
+const api::Alarm* no_space_alarm(const PlanContext& cluster) {
   const auto found = std::ranges::find(cluster.alarms(), api::Alarm::Kind::NoSpace, &api::Alarm::kind);
   return found == cluster.alarms().end() ? nullptr : &*found;
 }
 
-bool a_raised_quota_will_do(const Situation& cluster) {
+bool a_raised_quota_will_do(const PlanContext& cluster) {
   const int64_t quota = quota_in(cluster.target.settings.flags);
   return cluster.first_voter([&](const Member& it) { return it.report && !fits(it.report->db_size, quota); }) ==
          nullptr;
@@ -29,19 +29,19 @@ bool a_raised_quota_will_do(const Situation& cluster) {
 
 std::string request_for(const api::Reclaim& attempt) { return format("nospace-{}", format_time(attempt.at)); }
 
-const Member* next_to_defragment(const Situation& cluster, const api::Reclaim& attempt) {
+const Member* next_to_defragment(const PlanContext& cluster, const api::Reclaim& attempt) {
   return cluster.next_voter([&](const Member& member) {
     return is_too_large(member) && !was_defragmented_for(member, request_for(attempt)) &&
            has_room_to_defragment(member);
   });
 }
 
-bool keeps_all_history(const Situation& cluster) { return cluster.spec.etcd.auto_compaction.text == "off"; }
+bool keeps_all_history(const PlanContext& cluster) { return cluster.spec.etcd.auto_compaction.text == "off"; }
 
 // Compacting what capture has yet to store would leave a gap in the backup.
-int64_t last_to_compact(const Situation& cluster) {
+int64_t last_to_compact(const PlanContext& cluster) {
   if (keeps_all_history(cluster)) return 0;
-  const int64_t revision = cluster.witness()->report->revision;
+  const int64_t revision = cluster.reference_member()->report->revision;
   const api::CaptureReport* capture = cluster.spec.backup ? capture_of(cluster) : nullptr;
   if (capture != nullptr && capture->newest) return std::min(revision, capture->newest->revision);
   const std::optional<api::BackupStatus>& shown = cluster.seen.status.backup;
@@ -50,21 +50,22 @@ int64_t last_to_compact(const Situation& cluster) {
              : revision;
 }
 
-bool is_capture_about_to_catch_up(const Situation& cluster) {
+bool is_capture_about_to_catch_up(const PlanContext& cluster) {
   const api::CaptureReport* capture = capture_of(cluster);
   const api::Condition* writable = cluster.seen.status.condition("Writable");
-  return !keeps_all_history(cluster) && last_to_compact(cluster) < cluster.witness()->report->revision &&
+  return !keeps_all_history(cluster) && last_to_compact(cluster) < cluster.reference_member()->report->revision &&
          (capture == nullptr || !capture->delta_problem) && writable != nullptr &&
          (writable->status == api::Truth::True || cluster.now - writable->last_transition_time < kPatienceWithCapture);
 }
 
-Step disarm(const Situation& cluster, const api::Alarm& alarm, const std::string& description) {
-  return {Operation::Repair, description, {Run{cluster.witness()->name, api::Disarm{alarm}}}, {}, Notice::Event};
+Step disarm(const PlanContext& cluster, const api::Alarm& alarm, const std::string& description) {
+  return {
+      Operation::Repair, description, {Run{cluster.reference_member()->name, api::Disarm{alarm}}}, {}, Notice::Event};
 }
 
 }  // namespace
 
-Decision disarm_stale_alarms(const Situation& cluster) {
+Decision disarm_stale_alarms(const PlanContext& cluster) {
   // A restore stops writes with such an alarm.
   if (cluster.is_restoring()) return Pass{};
   for (const api::Alarm& alarm : cluster.alarms()) {
@@ -74,7 +75,7 @@ Decision disarm_stale_alarms(const Situation& cluster) {
   return Pass{};
 }
 
-Decision reclaim_space(const Situation& cluster) {
+Decision reclaim_space(const PlanContext& cluster) {
   const api::Alarm* alarm = no_space_alarm(cluster);
   // A source's history and databases are not Quorate's to shrink.
   if (alarm == nullptr || cluster.ledger.migration) return Pass{};
@@ -100,7 +101,7 @@ Decision reclaim_space(const Situation& cluster) {
     }
   }
   // Another attempt can help only after keys have been deleted, stored or compacted.
-  const api::Reclaim next{cluster.witness()->report->revision, cluster.now, last_to_compact(cluster)};
+  const api::Reclaim next{cluster.reference_member()->report->revision, cluster.now, last_to_compact(cluster)};
   if (attempt) {
     const bool has_moved = next.revision > attempt->revision || next.compacts_to > attempt->compacts_to;
     const auto would_fit = [](const Member& it) {
@@ -117,7 +118,7 @@ Decision reclaim_space(const Situation& cluster) {
   return Step{Operation::Repair, "etcd has raised NOSPACE: reclaiming space", {}, ledger, Notice::Warning};
 }
 
-std::optional<std::string> why_space_is_short(const Situation& cluster) {
+std::optional<std::string> why_space_is_short(const PlanContext& cluster) {
   const std::optional<api::Reclaim>& attempt = cluster.ledger.reclaim;
   if (no_space_alarm(cluster) == nullptr || !attempt || a_raised_quota_will_do(cluster)) return std::nullopt;
   const Member* member = cluster.first_voter(is_too_large);

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "plan/backup.h"
-#include "plan/fencing.h"
-#include "plan/rules.h"
+#include "plan/core/backup.h"
+#include "plan/core/fencing.h"
+#include "plan/rules/rules.h"
 
 // The tasks that take, restore and keep backups.
 namespace quorate::plan {
@@ -10,33 +10,33 @@ namespace {
 
 using api::EtcdTask;
 using api::TaskState;
-using ErrandState = api::ErrandReport::State;
+using JobState = api::JobReport::State;
 
 bool is_running(const EtcdTask& task) { return task.status.state == TaskState::Running; }
 bool puts_back(const api::TaskSpec& task) { return task.restore && !task.restore->prefix.empty(); }
 
 template <typename Predicate>
-const EtcdTask* first_task(const Situation& cluster, Predicate matches) {
+const EtcdTask* first_task(const PlanContext& cluster, Predicate matches) {
   const auto found = std::ranges::find_if(cluster.seen.tasks, matches);
   return found == cluster.seen.tasks.end() ? nullptr : &*found;
 }
 
-const Worker* worker_of(const Situation& cluster, const EtcdTask& task) {
+const Worker* worker_of(const PlanContext& cluster, const EtcdTask& task) {
   const auto found = std::ranges::find(cluster.seen.workers, task.metadata.uid, &Worker::task_uid);
   return found == cluster.seen.workers.end() ? nullptr : &*found;
 }
 
-const Member* holder_of(const Situation& cluster, const EtcdTask& task) {
-  return cluster.first_member([&](const Member& it) { return errand_of(it, task.metadata.uid) != nullptr; });
+const Member* holder_of(const PlanContext& cluster, const EtcdTask& task) {
+  return cluster.first_member([&](const Member& it) { return job_of(it, task.metadata.uid) != nullptr; });
 }
 
-api::StoreRef store_of(const Situation& cluster, const api::RestoreTask& task) {
+api::StoreRef store_of(const PlanContext& cluster, const api::RestoreTask& task) {
   return task.from ? *task.from : static_cast<const api::StoreRef&>(*cluster.spec.backup);
 }
 
-Verdict verdict_of(const api::ErrandReport& outcome) {
-  if (outcome.state == ErrandState::Running) return {TaskState::Running, outcome.message};
-  const TaskState state = outcome.state == ErrandState::Succeeded ? TaskState::Succeeded : TaskState::Failed;
+Verdict verdict_of(const api::JobReport& outcome) {
+  if (outcome.state == JobState::Running) return {TaskState::Running, outcome.message};
+  const TaskState state = outcome.state == JobState::Succeeded ? TaskState::Succeeded : TaskState::Failed;
   return {state, outcome.message, outcome.revision, outcome.took};
 }
 
@@ -46,24 +46,24 @@ std::string restore_identity(const EtcdTask& task) {
 }
 
 // A whole restore needs no record, since it ends its epoch.
-bool may_come_again(const Situation& cluster, const EtcdTask& task) {
+bool may_come_again(const PlanContext& cluster, const EtcdTask& task) {
   return puts_back(task.spec) && !task.has_generated_name && !cluster.seen.is_local;
 }
 
-std::optional<std::string> begun_by(const Situation& cluster, const EtcdTask& task) {
+std::optional<std::string> begun_by(const PlanContext& cluster, const EtcdTask& task) {
   if (!may_come_again(cluster, task)) return std::nullopt;
   const auto found = cluster.seen.begun_restores.find(restore_identity(task));
   return found != cluster.seen.begun_restores.end() ? std::optional(found->second) : std::nullopt;
 }
 
-Step record_restore_of(const Situation& cluster, const EtcdTask& task) {
+Step record_restore_of(const PlanContext& cluster, const EtcdTask& task) {
   RecordRestores action{cluster.seen.begun_restores};
   std::erase_if(action.begun, [&](const auto& it) { return !it.first.starts_with(format("{}-", task.spec.epoch)); });
   action.begun[restore_identity(task)] = task.metadata.uid;
   return {Operation::Restore, "recording the task " + task.metadata.name, {action}, {}, Notice::Quiet};
 }
 
-std::optional<std::string> objection_to_rewriting(const Situation& cluster, const EtcdTask& task) {
+std::optional<std::string> objection_to_rewriting(const PlanContext& cluster, const EtcdTask& task) {
   const api::TaskSpec& spec = task.spec;
   if (cluster.on_nodes() && !cluster.seen.is_local && !puts_back(spec)) {
     return format("the API server may run on this cluster, so this is done on one of its nodes: quorate {} --local",
@@ -87,7 +87,7 @@ std::optional<std::string> objection_to_rewriting(const Situation& cluster, cons
   return spec.restore ? secret_problem(cluster.seen, store_of(cluster, *spec.restore)) : std::nullopt;
 }
 
-std::optional<std::string> objection_to(const Situation& cluster, const EtcdTask& task) {
+std::optional<std::string> objection_to(const PlanContext& cluster, const EtcdTask& task) {
   const api::TaskSpec& spec = task.spec;
   if (cluster.hibernating() && !needs_worker(spec))
     return "the cluster is hibernated: scale it up, and make a new task";
@@ -100,7 +100,7 @@ std::optional<std::string> objection_to(const Situation& cluster, const EtcdTask
   return secret_problem(cluster.seen, *cluster.spec.backup);
 }
 
-Verdict judge_restoration(const Situation& cluster, const api::Restoration& restoration) {
+Verdict judge_restoration(const PlanContext& cluster, const api::Restoration& restoration) {
   using enum api::RestorationState;
   if (restoration.state == Failed) return {TaskState::Failed, "nothing was changed: " + restoration.message};
   if (restoration.state == Saving) return {TaskState::Running, "taking a snapshot, with which this can be undone"};
@@ -108,11 +108,11 @@ Verdict judge_restoration(const Situation& cluster, const api::Restoration& rest
   if (restoration.state == Fencing) return {TaskState::Running, "fencing the members"};
   if (restoration.state == Preparing) {
     const Member* busy = cluster.first_member([&](const Member& it) {
-      const api::ErrandReport* errand = errand_of(it, restoration.request);
-      return errand != nullptr && errand->state == ErrandState::Running;
+      const api::JobReport* job = job_of(it, restoration.request);
+      return job != nullptr && job->state == JobState::Running;
     });
     if (busy == nullptr) return {TaskState::Running, "preparing the data"};
-    return {TaskState::Running, format("on {}: {}", busy->name, busy->report->errand->message)};
+    return {TaskState::Running, format("on {}: {}", busy->name, busy->report->job->message)};
   }
   const auto is_settled = [&](const Member& it) { return cluster.is_voter(it) && is_serving(it) && it.host.ready; };
   const bool is_whole = cluster.voters() >= cluster.spec.replicas && std::ranges::all_of(cluster.members, is_settled);
@@ -123,19 +123,20 @@ Verdict judge_restoration(const Situation& cluster, const api::Restoration& rest
           format("epoch {} has {} of {} voters", cluster.ledger.epoch, cluster.voters(), cluster.spec.replicas)};
 }
 
-Verdict judge_snapshot(const Situation& cluster, const EtcdTask& task) {
-  const Snapshot snapshot = snapshot_for(cluster, task.metadata.uid, task.status.started_at.value_or(task.created));
+Verdict judge_snapshot(const PlanContext& cluster, const EtcdTask& task) {
+  const SnapshotProgress snapshot =
+      snapshot_for(cluster, task.metadata.uid, task.status.started_at.value_or(task.created));
   switch (snapshot.state) {
-    case Snapshot::State::Stored:
+    case SnapshotProgress::State::Stored:
       return {TaskState::Succeeded, format("stored a full snapshot at revision {}", snapshot.revision),
               snapshot.revision};
-    case Snapshot::State::Failed: return {TaskState::Failed, "no snapshot was stored: " + snapshot.why_not};
-    case Snapshot::State::Awaited: break;
+    case SnapshotProgress::State::Failed: return {TaskState::Failed, "no snapshot was stored: " + snapshot.why_not};
+    case SnapshotProgress::State::Awaited: break;
   }
   return {TaskState::Running, "taking a full snapshot"};
 }
 
-Verdict judge_worker(const Situation& cluster, const Worker& worker) {
+Verdict judge_worker(const PlanContext& cluster, const Worker& worker) {
   if (worker.outcome) return verdict_of(*worker.outcome);
   if (worker.started) return {TaskState::Running, format("running in the Pod {}", worker.name)};
   const std::string state =
@@ -146,7 +147,7 @@ Verdict judge_worker(const Situation& cluster, const Worker& worker) {
 
 }  // namespace
 
-std::optional<std::string> objection_to_epoch(const Situation& cluster, const api::TaskSpec& task) {
+std::optional<std::string> objection_to_epoch(const PlanContext& cluster, const api::TaskSpec& task) {
   if (task.epoch == cluster.ledger.epoch) return std::nullopt;
   return format("the task is for epoch {}, and the cluster is in epoch {}: make a new one if it is still meant",
                 task.epoch, cluster.ledger.epoch);
@@ -158,13 +159,13 @@ bool is_backup_task(const api::TaskSpec& task) {
   return task.snapshot || task.restore || task.recover_quorum || needs_worker(task);
 }
 
-Verdict judge_backup_task(const Situation& cluster, const EtcdTask& task) {
+Verdict judge_backup_task(const PlanContext& cluster, const EtcdTask& task) {
   const api::TaskSpec& spec = task.spec;
   const auto& restoration = cluster.ledger.restoration;
   if (restoration && restoration->request == task.metadata.uid) return judge_restoration(cluster, *restoration);
   if (const Worker* worker = worker_of(cluster, task)) return judge_worker(cluster, *worker);
   if (const Member* holder = puts_back(spec) ? holder_of(cluster, task) : nullptr)
-    return verdict_of(*holder->report->errand);
+    return verdict_of(*holder->report->job);
 
   if (begins_an_epoch(spec) && is_running(task)) {
     return {TaskState::Failed,
@@ -183,7 +184,7 @@ Verdict judge_backup_task(const Situation& cluster, const EtcdTask& task) {
   return {TaskState::Running, spec.snapshot ? "taking a full snapshot" : "waiting for its turn"};
 }
 
-Decision put_back_on_request(const Situation& cluster) {
+Decision put_back_on_request(const PlanContext& cluster) {
   const EtcdTask* task = first_task(cluster, [](const EtcdTask& it) { return is_running(it) && puts_back(it.spec); });
   if (task == nullptr || cluster.is_restoring() || holder_of(cluster, *task) != nullptr ||
       objection_to(cluster, *task)) {
@@ -194,19 +195,19 @@ Decision put_back_on_request(const Situation& cluster) {
   if (member == nullptr) return Pass{};
   if (may_come_again(cluster, *task) && !begun_by(cluster, *task)) return record_restore_of(cluster, *task);
   const api::RestoreTask& restore = *task->spec.restore;
-  const api::Errand errand{.kind = api::Errand::Kind::PutBack,
-                           .request = task->metadata.uid,
-                           .moment = static_cast<const api::Moment&>(restore),
-                           .prefix = restore.prefix};
+  const api::Job job{.kind = api::Job::Kind::PutBack,
+                     .request = task->metadata.uid,
+                     .moment = static_cast<const api::Moment&>(restore),
+                     .prefix = restore.prefix};
   return Step{Operation::Restore,
               format("putting back the keys under {} through {}", restore.prefix, member->name),
-              {Instruct{member->name, api::StartErrand{errand}, store_of(cluster, restore)}},
+              {Instruct{member->name, api::StartJob{job}, store_of(cluster, restore)}},
               {},
               Notice::Event};
 }
 
 // One at a time. A Pod that has ended stays for a while, for its log.
-Decision run_workers(const Situation& cluster) {
+Decision run_workers(const PlanContext& cluster) {
   for (const Worker& worker : cluster.seen.workers) {
     const auto is_its_task = [&](const EtcdTask& it) { return it.metadata.uid == worker.task_uid && is_running(it); };
     const auto has_just_ended = [&](const EtcdTask& it) {
@@ -230,7 +231,7 @@ Decision run_workers(const Situation& cluster) {
               Notice::Quiet};
 }
 
-Decision schedule_verification(const Situation& cluster) {
+Decision schedule_verification(const PlanContext& cluster) {
   const api::CaptureReport* capture = cluster.spec.backup ? capture_of(cluster) : nullptr;
   if (capture == nullptr || !capture->last_full) return Pass{};
   const std::optional<Time> slot = last_verification_slot(cluster);

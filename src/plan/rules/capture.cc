@@ -1,12 +1,12 @@
-#include "plan/backup.h"
-#include "plan/rules.h"
+#include "plan/core/backup.h"
+#include "plan/rules/rules.h"
 
 // Telling members what to capture, and the snapshots that come before risky work.
 namespace quorate::plan {
 namespace {
 
 // A host that is due to be replaced may or may not have the backup container.
-bool can_take_snapshot(const Situation& cluster) {
+bool can_take_snapshot(const PlanContext& cluster) {
   const Member* leader = cluster.leader();
   if (!cluster.spec.backup || leader == nullptr || !leader->spec.settings.captures) return false;
   return leader->host.fit != Fit::Stale || (leader->report && leader->report->capture);
@@ -14,7 +14,7 @@ bool can_take_snapshot(const Situation& cluster) {
 
 }  // namespace
 
-Decision order_capture(const Situation& cluster) {
+Decision order_capture(const PlanContext& cluster) {
   const std::optional<api::Backup>& backup = cluster.spec.backup;
   // The credentials that the members hold may well still work.
   if (backup && secret_problem(cluster.seen, *backup)) return Pass{};
@@ -29,7 +29,7 @@ Decision order_capture(const Situation& cluster) {
 }
 
 // The wait holds back the new version alone.
-Decision save_before_upgrade(const Situation& cluster) {
+Decision save_before_upgrade(const PlanContext& cluster) {
   if (!cluster.upgrade_waits() || cluster.hibernating()) return Pass{};
   const api::Version version = cluster.target.settings.version;
   if (const Member* late = cluster.upgrade_awaits_member()) {
@@ -37,8 +37,8 @@ Decision save_before_upgrade(const Situation& cluster) {
                     format("to serve with the cluster version {} before etcd goes to {}",
                            cluster.ledger.version.series(), version.text()));
   }
-  const Snapshot snapshot = snapshot_for(cluster, upgrade_request(cluster), cluster.now);
-  if (snapshot.state != Snapshot::State::Stored) {
+  const SnapshotProgress snapshot = snapshot_for(cluster, upgrade_request(cluster), cluster.now);
+  if (snapshot.state != SnapshotProgress::State::Stored) {
     return Wait{Operation::Update, "WaitingForSnapshot",
                 format("waiting for a snapshot before etcd goes to {}", version.text())};
   }
@@ -52,19 +52,21 @@ Decision save_before_upgrade(const Situation& cluster) {
 }
 
 // The volumes keep the data, so a store that fails only delays a hibernation.
-std::optional<Decision> save_before_hibernation(const Situation& cluster, std::string& note) {
+std::optional<Decision> save_before_hibernation(const PlanContext& cluster, std::string& note) {
   if (!can_take_snapshot(cluster)) return std::nullopt;
   if (!cluster.ledger.saving_since) {
     api::Ledger ledger = cluster.ledger;
     ledger.saving_since = cluster.now;
     return record(ledger);
   }
-  const Snapshot snapshot = snapshot_for(cluster, hibernation_request(cluster.ledger), *cluster.ledger.saving_since);
-  if (snapshot.state == Snapshot::State::Awaited) {
+  const SnapshotProgress snapshot =
+      snapshot_for(cluster, hibernation_request(cluster.ledger), *cluster.ledger.saving_since);
+  if (snapshot.state == SnapshotProgress::State::Awaited) {
     return Wait{Operation::Hibernate, "WaitingForSnapshot", "waiting for a snapshot before the members stop"};
   }
-  note = snapshot.state == Snapshot::State::Stored ? format(" after a snapshot at revision {}", snapshot.revision)
-                                                   : format(" without a snapshot ({})", snapshot.why_not);
+  note = snapshot.state == SnapshotProgress::State::Stored
+             ? format(" after a snapshot at revision {}", snapshot.revision)
+             : format(" without a snapshot ({})", snapshot.why_not);
   return std::nullopt;
 }
 

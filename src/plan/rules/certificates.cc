@@ -1,7 +1,7 @@
 #include "api/names.h"
-#include "plan/fencing.h"
-#include "plan/places.h"
-#include "plan/rules.h"
+#include "plan/core/fencing.h"
+#include "plan/hosts/node_facts.h"
+#include "plan/rules/rules.h"
 
 // CAs and leaves. Trust changes only when a member restarts, which is the roll's work.
 namespace quorate::plan {
@@ -10,7 +10,7 @@ namespace {
 constexpr Duration kAuthorityRenewal = std::chrono::days(180);
 
 // Why the side needs a new newest CA; empty if it does not.
-std::string reason_for_authority(const Situation& cluster, api::Side side) {
+std::string reason_for_authority(const PlanContext& cluster, api::Side side) {
   const Tls& tls = cluster.tls(side);
   if (cluster.spec.tls.of(side).mode == api::TlsMode::Disabled) return {};
   const std::optional<Authority>& source = tls.keyring().source;
@@ -38,7 +38,7 @@ std::string reason_for_authority(const Situation& cluster, api::Side side) {
 }
 
 // The newest CA whose clients every member accepts.
-const Authority* issuer_for_applications(const Situation& cluster) {
+const Authority* issuer_for_applications(const PlanContext& cluster) {
   const Tls& tls = cluster.client_tls;
   const std::optional<ClientSecret>& published = cluster.seen.client_secret;
   const Authority* chosen = nullptr;
@@ -52,7 +52,7 @@ const Authority* issuer_for_applications(const Situation& cluster) {
 
 }  // namespace
 
-Decision keep_authorities(const Situation& cluster) {
+Decision keep_authorities(const PlanContext& cluster) {
   const bool running = cluster.ledger.bootstrapped;
   Step step{.type = running ? Operation::Update : Operation::Create, .description = ""};
   std::vector<std::string> parts;
@@ -80,7 +80,7 @@ Decision keep_authorities(const Situation& cluster) {
   return step;
 }
 
-Decision issue_leaves(const Situation& cluster) {
+Decision issue_leaves(const PlanContext& cluster) {
   Batch batch;
   for (const Member& member : cluster.members) {
     if (has_lost_its_data(member)) continue;
@@ -95,7 +95,7 @@ Decision issue_leaves(const Situation& cluster) {
   return batch.step(Operation::Maintain, "issuing certificates to");
 }
 
-Decision publish_client_secret(const Situation& cluster) {
+Decision publish_client_secret(const PlanContext& cluster) {
   const Tls& tls = cluster.client_tls;
   const std::optional<ClientSecret>& published = cluster.seen.client_secret;
   const auto step = [&](const char* doing, const std::string& authority) {
@@ -119,9 +119,9 @@ Decision publish_client_secret(const Situation& cluster) {
   return step("publishing", issuer->id);
 }
 
-Decision drop_old_authorities(const Situation& cluster) {
+Decision drop_old_authorities(const PlanContext& cluster) {
   // A node may hold a member that no survey has found yet.
-  if (cluster.on_nodes() && (cluster.witness() == nullptr || has_strangers(cluster))) return Pass{};
+  if (cluster.on_nodes() && (cluster.reference_member() == nullptr || has_strangers(cluster))) return Pass{};
   for (const api::Side side : kSides) {
     const Tls& tls = cluster.tls(side);
     if (!tls.in_use() || !tls.usable() || tls.keyring().authorities.size() == 1 || tls.held()) continue;

@@ -1,4 +1,4 @@
-#include "plan/rules.h"
+#include "plan/rules/rules.h"
 
 // A member serves nothing while it is defragmented, so that is a disruption.
 namespace quorate::plan {
@@ -8,7 +8,7 @@ constexpr int64_t kWastePercent = 45;
 constexpr int64_t kWasteWorthFreeing = 100 * api::kMebibyte;
 constexpr Duration kBetweenDefragmentations = 10min;
 
-bool is_wasteful(const Situation& cluster, const Member& member) {
+bool is_wasteful(const PlanContext& cluster, const Member& member) {
   if (!is_serving(member) || !has_room_to_defragment(member)) return false;
   const api::Report& report = *member.report;
   if (report.last_defragmentation && cluster.now - report.last_defragmentation->finished < kBetweenDefragmentations) {
@@ -34,7 +34,7 @@ bool has_room_to_defragment(const Member& member) {
   return member.report && member.report->disk_free > member.report->db_size_in_use;
 }
 
-Decision defragment(const Situation& cluster, const Member& member, const std::string& request,
+Decision defragment(const PlanContext& cluster, const Member& member, const std::string& request,
                     const std::string& why) {
   if (!cluster.is_steady(member)) return Pass{};
   if (cluster.voters() == 2) {
@@ -49,7 +49,7 @@ Decision defragment(const Situation& cluster, const Member& member, const std::s
               Notice::Event};
 }
 
-Decision defragment_on_request(const Situation& cluster) {
+Decision defragment_on_request(const PlanContext& cluster) {
   const api::EtcdTask* task = cluster.running_task(&api::TaskSpec::defragment);
   if (task == nullptr) return Pass{};
   const Member* member = cluster.next_voter([&](const Member& voter) {
@@ -60,7 +60,7 @@ Decision defragment_on_request(const Situation& cluster) {
   return defragment(cluster, *member, task->metadata.uid, "for the task " + task->metadata.name);
 }
 
-Decision defragment_waste(const Situation& cluster) {
+Decision defragment_waste(const PlanContext& cluster) {
   const api::Maintenance& maintenance = cluster.spec.maintenance;
   // A lone member's pause is an outage, so it needs a window that the user chose.
   if (!maintenance.is_open(cluster.now) || (cluster.voters() == 1 && maintenance.windows.empty())) return Pass{};

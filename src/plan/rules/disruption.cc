@@ -1,4 +1,4 @@
-#include "plan/rules.h"
+#include "plan/rules/rules.h"
 
 // The one gate that every voluntary disruption goes through.
 namespace quorate::plan {
@@ -7,7 +7,7 @@ namespace {
 constexpr Duration kBrief = 60s;
 
 // One that is already changed will not have to hand over again.
-const Member* successor_to(const Situation& cluster, const Member& leader) {
+const Member* successor_to(const PlanContext& cluster, const Member& leader) {
   const Member* best = nullptr;
   int best_merit = -1;
   for (const Member& member : cluster.members) {
@@ -20,7 +20,7 @@ const Member* successor_to(const Situation& cluster, const Member& leader) {
 
 }  // namespace
 
-Wait wait_for(const Situation& cluster, const Member& member, Operation type, const std::string& purpose) {
+Wait wait_for(const PlanContext& cluster, const Member& member, Operation type, const std::string& purpose) {
   Time since = down_since(member, cluster.now);
   // Its host may have yet to show that it served until a moment ago, and would then count for the budget.
   if (member.report && !is_in(member, api::EtcdState::Crashing)) since = std::max(since, member.report->state_since);
@@ -30,7 +30,7 @@ Wait wait_for(const Situation& cluster, const Member& member, Operation type, co
 }
 
 // An eviction must not take a second member meanwhile.
-std::optional<Decision> tighten_budget(const Situation& cluster, Operation type) {
+std::optional<Decision> tighten_budget(const PlanContext& cluster, Operation type) {
   if (!cluster.ledger.disrupting) {
     api::Ledger ledger = cluster.ledger;
     ledger.disrupting = true;
@@ -42,7 +42,7 @@ std::optional<Decision> tighten_budget(const Situation& cluster, Operation type)
   return std::nullopt;
 }
 
-std::optional<Decision> prepare_to_disrupt(const Situation& cluster, const Member& member, Operation type) {
+std::optional<Decision> prepare_to_disrupt(const PlanContext& cluster, const Member& member, Operation type) {
   for (const api::Peer& peer : cluster.membership()) {
     const Member* other = cluster.member_of(peer);
     if (other == &member || peer.learner || cluster.is_serving_stranger(peer)) continue;
@@ -52,7 +52,7 @@ std::optional<Decision> prepare_to_disrupt(const Situation& cluster, const Membe
     }
     // An agent restarts etcd at once when told to, or else as soon as it has its certificates.
     const bool will_restart = !cluster.is_steady(*other) && !cluster.has_leaves(*other);
-    // Waiting for clients to reach it would hold up the change that mends that.
+    // Waiting for clients to reach it would hold up the change that repairs that.
     if (!is_serving(*other) || will_restart || (!takes_clients(*other) && !turns_clients_away(*other, cluster.now))) {
       return wait_for(cluster, *other, type, "to serve before " + member.name + " is disrupted");
     }

@@ -1,11 +1,11 @@
-#include "plan/rules.h"
+#include "plan/rules/rules.h"
 
 // etcd's own downgrade, which must be enabled before a member of 3.6 or later may take the older release.
 namespace quorate::plan {
 namespace {
 
 // Not known if none is needed.
-api::Version downgrade_needed(const Situation& cluster) {
+api::Version downgrade_needed(const PlanContext& cluster) {
   const int minor = cluster.target.settings.version.minor;
   return minor < cluster.ledger.version.minor && minor >= kOldestDowngradeTarget ? api::Version{minor} : api::Version{};
 }
@@ -13,7 +13,7 @@ api::Version downgrade_needed(const Situation& cluster) {
 }  // namespace
 
 // While one is enabled, no member of either release can join.
-Decision cancel_downgrade(const Situation& cluster) {
+Decision cancel_downgrade(const PlanContext& cluster) {
   api::Ledger ledger = cluster.ledger;
   const std::optional<bool> enabled = cluster.downgrade_enabled();
   if (!ledger.downgrade_to.known() && !enabled.value_or(false)) return Pass{};
@@ -27,7 +27,7 @@ Decision cancel_downgrade(const Situation& cluster) {
   if (enabled == false) return record(ledger);
   Step step{Operation::Update,
             "cancelling any downgrade",
-            {Run{cluster.witness()->name, api::CancelDowngrade{}}},
+            {Run{cluster.reference_member()->name, api::CancelDowngrade{}}},
             ledger,
             Notice::Event};
   if (has_ended) {
@@ -38,7 +38,7 @@ Decision cancel_downgrade(const Situation& cluster) {
   return step;
 }
 
-Decision steer_downgrade(const Situation& cluster) {
+Decision steer_downgrade(const PlanContext& cluster) {
   const api::Version wanted = downgrade_needed(cluster);
   if (!wanted.known() || cluster.upgrade_awaits_snapshot() || scaling_comes_first(cluster)) return Pass{};
   const auto is_newer = [&](const Member& it) { return it.spec.settings.version.minor > cluster.ledger.version.minor; };
@@ -54,7 +54,7 @@ Decision steer_downgrade(const Situation& cluster) {
     if (cluster.ledger.downgrade_to == wanted) {
       return Step{Operation::Update,
                   "enabling the downgrade to " + wanted.series(),
-                  {Run{cluster.witness()->name, api::EnableDowngrade{wanted.series()}}},
+                  {Run{cluster.reference_member()->name, api::EnableDowngrade{wanted.series()}}},
                   {},
                   Notice::Event};
     }

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "plan/fencing.h"
-#include "plan/rules.h"
+#include "plan/core/fencing.h"
+#include "plan/rules/rules.h"
 
 // What follows once the ledger has passed to a new epoch, and what is undone when it has not. Only the first rule
 // reads the restoration, so the rest carries on for an object that was made anew.
@@ -14,10 +14,10 @@ bool is_switching(const api::Ledger& ledger) {
   return ledger.restoration && ledger.restoration->state == api::RestorationState::Switching;
 }
 
-bool is_wanted(const Situation& cluster, const Member& member, const std::string& request) {
+bool is_wanted(const PlanContext& cluster, const Member& member, const std::string& request) {
   const auto& restoration = cluster.ledger.restoration;
   if (restoration && restoration->is_open() && restoration->request == request) return true;
-  if (awaits_its_seed(member) && member.report->prepared_directory == member.spec.data_directory) return true;
+  if (awaits_first_start(member) && member.report->prepared_directory == member.spec.data_directory) return true;
   return std::ranges::any_of(cluster.seen.tasks, [&](const api::EtcdTask& task) {
     return task.metadata.uid == request && !task.status.finished();
   });
@@ -26,34 +26,34 @@ bool is_wanted(const Situation& cluster, const Member& member, const std::string
 }  // namespace
 
 // The claim takes its copy before anything else moves, so that whoever adopts the volumes knows the epoch.
-Decision record_seed(const Situation& cluster) {
+Decision record_first_member(const PlanContext& cluster) {
   if (!is_switching(cluster.ledger)) return Pass{};
   const api::Restoration& restoration = *cluster.ledger.restoration;
   const Operation type = operation_of(restoration);
-  if (const Member* seed = cluster.named(restoration.member)) {
-    if (seed->spec.data_directory != seed_directory(restoration)) {
-      api::MemberSpec spec = seed->spec;
+  if (const Member* first_member = cluster.named(restoration.member)) {
+    if (first_member->spec.data_directory != prepared_directory_of(restoration)) {
+      api::MemberSpec spec = first_member->spec;
       spec.epoch = cluster.ledger.epoch;
       spec.founder = false;
-      spec.seeded = true;
+      spec.begins_epoch = true;
       spec.initial_cluster.clear();
       spec.cluster_token = restoration.request;
-      spec.data_directory = seed_directory(restoration);
+      spec.data_directory = prepared_directory_of(restoration);
       spec.volume_id = restoration.volume_id;
       spec.changed_at = cluster.now;
       spec.retirement.reset();
       return Step{type,
-                  format("making {} the first member of epoch {}", seed->name, spec.epoch),
-                  {UpdateMember{seed->name, spec}}};
+                  format("making {} the first member of epoch {}", first_member->name, spec.epoch),
+                  {UpdateMember{first_member->name, spec}}};
     }
-    if (!seed->host.complete && seed->host.volume.state != VolumeState::Absent) return Pass{};
+    if (!first_member->host.complete && first_member->host.volume.state != VolumeState::Absent) return Pass{};
   }
   api::Ledger ledger = cluster.ledger;
   ledger.restoration->state = api::RestorationState::Succeeded;
   return record(ledger);
 }
 
-Decision retire_superseded(const Situation& cluster) {
+Decision retire_superseded(const PlanContext& cluster) {
   if (is_switching(cluster.ledger) || !cluster.ledger.bootstrapped) return Pass{};
   Batch batch;
   for (const Member& member : cluster.members) {
@@ -66,7 +66,7 @@ Decision retire_superseded(const Situation& cluster) {
       const bool is_fenced = member.report && !member.report->fence.empty();
       spec.retirement = api::Retirement{is_fenced ? Reason::Superseded : Reason::GivenUp,
                                         format("belongs to epoch {}, which has ended", spec.epoch)};
-    } else if (spec.founder && spec.volume_id.empty() && cluster.was_seeded()) {
+    } else if (spec.founder && spec.volume_id.empty() && cluster.began_from_data()) {
       spec.founder = false;
     }
     if (spec != member.spec) batch.add(member.name, UpdateMember{member.name, spec});
@@ -74,7 +74,7 @@ Decision retire_superseded(const Situation& cluster) {
   return batch.step(Operation::Repair, "recording the new epoch for", Notice::Quiet);
 }
 
-Decision stop_given_up(const Situation& cluster) {
+Decision stop_given_up(const PlanContext& cluster) {
   // A static pod is removed with its member, and no Service that selects the new epoch leads to it.
   if (!cluster.in_pods()) return Pass{};
   Batch batch;
@@ -89,35 +89,36 @@ Decision stop_given_up(const Situation& cluster) {
 }
 
 // Only once the Services have left the old epoch, so that two clusters never serve under one name.
-Decision start_seed(const Situation& cluster) {
-  const Member* seed = cluster.first_member([&](const Member& it) {
-    return awaits_its_seed(it) && !has_lost_its_data(it) && !cluster.is_superseded(it) && it.host.complete;
+Decision start_first_member(const PlanContext& cluster) {
+  const Member* first_member = cluster.first_member([&](const Member& it) {
+    return awaits_first_start(it) && !has_lost_its_data(it) && !cluster.is_superseded(it) && it.host.complete;
   });
-  if (seed == nullptr || is_switching(cluster.ledger) || cluster.is_restoring() || !cluster.seen.services_current ||
-      !cluster.can_assign() || !cluster.has_leaves(*seed) || cluster.hibernating()) {
+  if (first_member == nullptr || is_switching(cluster.ledger) || cluster.is_restoring() ||
+      !cluster.seen.services_current || !cluster.can_assign() || !cluster.has_leaves(*first_member) ||
+      cluster.hibernating()) {
     return Pass{};
   }
-  api::Assignment assignment = cluster.assignment_for(*seed);
-  assignment.permit =
-      api::StartPermit{api::StartPermit::Kind::Seed, seed->spec.volume_id, "", seed->spec.cluster_token};
+  api::Assignment assignment = cluster.assignment_for(*first_member);
+  assignment.authorization = api::StartAuthorization{
+      api::StartAuthorization::Kind::Prepared, first_member->spec.volume_id, "", first_member->spec.cluster_token};
   return Step{Operation::Repair,
-              format("starting epoch {} on {}", seed->spec.epoch, seed->name),
-              {Assign{seed->name, assignment, true}},
+              format("starting epoch {} on {}", first_member->spec.epoch, first_member->name),
+              {Assign{first_member->name, assignment, true}},
               {},
               Notice::Event};
 }
 
-Decision undo_leftovers(const Situation& cluster) {
+Decision undo_leftovers(const PlanContext& cluster) {
   // An object that was made anew cannot tell whether a fence has let a later epoch begin.
-  const bool knows_the_fences = cluster.ledger.restoration || cluster.witness() != nullptr;
+  const bool knows_the_fences = cluster.ledger.restoration || cluster.reference_member() != nullptr;
   Batch batch;
   for (const Member& member : cluster.members) {
     if (!member.report) continue;
     const api::Report& report = *member.report;
-    if (report.errand && !is_wanted(cluster, member, report.errand->request)) {
-      batch.add(member.name, Instruct{member.name, api::DropErrand{report.errand->request}});
+    if (report.job && !is_wanted(cluster, member, report.job->request)) {
+      batch.add(member.name, Instruct{member.name, api::DropJob{report.job->request}});
     } else if (!report.fence.empty() && knows_the_fences && !cluster.is_restoring() && !cluster.is_superseded(member) &&
-               !awaits_its_seed(member)) {
+               !awaits_first_start(member)) {
       batch.add(member.name, Instruct{member.name, api::Unfence{report.fence}});
     }
   }

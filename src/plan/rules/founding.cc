@@ -1,11 +1,11 @@
-#include "plan/places.h"
-#include "plan/rules.h"
+#include "plan/hosts/node_facts.h"
+#include "plan/rules/rules.h"
 
 // An empty cluster starts all its members at once, and only once.
 namespace quorate::plan {
 namespace {
 
-std::string initial_cluster(const Situation& cluster) {
+std::string initial_cluster(const PlanContext& cluster) {
   std::vector<std::string> entries;
   for (const Member& member : cluster.members) {
     if (member.spec.founder && !member.spec.address.empty())
@@ -20,22 +20,22 @@ bool is_listed(const Member& member, const std::string& list) {
 
 // A backup is restored onto one member, and its claim may be one that only a single node can mount. A source is
 // looked at by one, which founds nothing.
-int founders_wanted(const Situation& cluster) {
+int founders_wanted(const PlanContext& cluster) {
   const api::Bootstrap& bootstrap = cluster.spec.bootstrap;
   const int wanted =
       bootstrap.from_backup || bootstrap.join ? std::min(cluster.spec.replicas, 1) : cluster.spec.replicas;
   if (!cluster.on_nodes()) return wanted;
-  return std::min(wanted, static_cast<int>(std::ranges::count_if(cluster.seen.places, &Place::is_eligible)));
+  return std::min(wanted, static_cast<int>(std::ranges::count_if(cluster.seen.nodes, &Node::is_eligible)));
 }
 
 // What stands in the way on one node may be the very cluster that is meant.
-bool may_found(const Situation& cluster) {
-  const auto is_blocked = [&](const Place& it) { return it.is_eligible() && !objection_to(cluster, it).empty(); };
-  return knows_all_places(cluster) && std::ranges::none_of(cluster.seen.places, is_blocked);
+bool may_found(const PlanContext& cluster) {
+  const auto is_blocked = [&](const Node& it) { return it.is_eligible() && !objection_to(cluster, it).empty(); };
+  return knows_all_nodes(cluster) && std::ranges::none_of(cluster.seen.nodes, is_blocked);
 }
 
 // Until then the founders hold no data, and may still be exchanged.
-Decision close_the_list(const Situation& cluster) {
+Decision close_the_list(const PlanContext& cluster) {
   if (cluster.hibernating() || std::ssize(cluster.members) != founders_wanted(cluster)) return Pass{};
   if (cluster.members.empty() || !may_found(cluster)) return Pass{};
   const Member* late = cluster.first_member([&](const Member& member) {
@@ -43,7 +43,7 @@ Decision close_the_list(const Situation& cluster) {
            member.host.volume.state == VolumeState::Doomed;
   });
   if (late != nullptr) return wait_for(cluster, *late, Operation::Create, "to be ready to start");
-  if (const auto& refusal = cluster.target.refusal; refusal && refusal->code == "QuotaRefused")
+  if (const auto& refusal = cluster.target.refusal; refusal && refusal->reason == "QuotaRefused")
     return Wait{Operation::Create, "Obstructed", refusal->message};
   if (cluster.spec.bootstrap.join) return begin_migration(cluster);
   if (auto restoring = restore_at_bootstrap(cluster)) return *restoring;
@@ -54,9 +54,9 @@ Decision close_the_list(const Situation& cluster) {
 
 }  // namespace
 
-Decision choose_founders(const Situation& cluster) {
+Decision choose_founders(const PlanContext& cluster) {
   // A node that is still unknown may show that these members belong to a founded cluster.
-  if (cluster.ledger.bootstrapped || !knows_all_places(cluster)) return Pass{};
+  if (cluster.ledger.bootstrapped || !knows_all_nodes(cluster)) return Pass{};
   Batch unfit;
   int kept = 0;
   for (const Member& member : cluster.members) {
@@ -86,20 +86,21 @@ Decision choose_founders(const Situation& cluster) {
   return create_members(cluster, founders_wanted(cluster) - kept, Operation::Create);
 }
 
-Decision start_founders(const Situation& cluster) {
+Decision start_founders(const PlanContext& cluster) {
   if (!cluster.can_assign()) {
     if (cluster.ledger.bootstrapped || cluster.hibernating()) return Pass{};
     return Wait{Operation::Create, "CertificatesUnavailable", "waiting for the CAs, as CertificatesValid explains"};
   }
   if (!cluster.ledger.bootstrapped) return close_the_list(cluster);
-  if (cluster.was_seeded() || cluster.is_restoring()) return Pass{};
+  if (cluster.began_from_data() || cluster.is_restoring()) return Pass{};
 
   const Member* listed = cluster.first_member([](const Member& it) { return !it.spec.initial_cluster.empty(); });
   Batch records;
-  Batch permits;
+  Batch authorizations;
   for (const Member& member : cluster.members) {
     // Without quorum a retired founder cannot leave, and its vote may be the one that is missing.
-    if (!member.spec.founder || member.spec.address.empty() || (is_retired(member) && cluster.witness() != nullptr))
+    if (!member.spec.founder || member.spec.address.empty() ||
+        (is_retired(member) && cluster.reference_member() != nullptr))
       continue;
     // A creation that timed out may land after the list is closed. That member is retired once there is quorum.
     if (listed != nullptr && !is_listed(member, listed->spec.initial_cluster)) continue;
@@ -109,15 +110,16 @@ Decision start_founders(const Situation& cluster) {
       spec.cluster_token = listed != nullptr ? listed->spec.cluster_token : cluster.seen.metadata.uid;
       if (is_blank(member)) spec.volume_id = member.report->volume_id;
       if (spec != member.spec) records.add(member.name, UpdateMember{member.name, spec});
-    } else if (is_blank(member) && !has_lost_its_data(member) && !member.report->permit && member.host.complete) {
+    } else if (is_blank(member) && !has_lost_its_data(member) && !member.report->authorization &&
+               member.host.complete) {
       api::Assignment assignment = cluster.assignment_for(member);
-      assignment.permit = api::StartPermit{api::StartPermit::Kind::Found, member.spec.volume_id,
-                                           member.spec.initial_cluster, member.spec.cluster_token};
-      permits.add(member.name, Assign{member.name, assignment, true});
+      assignment.authorization = api::StartAuthorization{api::StartAuthorization::Kind::Found, member.spec.volume_id,
+                                                         member.spec.initial_cluster, member.spec.cluster_token};
+      authorizations.add(member.name, Assign{member.name, assignment, true});
     }
   }
   Decision decision = records.step(Operation::Create, "recording the volumes of", Notice::Quiet);
-  return std::holds_alternative<Step>(decision) ? decision : permits.step(Operation::Create, "starting etcd on");
+  return std::holds_alternative<Step>(decision) ? decision : authorizations.step(Operation::Create, "starting etcd on");
 }
 
 }  // namespace quorate::plan

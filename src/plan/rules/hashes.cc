@@ -1,4 +1,4 @@
-#include "plan/rules.h"
+#include "plan/rules/rules.h"
 
 // Comparing the members' data.
 namespace quorate::plan {
@@ -19,35 +19,35 @@ bool agree(const Member& one, const Member& other) {
   return are_comparable(one, other) && one.report->hash->value == other.report->hash->value;
 }
 
-int voters_agreeing_with(const Situation& cluster, const Member& member) {
+int voters_agreeing_with(const PlanContext& cluster, const Member& member) {
   return static_cast<int>(std::ranges::count_if(
       cluster.members, [&](const Member& other) { return cluster.is_voter(other) && agree(member, other); }));
 }
 
 }  // namespace
 
-bool is_outvoted(const Situation& cluster, const Member& member) {
+bool is_outvoted(const PlanContext& cluster, const Member& member) {
   return cluster.first_voter([&](const Member& other) {
     return are_comparable(member, other) && !agree(member, other) &&
            voters_agreeing_with(cluster, other) >= quorum_of(cluster.voters());
   }) != nullptr;
 }
 
-bool hashes_differ(const Situation& cluster) {
+bool hashes_differ(const PlanContext& cluster) {
   return cluster.first_voter([&](const Member& one) {
     return cluster.first_voter([&](const Member& other) { return are_comparable(one, other) && !agree(one, other); }) !=
            nullptr;
   }) != nullptr;
 }
 
-Decision compare_hashes(const Situation& cluster) {
+Decision compare_hashes(const PlanContext& cluster) {
   if (cluster.first_voter([&](const Member& voter) { return !is_serving(voter); }) != nullptr) return Pass{};
   const auto alarm = std::ranges::find(cluster.alarms(), api::Alarm::Kind::Corrupt, &api::Alarm::kind);
   const bool alarmed = alarm != cluster.alarms().end();
   if (cluster.voters() < 3) return Pass{};
 
   std::optional<Time> last;
-  int64_t revision = cluster.witness()->report->revision;
+  int64_t revision = cluster.reference_member()->report->revision;
   for (const Member& member : cluster.members) {
     if (!cluster.is_voter(member)) continue;
     revision = std::min(revision, member.report->revision);
@@ -55,10 +55,10 @@ Decision compare_hashes(const Situation& cluster) {
   }
   // etcd names no member when its own check finds no majority. Once that member has been replaced, all agree.
   if (alarmed && alarm->member == api::MemberId::None && last && cluster.now - *last < kIntervalUnderAlarm &&
-      voters_agreeing_with(cluster, *cluster.witness()) == cluster.voters()) {
+      voters_agreeing_with(cluster, *cluster.reference_member()) == cluster.voters()) {
     return Step{Operation::Repair,
                 "disarming CORRUPT, since all members hold the same data",
-                {Run{cluster.witness()->name, api::Disarm{*alarm}}},
+                {Run{cluster.reference_member()->name, api::Disarm{*alarm}}},
                 {},
                 Notice::Event};
   }

@@ -1,6 +1,6 @@
-#include "plan/machines.h"
-#include "plan/places.h"
-#include "plan/rules.h"
+#include "plan/hosts/machine_facts.h"
+#include "plan/hosts/node_facts.h"
+#include "plan/rules/rules.h"
 
 // Deciding that a member is to go. It needs quorum, which shows that the data lives elsewhere.
 namespace quorate::plan {
@@ -19,8 +19,8 @@ constexpr Duration kTimeToBePlaced = 1min;
 constexpr Duration kGraceAfterOutage = 60s;
 constexpr int kStartTimeoutsToCatchUp = 12;
 
-// A member that a change has broken is mended by taking the change back.
-bool is_being_mended(const Situation& cluster, const Member& member) {
+// A member that a change has broken is repaired by taking the change back.
+bool is_being_repaired(const PlanContext& cluster, const Member& member) {
   if (member.host.busy && member.host.state == HostState::Stopping && !member.host.node_lost) return true;
   if (!member.report || !cluster.can_assign()) return false;
   return member.report->assigned != cluster.config_for(member) || member.host.fit == Fit::Stale ||
@@ -29,13 +29,13 @@ bool is_being_mended(const Situation& cluster, const Member& member) {
 
 // Until a change has run on every member once, nothing says that a new member would fare better, so a person gets
 // time to correct it.
-bool runs_unproven_settings(const Situation& cluster, const Member& member) {
+bool runs_unproven_settings(const PlanContext& cluster, const Member& member) {
   return !cluster.ledger.last_known_good && cluster.first_voter([&](const Member& other) {
     return is_serving(other) && other.spec.settings == member.spec.settings;
   }) == nullptr;
 }
 
-bool is_crashing_alone(const Situation& cluster, const Member& member) {
+bool is_crashing_alone(const PlanContext& cluster, const Member& member) {
   const auto crashes_too = [&](const Member& it) { return &it != &member && it.report && it.report->crashes > 0; };
   return member.report && member.report->crashes >= kCrashesThatReplace &&
          cluster.now - std::max(down_since(member, cluster.now), member.spec.changed_at) >= kCrashingThatReplaces &&
@@ -43,17 +43,17 @@ bool is_crashing_alone(const Situation& cluster, const Member& member) {
 }
 
 // An adopted volume that was emptied has no record to differ from. Only a peer that has run has a name.
-bool has_started_before(const Situation& cluster, const Member& joiner) {
+bool has_started_before(const PlanContext& cluster, const Member& joiner) {
   const api::Peer* peer = cluster.peer_of(joiner);
   return joiner.spec.volume_id.empty() && is_blank(joiner) && peer != nullptr && !peer->name.empty();
 }
 
-std::optional<std::string> why_joiner_failed(const Situation& cluster, const Member& joiner) {
+std::optional<std::string> why_joiner_failed(const PlanContext& cluster, const Member& joiner) {
   if (has_lost_its_data(joiner)) return condition_of(joiner);
   if (has_started_before(cluster, joiner)) return "has lost its data: it has run before, and its volume is empty";
   if (joiner.spec.machine && !joiner.report && joiner.spec.volume_id.empty())
     return why_it_never_booted(cluster, joiner);
-  if (is_being_mended(cluster, joiner)) return std::nullopt;
+  if (is_being_repaired(cluster, joiner)) return std::nullopt;
   if (joiner.report && joiner.report->crashes >= kCrashesThatReplace) return condition_of(joiner);
   const bool waits_for_its_turn = is_blank(joiner) && cluster.peer_of(joiner) == nullptr;
   if (waits_for_its_turn) return std::nullopt;
@@ -68,16 +68,16 @@ std::optional<std::string> why_joiner_failed(const Situation& cluster, const Mem
 
 }  // namespace
 
-bool lacks_what_all_lack(const Situation& cluster, const Member& member) {
-  const std::string& complaint = member.report ? member.report->complaint : member.host.problem;
-  if (complaint.find(api::kOutOfMemory) != std::string::npos) return true;
+bool lacks_what_all_lack(const PlanContext& cluster, const Member& member) {
+  const std::string& last_error = member.report ? member.report->last_error : member.host.problem;
+  if (last_error.find(api::kOutOfMemory) != std::string::npos) return true;
   const auto is_nearly_full = [&](const Member& it) {
     return &it != &member && it.report && it.report->disk_free < kRoomForLog;
   };
-  return complaint.find("no space left") != std::string::npos && cluster.first_voter(is_nearly_full) != nullptr;
+  return last_error.find("no space left") != std::string::npos && cluster.first_voter(is_nearly_full) != nullptr;
 }
 
-std::optional<Retirement> diagnose(const Situation& cluster, const Member& member) {
+std::optional<Retirement> diagnose(const PlanContext& cluster, const Member& member) {
   if (!cluster.knows_membership() || is_retired(member)) return std::nullopt;
   if (cluster.peer_of(member) == nullptr && (member.spec.founder || !member.spec.volume_id.empty())) {
     return Retirement{Reason::Removed, "has been removed from etcd's membership"};
@@ -89,13 +89,13 @@ std::optional<Retirement> diagnose(const Situation& cluster, const Member& membe
     if (member.host.volume.state != VolumeState::Doomed || member.spec.machine) return std::nullopt;
     return Retirement{Reason::StorageChanged, "has a volume that is being deleted"};
   }
-  if (is_being_mended(cluster, member)) return std::nullopt;
+  if (is_being_repaired(cluster, member)) return std::nullopt;
   if (lacks_what_all_lack(cluster, member)) return std::nullopt;
   if (is_crashing_alone(cluster, member) && !runs_unproven_settings(cluster, member)) {
     return Retirement{Reason::Failed, condition_of(member)};
   }
   // With no other node for its successor, removing it would gain nothing.
-  if (cluster.on_nodes() && member.host.node_lost && free_places(cluster).empty()) return std::nullopt;
+  if (cluster.on_nodes() && member.host.node_lost && free_nodes(cluster).empty()) return std::nullopt;
   const Duration limit = cluster.spec.recovery.replace_after;
   if (cluster.now - std::max(down_since(member, cluster.now), member.spec.changed_at) < limit ||
       cluster.now - cluster.quorum_since() < std::min(limit, kGraceAfterOutage)) {
@@ -105,7 +105,7 @@ std::optional<Retirement> diagnose(const Situation& cluster, const Member& membe
                     format("has not served for {}: it {}", format_duration(limit), condition_of(member))};
 }
 
-Decision retire_broken(const Situation& cluster) {
+Decision retire_broken(const PlanContext& cluster) {
   if (cluster.hibernating() || cluster.is_restoring()) return Pass{};
   for (const Member& member : cluster.members) {
     const std::optional<Retirement> diagnosis = diagnose(cluster, member);
@@ -122,8 +122,8 @@ Decision retire_broken(const Situation& cluster) {
   return Pass{};
 }
 
-Decision retire_on_request(const Situation& cluster) {
-  if (cluster.witness() == nullptr || cluster.hibernating()) return Pass{};
+Decision retire_on_request(const PlanContext& cluster) {
+  if (cluster.reference_member() == nullptr || cluster.hibernating()) return Pass{};
   for (const api::EtcdTask& task : cluster.seen.tasks) {
     if (task.status.state != api::TaskState::Running || !task.spec.replace_member) continue;
     const Member* member = cluster.named(task.spec.replace_member->member);
@@ -135,7 +135,7 @@ Decision retire_on_request(const Situation& cluster) {
   return Pass{};
 }
 
-api::Ledger with_failed_join(const Situation& cluster, const Member& member, const std::string& cause) {
+api::Ledger with_failed_join(const PlanContext& cluster, const Member& member, const std::string& cause) {
   api::Ledger ledger = cluster.ledger;
   const int earlier = ledger.failed_join ? ledger.failed_join->count : 0;
   ledger.failed_join = api::FailedJoin{earlier + 1, cluster.seen.metadata.generation, member.name, cause, cluster.now};
@@ -148,7 +148,7 @@ api::Ledger with_failed_join(const Situation& cluster, const Member& member, con
   return ledger;
 }
 
-Decision give_up_on_joiner(const Situation& cluster) {
+Decision give_up_on_joiner(const PlanContext& cluster) {
   if (!cluster.knows_membership() || cluster.is_restoring() || cluster.hibernating()) return Pass{};
   for (const Member& member : cluster.members) {
     if (cluster.is_voter(member) || is_retired(member)) continue;

@@ -1,5 +1,5 @@
-#include "plan/machines.h"
-#include "plan/rules.h"
+#include "plan/hosts/machine_facts.h"
+#include "plan/rules/rules.h"
 
 // Giving members a place to run, and taking it back.
 namespace quorate::plan {
@@ -16,7 +16,7 @@ bool is_doubtful(const Member& member) {
 
 }  // namespace
 
-Decision sync_fixtures(const Situation& cluster) {
+Decision sync_fixtures(const PlanContext& cluster) {
   Step step{.description = "applying the Services and the disruption budget", .notice = Notice::Quiet};
   if (!cluster.seen.services_current) step.actions.emplace_back(SyncServices{});
   const int budget = cluster.wanted_budget();
@@ -25,7 +25,7 @@ Decision sync_fixtures(const Situation& cluster) {
   return step;
 }
 
-Decision hibernate(const Situation& cluster) {
+Decision hibernate(const PlanContext& cluster) {
   if (!cluster.hibernating()) return Pass{};
   std::string note;
   if (auto first = save_before_hibernation(cluster, note)) return *first;
@@ -41,7 +41,7 @@ Decision hibernate(const Situation& cluster) {
 }
 
 // A retired member keeps its host until it has left the membership: its vote may still be needed.
-Decision provide_hosts(const Situation& cluster) {
+Decision provide_hosts(const PlanContext& cluster) {
   if (!cluster.seen.has_control_ca) return Pass{};
   Batch batch;
   bool starts_any = false;
@@ -66,14 +66,14 @@ Decision provide_hosts(const Situation& cluster) {
     const bool start = host.state == HostState::Absent && host.volume.state != VolumeState::Doomed &&
                        !cluster.hibernating() && may_run;
     starts_any = starts_any || start;
-    if (start || !host.complete || host.has_chores) batch.add(member.name, ProvideHost{member.name, start});
+    if (start || !host.complete || host.needs_housekeeping) batch.add(member.name, ProvideHost{member.name, start});
   }
   if (starts_any) return batch.step(Operation::Repair, "providing a host for");
   return batch.step(Operation::Repair, cluster.in_pods() ? "updating the claim and Secret of" : "updating the host of",
                     Notice::Quiet);
 }
 
-void follow_address(const Situation& cluster, const Member& member, const std::string& address, api::MemberSpec& spec,
+void follow_address(const PlanContext& cluster, const Member& member, const std::string& address, api::MemberSpec& spec,
                     Step& step) {
   // etcd cannot promote a learner whose URL has changed, so one that moves is left to time out.
   if (!cluster.is_voter(member)) return;
@@ -88,7 +88,7 @@ void follow_address(const Situation& cluster, const Member& member, const std::s
   step.notice = Notice::Event;
 }
 
-Decision grow_volumes(const Situation& cluster) {
+Decision grow_volumes(const PlanContext& cluster) {
   if (!cluster.in_pods()) return Pass{};
   const api::Quantity size = cluster.spec.hosts.pods.storage.size;
   Batch batch;
@@ -103,7 +103,7 @@ Decision grow_volumes(const Situation& cluster) {
 }
 
 // Only a cluster with quorum, of which the member is no part, shows that its volume is not the last copy.
-Decision release_retired(const Situation& cluster) {
+Decision release_retired(const PlanContext& cluster) {
   if (!cluster.knows_membership()) return Pass{};
   const Member* member = cluster.first_member(
       [&](const Member& it) { return is_retired(it) && cluster.peer_of(it) == nullptr && !it.host.busy; });

@@ -1,5 +1,5 @@
-#include "plan/places.h"
-#include "plan/rules.h"
+#include "plan/hosts/node_facts.h"
+#include "plan/rules/rules.h"
 
 // The beginning and the end of an EtcdCluster object, which its data may outlive.
 namespace quorate::plan {
@@ -7,7 +7,7 @@ namespace quorate::plan {
 namespace {
 
 // A StatefulSet's Pods return whatever their operator does, and so must these. Each has the settings that it had.
-Decision keep_members_running(const Situation& cluster) {
+Decision keep_members_running(const PlanContext& cluster) {
   if (!cluster.ledger.bootstrapped || cluster.seen.status.voters == 0 || !cluster.seen.departing.empty()) return Pass{};
   const auto has_no_pod = [](const Member& it) {
     return it.host.state == HostState::Absent || it.host.state == HostState::Ended;
@@ -33,7 +33,7 @@ Decision keep_members_running(const Situation& cluster) {
 }  // namespace
 
 // Garbage collection takes all that has an owner. Volumes and CAs have none.
-Decision finish_deletion(const Situation& cluster) {
+Decision finish_deletion(const PlanContext& cluster) {
   const Observation& seen = cluster.seen;
   if (!seen.metadata.deleting) return Pass{};
   if (!seen.has_finalizer) return Wait{Operation::Delete, "Deleting", "waiting for Kubernetes to finish the deletion"};
@@ -56,7 +56,7 @@ Decision finish_deletion(const Situation& cluster) {
   return Step{Operation::Delete, "letting the cluster go" + kept, {SetFinalizer{false}}, {}, Notice::Event};
 }
 
-Decision hold_if_told_to(const Situation& cluster) {
+Decision hold_if_told_to(const PlanContext& cluster) {
   if (!cluster.seen.obstacle.empty()) return Wait{Operation::Reconcile, "Obstructed", cluster.seen.obstacle};
   if (const auto& refusal = cluster.target.refusal;
       refusal && !cluster.ledger.bootstrapped && adoptable(cluster).empty() && cluster.members.empty()) {
@@ -72,13 +72,13 @@ Decision hold_if_told_to(const Situation& cluster) {
               "spec.paused is set, so members are kept running, and nothing is changed"};
 }
 
-Decision add_finalizer(const Situation& cluster) {
+Decision add_finalizer(const PlanContext& cluster) {
   if (cluster.seen.has_finalizer) return Pass{};
   return Step{Operation::Create, "adding the finalizer", {SetFinalizer{true}}, {}, Notice::Quiet};
 }
 
 // Members and volumes outrank an empty status: it may have been lost, or the object made anew.
-Decision open_ledger(const Situation& cluster) {
+Decision open_ledger(const PlanContext& cluster) {
   const Observation& seen = cluster.seen;
   api::Ledger ledger = cluster.ledger;
   ledger.epoch = std::max<int64_t>(ledger.epoch, 1);
@@ -111,7 +111,7 @@ Decision open_ledger(const Situation& cluster) {
   return record(ledger);
 }
 
-Decision adopt_volumes(const Situation& cluster) {
+Decision adopt_volumes(const PlanContext& cluster) {
   const Observation& seen = cluster.seen;
   if (!seen.departing.empty()) {
     return Wait{Operation::Create, "EarlierMembers",

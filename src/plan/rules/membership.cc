@@ -1,6 +1,6 @@
-#include "plan/machines.h"
-#include "plan/places.h"
-#include "plan/rules.h"
+#include "plan/hosts/machine_facts.h"
+#include "plan/hosts/node_facts.h"
+#include "plan/rules/rules.h"
 
 // Bringing etcd's membership in line with the EtcdMembers.
 namespace quorate::plan {
@@ -10,12 +10,12 @@ constexpr Duration kSilenceOfADeletedMachine = 30s;
 constexpr Duration kLagOfReadiness = 10s;
 
 // API servers may well reach a member that the operator does not.
-bool may_be_all_that_serves_someone(const Situation& cluster, const Member& member) {
+bool may_be_all_that_serves_someone(const PlanContext& cluster, const Member& member) {
   return member.spec.retirement->reason != api::RetirementReason::Corrupt && !has_lost_its_data(member) &&
          (is_serving(member) || !member.report) && is_last_endpoint(cluster, member);
 }
 
-bool must_leave_at_once(const Situation& cluster, const Member& member) {
+bool must_leave_at_once(const PlanContext& cluster, const Member& member) {
   if (may_be_all_that_serves_someone(cluster, member)) return false;
   using enum api::RetirementReason;
   const api::RetirementReason reason = member.spec.retirement->reason;
@@ -35,27 +35,27 @@ bool must_leave_at_once(const Situation& cluster, const Member& member) {
   // An agent's silence does not show that its etcd has stopped, and its host's readiness lags an election.
   const bool may_lag = cluster.now - cluster.quorum_since() < kLagOfReadiness;
   // A drain takes the guard, which is all that tells of readiness on a node.
-  const Place* place = place_of(cluster, member);
-  const bool is_untold = place != nullptr && place->cordoned && !member.host.node_lost &&
+  const Node* node = node_of(cluster, member);
+  const bool is_untold = node != nullptr && node->cordoned && !member.host.node_lost &&
                          cluster.now - down_since(member, cluster.now) < cluster.spec.recovery.replace_after;
   return !member.host.ready && !may_lag && !is_untold && &member != cluster.leader();
 }
 
 // The leader applies a change first, and with authentication on only it can promote.
-const Member* caller(const Situation& cluster, const Member* besides = nullptr) {
+const Member* caller(const PlanContext& cluster, const Member* besides = nullptr) {
   const Member* leader = cluster.leader();
   if (leader != nullptr && leader != besides && is_serving(*leader)) return leader;
   return cluster.first_voter([&](const Member& voter) { return &voter != besides && is_serving(voter); });
 }
 
-Action order(const Situation& cluster, api::Command command, const Member* besides = nullptr) {
+Action order(const PlanContext& cluster, api::Command command, const Member* besides = nullptr) {
   const Member* own = caller(cluster, besides);
   if (own == nullptr || (cluster.source() != nullptr && cluster.leader() == nullptr))
     return CallSource{std::move(command)};
   return Run{own->name, std::move(command)};
 }
 
-std::string initial_cluster_for(const Situation& cluster, const Member& joiner) {
+std::string initial_cluster_for(const PlanContext& cluster, const Member& joiner) {
   std::vector<std::string> entries;
   for (const api::Peer& peer : cluster.membership()) {
     const Member* member = cluster.member_of(peer);
@@ -66,7 +66,7 @@ std::string initial_cluster_for(const Situation& cluster, const Member& joiner) 
   return join(entries, ",");
 }
 
-Decision add_learner(const Situation& cluster, const Member& joiner) {
+Decision add_learner(const PlanContext& cluster, const Member& joiner) {
   if (const auto learner = std::ranges::find(cluster.membership(), true, &api::Peer::learner);
       learner != cluster.membership().end()) {
     return Wait{Operation::Scale, "ForeignMember",
@@ -83,7 +83,7 @@ Decision add_learner(const Situation& cluster, const Member& joiner) {
 }
 
 // The volume is recorded after the learner is added, so a member with a volume and no peer has been removed.
-Decision start_learner(const Situation& cluster, const Member& joiner) {
+Decision start_learner(const PlanContext& cluster, const Member& joiner) {
   if (joiner.spec.volume_id.empty()) {
     api::MemberSpec spec = joiner.spec;
     spec.volume_id = joiner.report->volume_id;
@@ -95,27 +95,27 @@ Decision start_learner(const Situation& cluster, const Member& joiner) {
                 Notice::Quiet};
   }
   api::Assignment assignment = cluster.assignment_for(joiner);
-  assignment.permit =
-      api::StartPermit{api::StartPermit::Kind::Join, joiner.spec.volume_id, initial_cluster_for(cluster, joiner), ""};
-  if (!joiner.host.complete || joiner.report->permit == assignment.permit) {
+  assignment.authorization = api::StartAuthorization{api::StartAuthorization::Kind::Join, joiner.spec.volume_id,
+                                                     initial_cluster_for(cluster, joiner), ""};
+  if (!joiner.host.complete || joiner.report->authorization == assignment.authorization) {
     return wait_for(cluster, joiner, Operation::Scale, "to start as a learner");
   }
   return Step{Operation::Scale, "starting etcd on " + joiner.name, {Assign{joiner.name, assignment, true}}};
 }
 
-bool may_leave_first(const Situation& cluster, const Member& member) {
-  if (!cluster.on_nodes() || !knows_all_places(cluster) || !free_places(cluster).empty()) return false;
-  const auto is_unsure = [&](const Place& it) {
+bool may_leave_first(const PlanContext& cluster, const Member& member) {
+  if (!cluster.on_nodes() || !knows_all_nodes(cluster) || !free_nodes(cluster).empty()) return false;
+  const auto is_unsure = [&](const Node& it) {
     return it.is_eligible() && it.ready && member_on(cluster, it) == nullptr && !has_fresh_survey(cluster, it);
   };
-  if (std::ranges::any_of(cluster.seen.places, is_unsure)) return false;
+  if (std::ranges::any_of(cluster.seen.nodes, is_unsure)) return false;
   const bool keeps_its_node = !is_temporary(member) && !is_displaced(cluster, member);
   return cluster.staying() >= kEnoughToSpareOne || (keeps_its_node && cluster.voters() >= kEnoughToSpareOne);
 }
 
 }  // namespace
 
-Decision remove_peer(const Situation& cluster, const api::Peer& peer, const std::string& name, Operation type) {
+Decision remove_peer(const PlanContext& cluster, const api::Peer& peer, const std::string& name, Operation type) {
   const Member* member = cluster.member_of(peer);
   const int needed = peer.learner ? 1 : quorum_of(cluster.voters() - 1);
   const int left = cluster.serving_voters_besides(member) - static_cast<int>(cluster.is_serving_stranger(peer));
@@ -135,7 +135,7 @@ Decision remove_peer(const Situation& cluster, const api::Peer& peer, const std:
 }
 
 // On a node, that is a learner that never started where there is nothing to start.
-bool is_stray(const Situation& cluster, const api::Peer& peer) {
+bool is_stray(const PlanContext& cluster, const api::Peer& peer) {
   if (cluster.on_machines()) {
     // A voter's Machine may have been deleted while there was no EtcdCluster.
     const std::string_view stem = std::string_view(peer.name).substr(0, peer.name.find_last_not_of("0123456789") + 1);
@@ -146,16 +146,16 @@ bool is_stray(const Situation& cluster, const api::Peer& peer) {
            !cluster.is_sources_address(peer.peer_url);
   }
   const int port = api::port_beside(cluster.spec.hosts.nodes->client_port, api::kPeerPort);
-  const auto is_there = [&](const Place* it) {
+  const auto is_there = [&](const Node* it) {
     return peer.peer_url.ends_with("/" + api::host_and_port(it->address, port));
   };
   const auto is_kubeadms = [](const Member& it) { return it.spec.node->kubeadm; };
   return peer.learner && peer.name.empty() && cluster.first_member(is_kubeadms) == nullptr &&
-         std::ranges::any_of(free_places(cluster), is_there);
+         std::ranges::any_of(free_nodes(cluster), is_there);
 }
 
-Decision need_quorum(const Situation& cluster) {
-  if (cluster.witness() != nullptr) return Pass{};
+Decision need_quorum(const PlanContext& cluster) {
+  if (cluster.reference_member() != nullptr) return Pass{};
   std::vector<std::string> conditions;
   conditions.reserve(cluster.members.size());
   for (const Member& member : cluster.members) conditions.push_back(member.name + " " + condition_of(member));
@@ -164,7 +164,7 @@ Decision need_quorum(const Situation& cluster) {
 }
 
 // A call that timed out may have added a learner after its member was given up.
-Decision remove_strays(const Situation& cluster) {
+Decision remove_strays(const PlanContext& cluster) {
   for (const api::Peer& peer : cluster.membership()) {
     if (cluster.member_of(peer) != nullptr || !is_stray(cluster, peer)) continue;
     return remove_peer(cluster, peer, peer.peer_url + ", which has no EtcdMember,", Operation::Repair);
@@ -173,7 +173,7 @@ Decision remove_strays(const Situation& cluster) {
 }
 
 // etcd refuses any new member while a voter is down, so the broken one leaves first.
-Decision remove_broken(const Situation& cluster) {
+Decision remove_broken(const PlanContext& cluster) {
   const Member* chosen = nullptr;
   for (const Member& member : cluster.members) {
     if (!is_retired(member) || cluster.peer_of(member) == nullptr) continue;
@@ -189,7 +189,7 @@ Decision remove_broken(const Situation& cluster) {
   return remove_peer(cluster, *cluster.peer_of(*chosen), chosen->name, Operation::Repair);
 }
 
-Decision admit_joiner(const Situation& cluster) {
+Decision admit_joiner(const PlanContext& cluster) {
   const auto is_joining = [&](const Member& it) { return !is_retired(it) && !cluster.is_voter(it); };
   const auto is_prepared = [&](const Member& it) {
     return is_blank(it) && cluster.has_leaves(it) && !cluster.needs_change(it);
@@ -235,7 +235,7 @@ Decision admit_joiner(const Situation& cluster) {
 }
 
 // A healthy member leaves only after its replacement votes.
-Decision remove_healthy(const Situation& cluster) {
+Decision remove_healthy(const PlanContext& cluster) {
   const Member* leaving = cluster.next_voter([&](const Member& it) {
     return is_retired(it) && !is_held(cluster, it) &&
            (cluster.staying() >= cluster.spec.replicas || may_leave_first(cluster, it));

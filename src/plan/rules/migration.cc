@@ -1,7 +1,7 @@
 #include <limits>
 
-#include "plan/rules.h"
-#include "plan/source.h"
+#include "plan/core/source.h"
+#include "plan/rules/rules.h"
 
 // Joining a running etcd, and then either retiring its members or leaving it again. The joining itself is that of
 // any new member.
@@ -11,21 +11,21 @@ namespace {
 // For every node to send the Service's new connections to the members.
 constexpr Duration kTimeToRedirect = 5s;
 
-bool is_in(const Situation& cluster, api::MigrationState state) {
+bool is_in(const PlanContext& cluster, api::MigrationState state) {
   return cluster.ledger.migration && cluster.ledger.migration->state == state;
 }
 
-bool is_withdrawing(const Situation& cluster) {
+bool is_withdrawing(const PlanContext& cluster) {
   return is_in(cluster, api::MigrationState::Joined) && (cluster.seen.metadata.deleting || cluster.spec.replicas == 0);
 }
 
-Step enter(const Situation& cluster, api::MigrationState state, std::string description) {
+Step enter(const PlanContext& cluster, api::MigrationState state, std::string description) {
   api::Ledger ledger = cluster.ledger;
   ledger.migration = api::Migration{state, cluster.now};
   return {Operation::Scale, std::move(description), {}, ledger, Notice::Event};
 }
 
-api::Version release_for_source(const Situation& cluster) {
+api::Version release_for_source(const PlanContext& cluster) {
   const api::Version own = cluster.target.settings.version;
   const api::Version theirs = api::parse_version(cluster.seen.source->version);
   const bool follows = may_choose_release(cluster) && api::is_supported(theirs) && theirs.minor != own.minor;
@@ -33,7 +33,7 @@ api::Version release_for_source(const Situation& cluster) {
 }
 
 // A learner that an earlier object of this name has left is removed once the migration has begun.
-std::optional<std::string> objection_to_joining(const Situation& cluster) {
+std::optional<std::string> objection_to_joining(const PlanContext& cluster) {
   api::SourceReport source = *cluster.seen.source;
   std::erase_if(source.membership, [&](const api::Peer& it) { return it.learner && is_stray(cluster, it); });
   for (const api::Peer& peer : source.membership) {
@@ -42,7 +42,7 @@ std::optional<std::string> objection_to_joining(const Situation& cluster) {
   return objection_to_source(source, cluster.spec, release_for_source(cluster));
 }
 
-Wait wait_for_source(const Situation& cluster) {
+Wait wait_for_source(const PlanContext& cluster) {
   const Observation& seen = cluster.seen;
   std::string why = seen.source ? "another cluster answers at its endpoints" : seen.source_problem;
   if (why.empty()) why = "no member's agent runs yet";
@@ -50,7 +50,7 @@ Wait wait_for_source(const Situation& cluster) {
 }
 
 // Those whose vote is worth least go first.
-const api::Peer* next_to_leave(const Situation& cluster, bool of_the_source) {
+const api::Peer* next_to_leave(const PlanContext& cluster, bool of_the_source) {
   const api::Peer* next = nullptr;
   const auto worth = [&](const api::Peer& peer) {
     const Member* member = cluster.member_of(peer);
@@ -64,7 +64,7 @@ const api::Peer* next_to_leave(const Situation& cluster, bool of_the_source) {
   return next;
 }
 
-Decision withdraw(const Situation& cluster) {
+Decision withdraw(const PlanContext& cluster) {
   if (!cluster.spec.bootstrap.join) {
     return Wait{Operation::Scale, "WaitingForSource",
                 "the members cannot leave the source without spec.bootstrap.join"};
@@ -86,7 +86,7 @@ Decision withdraw(const Situation& cluster) {
 }
 
 // A headless Service may be how the source's members find each other.
-Decision take_over_services(const Situation& cluster) {
+Decision take_over_services(const PlanContext& cluster) {
   Batch batch;
   for (const ForeignService& service : cluster.seen.foreign_services) {
     if (!service.headless || !cluster.ledger.migration) batch.add(service.name, TakeOverService{service.name});
@@ -94,11 +94,11 @@ Decision take_over_services(const Situation& cluster) {
   return batch.step(Operation::Scale, "taking over the Service", Notice::Event);
 }
 
-const api::Peer* first_stranger(const Situation& cluster) { return next_to_leave(cluster, true); }
+const api::Peer* first_stranger(const PlanContext& cluster) { return next_to_leave(cluster, true); }
 
 }  // namespace
 
-int most_voters_beside_source(const Situation& cluster) {
+int most_voters_beside_source(const PlanContext& cluster) {
   const auto is_sources = [&](const api::Peer& it) {
     return !it.learner && cluster.member_of(it) == nullptr && !is_stray(cluster, it);
   };
@@ -108,7 +108,7 @@ int most_voters_beside_source(const Situation& cluster) {
                     : std::numeric_limits<int>::max();
 }
 
-Decision begin_migration(const Situation& cluster) {
+Decision begin_migration(const PlanContext& cluster) {
   if (!cluster.seen.source) return wait_for_source(cluster);
   if (auto objection = objection_to_joining(cluster)) return Wait{Operation::Create, "SourceRefused", *objection};
   if (const api::Version release = release_for_source(cluster); release != cluster.target.settings.version) {
@@ -128,7 +128,7 @@ Decision begin_migration(const Situation& cluster) {
 }
 
 // Before any other rule, which would release the last agent that can see the source.
-Decision close_migration(const Situation& cluster) {
+Decision close_migration(const PlanContext& cluster) {
   if (!cluster.ledger.migration) return Pass{};
   api::Ledger ledger = cluster.ledger;
   ledger.migration.reset();
@@ -141,11 +141,11 @@ Decision close_migration(const Situation& cluster) {
     ledger.failed_join.reset();
     return record(ledger);
   }
-  if (cluster.witness() != nullptr && first_stranger(cluster) == nullptr) {
+  if (cluster.reference_member() != nullptr && first_stranger(cluster) == nullptr) {
     return Step{Operation::Scale, "every member is Quorate's: the migration is over", {}, ledger, Notice::Event};
   }
   if (!is_withdrawing(cluster)) return Pass{};
-  if (!cluster.spec.bootstrap.join && cluster.witness() == nullptr) return record(ledger);
+  if (!cluster.spec.bootstrap.join && cluster.reference_member() == nullptr) return record(ledger);
   if (cluster.members.empty() || (cluster.source() != nullptr && next_to_leave(cluster, false) == nullptr)) {
     return enter(cluster, api::MigrationState::Left, "the source is on its own again: the migration is reversed");
   }
@@ -153,9 +153,9 @@ Decision close_migration(const Situation& cluster) {
 }
 
 // Until a member votes, only the source can tell the membership and change it.
-Decision follow_source(const Situation& cluster) {
+Decision follow_source(const PlanContext& cluster) {
   if (is_withdrawing(cluster)) return withdraw(cluster);
-  if (!cluster.ledger.migration || !cluster.spec.bootstrap.join || cluster.witness() != nullptr) return Pass{};
+  if (!cluster.ledger.migration || !cluster.spec.bootstrap.join || cluster.reference_member() != nullptr) return Pass{};
   if (cluster.staying() == 0) return add_members(cluster, 1, Operation::Scale);
   if (cluster.source() == nullptr) return wait_for_source(cluster);
   for (const Rule rule : {remove_strays, remove_broken, admit_joiner}) {
@@ -164,7 +164,7 @@ Decision follow_source(const Situation& cluster) {
   return wait_for(cluster, cluster.members.front(), Operation::Scale, "to serve");
 }
 
-Decision await_retirement(const Situation& cluster) {
+Decision await_retirement(const PlanContext& cluster) {
   const bool is_asked = cluster.running_task(&api::TaskSpec::retire_source) != nullptr;
   if (!cluster.ledger.migration) return is_asked ? take_over_services(cluster) : Pass{};
   const Member* late = cluster.first_member(
@@ -177,7 +177,7 @@ Decision await_retirement(const Situation& cluster) {
 }
 
 // Clients are sent to the members before the source's go.
-Decision remove_source(const Situation& cluster) {
+Decision remove_source(const PlanContext& cluster) {
   if (!is_in(cluster, api::MigrationState::Retiring)) return Pass{};
   Decision decision = take_over_services(cluster);
   if (Step* step = std::get_if<Step>(&decision)) {
@@ -190,7 +190,7 @@ Decision remove_source(const Situation& cluster) {
   }
   if (cluster.leader() == nullptr && cluster.source() != nullptr &&
       std::ranges::count(cluster.source()->serving, cluster.source()->leader) > 0) {
-    const Member& successor = *cluster.witness();
+    const Member& successor = *cluster.reference_member();
     return Step{Operation::Scale,
                 "moving leadership from the source to " + successor.name,
                 {CallSource{api::MoveLeader{successor.report->id}}}};
@@ -200,7 +200,7 @@ Decision remove_source(const Situation& cluster) {
                      Operation::Scale);
 }
 
-std::vector<Problem> migration_problems(const Situation& cluster) {
+std::vector<Problem> migration_problems(const PlanContext& cluster) {
   const Observation& seen = cluster.seen;
   const bool is_coming = cluster.spec.bootstrap.join && !cluster.ledger.bootstrapped;
   if (!is_coming && !cluster.ledger.migration) {

@@ -1,4 +1,4 @@
-#include "plan/rules.h"
+#include "plan/rules/rules.h"
 
 // What the ledger keeps of the things that were seen.
 namespace quorate::plan {
@@ -7,20 +7,20 @@ namespace {
 // Half of what a restore adds to the highest revision that is known.
 constexpr int64_t kRevisionsWorthNoting = 500'000'000;
 
-void note_version(const Situation& cluster, api::Ledger& ledger) {
-  const api::Settings& witnessed = cluster.witness()->spec.settings;
+void note_version(const PlanContext& cluster, api::Ledger& ledger) {
+  const api::Settings& reference = cluster.reference_member()->spec.settings;
   const auto runs_otherwise = [&](const Member& member) {
-    return member.spec.settings.version != witnessed.version || member.spec.settings.image != witnessed.image ||
+    return member.spec.settings.version != reference.version || member.spec.settings.image != reference.image ||
            !is_serving(member) || member.host.fit == Fit::Stale ||
-           api::parse_version(member.report->version).minor != witnessed.version.minor;
+           api::parse_version(member.report->version).minor != reference.version.minor;
   };
-  const Member* example = cluster.first_voter(runs_otherwise) == nullptr ? cluster.witness() : nullptr;
+  const Member* example = cluster.first_voter(runs_otherwise) == nullptr ? cluster.reference_member() : nullptr;
   // Once etcd speaks the newer version, the older cannot start.
   if (example == nullptr && cluster.minor_version() > ledger.version.minor) {
     example = cluster.first_voter(
         [&](const Member& voter) { return voter.spec.settings.version.minor == cluster.minor_version(); });
     // Every member's spec may have been taken back too late.
-    const api::Version running = api::parse_version(cluster.witness()->report->version);
+    const api::Version running = api::parse_version(cluster.reference_member()->report->version);
     if (example == nullptr && ledger.image.empty() && running.minor == cluster.minor_version())
       ledger.version = running;
   }
@@ -36,7 +36,7 @@ void note_version(const Situation& cluster, api::Ledger& ledger) {
   ledger.image = settings.image;
 }
 
-void note_authorities(const Situation& cluster, api::Ledger& ledger) {
+void note_authorities(const PlanContext& cluster, api::Ledger& ledger) {
   for (const api::Side side : kSides) {
     const Tls& tls = cluster.tls(side);
     std::string& recorded = side == api::Side::Client ? ledger.client_authority : ledger.peer_authority;
@@ -49,7 +49,7 @@ void note_authorities(const Situation& cluster, api::Ledger& ledger) {
 }
 
 // With one CA for both sides, only its name tells a peer from a client. Every member must have such a leaf first.
-bool should_check_peer_names(const Situation& cluster) {
+bool should_check_peer_names(const PlanContext& cluster) {
   if (!cluster.peer_tls.usable() || !cluster.client_tls.usable()) return cluster.ledger.checks_peer_names;
   if (!cluster.peer_tls.names_peers_alike()) return false;
   if (!cluster.ledger.bootstrapped) return !cluster.members.empty();
@@ -57,13 +57,13 @@ bool should_check_peer_names(const Situation& cluster) {
   const auto lacks_the_leaf = [&](const Member& it) {
     return !it.report || cluster.peer_tls.issuer_for(it) != nullptr;
   };
-  return cluster.witness() != nullptr && !has_strangers(cluster) && cluster.first_member(lacks_the_leaf) == nullptr &&
-         cluster.peer_tls.issuer() != nullptr && cluster.spec.maintenance.is_open(cluster.now) &&
-         (cluster.spec.replicas > 1 || !needs_named_window(cluster));
+  return cluster.reference_member() != nullptr && !has_strangers(cluster) &&
+         cluster.first_member(lacks_the_leaf) == nullptr && cluster.peer_tls.issuer() != nullptr &&
+         cluster.spec.maintenance.is_open(cluster.now) && (cluster.spec.replicas > 1 || !needs_named_window(cluster));
 }
 
 // A member that goes without having recovered does not show that the change was at fault.
-void doubt(const Situation& cluster, std::optional<api::Rejection>& rejection) {
+void doubt(const PlanContext& cluster, std::optional<api::Rejection>& rejection) {
   if (!rejection || rejection->retry_at) return;
   const Member* member = cluster.named(rejection->member);
   if (member != nullptr && is_retired(*member) && cluster.peer_of(*member) != nullptr && !is_alive(*member)) {
@@ -73,7 +73,7 @@ void doubt(const Situation& cluster, std::optional<api::Rejection>& rejection) {
 
 }  // namespace
 
-Decision record_facts(const Situation& cluster) {
+Decision record_facts(const PlanContext& cluster) {
   api::Ledger ledger = cluster.ledger;
   ledger.next_ordinal = cluster.next_ordinal();
   note_authorities(cluster, ledger);
@@ -98,10 +98,10 @@ Decision record_facts(const Situation& cluster) {
   if (!cluster.hibernating()) ledger.saving_since.reset();
   if (!cluster.spec.backup) ledger.verification_slot.reset();
 
-  if (cluster.witness() != nullptr) {
-    ledger.cluster_id = api::hex_id(cluster.witness()->report->cluster_id);
+  if (cluster.reference_member() != nullptr) {
+    ledger.cluster_id = api::hex_id(cluster.reference_member()->report->cluster_id);
     note_version(cluster, ledger);
-    const int64_t revision = cluster.witness()->report->revision;
+    const int64_t revision = cluster.reference_member()->report->revision;
     if (revision - ledger.first_revision >= kRevisionsWorthNoting) ledger.first_revision = revision;
     // At adoption the scheme is taken from the spec, and the members may never have served it.
     const auto serves_plain_only = [](const Member& it) {
@@ -131,7 +131,7 @@ Decision record_facts(const Situation& cluster) {
   return record(ledger);
 }
 
-Decision record_success(const Situation& cluster) {
+Decision record_success(const PlanContext& cluster) {
   if (!cluster.converged()) {
     const Member* late = cluster.first_member([](const Member& it) { return !is_serving(it) || !takes_clients(it); });
     if (late == nullptr) return Pass{};
@@ -150,7 +150,7 @@ Decision record_success(const Situation& cluster) {
   return record(ledger);
 }
 
-Decision upgrade_agent(const Situation& cluster) {
+Decision upgrade_agent(const PlanContext& cluster) {
   const Defaults& defaults = cluster.seen.defaults;
   if (defaults.agent_image == cluster.ledger.agent_image || !defaults.may_upgrade_agent) return Pass{};
   const auto& rejection = cluster.ledger.rejected_agent;

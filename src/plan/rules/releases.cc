@@ -1,14 +1,14 @@
-#include "plan/backup.h"
-#include "plan/rules.h"
+#include "plan/core/backup.h"
+#include "plan/rules/rules.h"
 
 // When a cluster takes a release of etcd that its spec does not name.
 namespace quorate::plan {
 
-bool may_choose_release(const Situation& cluster) {
+bool may_choose_release(const PlanContext& cluster) {
   return !cluster.ledger.bootstrapped && !cluster.spec.version.known() && cluster.spec.etcd.image.empty();
 }
 
-api::Version patch_due(const Situation& cluster) {
+api::Version patch_due(const PlanContext& cluster) {
   const api::VersionChoice& choice = cluster.spec.version;
   const api::Version running = cluster.ledger.version;
   if (!choice.newest_patch || choice.release.minor != running.minor || !cluster.spec.etcd.image.empty()) return {};
@@ -16,11 +16,11 @@ api::Version patch_due(const Situation& cluster) {
   return newest > running ? newest : api::Version{};
 }
 
-bool needs_named_window(const Situation& cluster) {
+bool needs_named_window(const PlanContext& cluster) {
   return cluster.spec.maintenance.windows.empty() && (cluster.on_machines() || cluster.spec.replicas == 1);
 }
 
-Decision take_newest_patch(const Situation& cluster) {
+Decision take_newest_patch(const PlanContext& cluster) {
   const api::Version patch = patch_due(cluster);
   if (!patch.known() || !cluster.seen.defaults.may_patch || !cluster.converged()) return Pass{};
   const auto& rejection = cluster.ledger.rejected_patch;
@@ -35,11 +35,11 @@ Decision take_newest_patch(const Situation& cluster) {
 
 // An upgrade was taken back after the new release had moved the data on, and no member could tell of that. A lone
 // member has no peer to copy from, so the only way is forward.
-Decision follow_newer_data(const Situation& cluster) {
-  if (cluster.witness() != nullptr || cluster.on_machines() || cluster.is_restoring()) return Pass{};
+Decision follow_newer_data(const PlanContext& cluster) {
+  if (cluster.reference_member() != nullptr || cluster.on_machines() || cluster.is_restoring()) return Pass{};
   api::Ledger ledger = cluster.ledger;
   const Member* member = cluster.first_member([&](const Member& it) {
-    return is_in(it, api::EtcdState::Crashing) && api::complains_of_newer_data(it.report->complaint) &&
+    return is_in(it, api::EtcdState::Crashing) && api::tells_of_newer_data(it.report->last_error) &&
            it.spec.settings.version.minor == ledger.version.minor && it.host.fit != Fit::Stale &&
            api::parse_version(it.report->version).minor == ledger.version.minor && !is_retired(it) &&
            !cluster.is_superseded(it);

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "plan/backup.h"
-#include "plan/fencing.h"
-#include "plan/machines.h"
-#include "plan/rules.h"
+#include "plan/core/backup.h"
+#include "plan/core/fencing.h"
+#include "plan/hosts/machine_facts.h"
+#include "plan/rules/rules.h"
 
 // A restore saves, prepares, and only then fences, so the cluster serves until the new data is whole. A recovery has
 // nothing that serves, and fences first, so that the survivors' data holds still.
@@ -15,27 +15,27 @@ using api::EtcdTask;
 using api::Restoration;
 using Kind = api::RestorationKind;
 using State = api::RestorationState;
-using ErrandState = api::ErrandReport::State;
+using JobState = api::JobReport::State;
 
 constexpr Duration kShortestPause = 30s;
 constexpr Duration kLongestPause = 30min;
 constexpr Duration kLongestStopOfWrites = 30s;
 
-const EtcdTask* task_of(const Situation& cluster, const Restoration& restoration) {
+const EtcdTask* task_of(const PlanContext& cluster, const Restoration& restoration) {
   const auto found = std::ranges::find_if(cluster.seen.tasks, [&](const EtcdTask& task) {
     return task.metadata.uid == restoration.request && !task.status.finished();
   });
   return found == cluster.seen.tasks.end() ? nullptr : &*found;
 }
 
-bool is_assumed_dead(const Situation& cluster, const std::string& member) {
+bool is_assumed_dead(const PlanContext& cluster, const std::string& member) {
   const EtcdTask* task = task_of(cluster, *cluster.ledger.restoration);
   if (task == nullptr) return false;
   const api::TaskSpec& spec = task->spec;
   return std::ranges::count(spec.restore ? spec.restore->assume_dead : spec.recover_quorum->assume_dead, member) > 0;
 }
 
-Step enter(const Situation& cluster, State state, const std::string& description, int64_t stored_revision = 0) {
+Step enter(const PlanContext& cluster, State state, const std::string& description, int64_t stored_revision = 0) {
   Restoration restoration = *cluster.ledger.restoration;
   restoration.state = state;
   restoration.saved_revision = std::max(restoration.saved_revision, stored_revision);
@@ -43,7 +43,7 @@ Step enter(const Situation& cluster, State state, const std::string& description
 }
 
 // Nothing once the members that are not fenced can never form a quorum.
-std::optional<Decision> fence(const Situation& cluster) {
+std::optional<Decision> fence(const PlanContext& cluster) {
   const Restoration& restoration = *cluster.ledger.restoration;
   const Operation type = operation_of(restoration);
   const auto is_loose = [&](const Member& it) {
@@ -59,7 +59,7 @@ std::optional<Decision> fence(const Situation& cluster) {
       if (!member.report || is_fenced(member, restoration.request)) continue;
       const Instruct order{member.name, api::Fence{restoration.request, member.report->epoch}};
       // One that cannot write its fence is given up with the silent ones.
-      if (!cluster.seen.cooling.contains(key_of(order))) batch.add(member.name, order);
+      if (!cluster.seen.backing_off.contains(key_of(order))) batch.add(member.name, order);
     }
     Decision decision = batch.step(type, "fencing", Notice::Event);
     if (std::holds_alternative<Step>(decision)) return decision;
@@ -72,20 +72,20 @@ std::optional<Decision> fence(const Situation& cluster) {
   }
   const std::string message = format("{} cannot be fenced, and might still form a quorum", join(loose));
   if (cluster.now - restoration.since >= cluster.spec.recovery.start_timeout) {
-    return fail_restoration(cluster, "FencingFailed", message);
+    return fail_restoration(cluster, Code::FencingFailed, message);
   }
   return Wait{type, "Fencing", message};
 }
 
-Decision save(const Situation& cluster) {
+Decision save(const PlanContext& cluster) {
   const Restoration& restoration = *cluster.ledger.restoration;
-  const Snapshot snapshot = snapshot_for(cluster, restoration.request, restoration.since);
-  if (snapshot.state == Snapshot::State::Stored) {
+  const SnapshotProgress snapshot = snapshot_for(cluster, restoration.request, restoration.since);
+  if (snapshot.state == SnapshotProgress::State::Stored) {
     return enter(cluster, State::Preparing, format("stored a snapshot at revision {}", snapshot.revision),
                  snapshot.revision);
   }
-  if (snapshot.state == Snapshot::State::Failed) {
-    return fail_restoration(cluster, "SnapshotFailed",
+  if (snapshot.state == SnapshotProgress::State::Failed) {
+    return fail_restoration(cluster, Code::SnapshotFailed,
                             "the snapshot with which it could be undone was not stored: " + snapshot.why_not);
   }
   return Wait{Operation::Restore, "WaitingForSnapshot", "waiting for a snapshot, with which the restore can be undone"};
@@ -99,17 +99,18 @@ api::Alarm alarm_of(const Restoration& restoration) {
   return {api::MemberId{id}, api::Alarm::Kind::Corrupt};
 }
 
-bool can_stop_writes(const Situation& cluster) {
-  return cluster.spec.backup && cluster.witness() != nullptr && cluster.witness()->report->protocol >= 1;
+bool can_stop_writes(const PlanContext& cluster) {
+  return cluster.spec.backup && cluster.reference_member() != nullptr &&
+         cluster.reference_member()->report->protocol >= 1;
 }
 
 // A fence stops capture too, so writes must end first for the backup to have them all.
-Decision stop_writes(const Situation& cluster) {
+Decision stop_writes(const PlanContext& cluster) {
   const Restoration& restoration = *cluster.ledger.restoration;
   const api::CaptureReport* capture = capture_of(cluster);
   const bool have_stopped = std::ranges::count(cluster.alarms(), alarm_of(restoration)) > 0;
   if (have_stopped && capture != nullptr && capture->newest &&
-      capture->newest->revision >= cluster.witness()->report->revision) {
+      capture->newest->revision >= cluster.reference_member()->report->revision) {
     Step step =
         enter(cluster, State::Fencing, format("the last write, at revision {}, is stored", capture->newest->revision),
               capture->newest->revision);
@@ -117,17 +118,17 @@ Decision stop_writes(const Situation& cluster) {
     return step;
   }
   if (cluster.now - restoration.since >= kLongestStopOfWrites) {
-    return fail_restoration(cluster, "SnapshotFailed",
+    return fail_restoration(cluster, Code::SnapshotFailed,
                             format("the last writes, with which it could be undone, were not stored within {}",
                                    format_duration(kLongestStopOfWrites)));
   }
-  if (have_stopped || cluster.witness() == nullptr) {
+  if (have_stopped || cluster.reference_member() == nullptr) {
     return Wait{Operation::Restore, "WaitingForSnapshot",
                 "waiting for the last write to be stored, so that the restore can be undone"};
   }
   return Step{Operation::Restore,
               "stopping writes",
-              {Run{cluster.witness()->name, api::RaiseAlarm{alarm_of(restoration)}}},
+              {Run{cluster.reference_member()->name, api::RaiseAlarm{alarm_of(restoration)}}},
               {},
               Notice::Event};
 }
@@ -143,22 +144,23 @@ std::string how_to_undo(const Restoration& restoration, bool keeps_revision) {
                 restoration.saved_revision);
 }
 
-Decision restore(const Situation& cluster, const api::RestoreTask& task) {
+Decision restore(const PlanContext& cluster, const api::RestoreTask& task) {
   const Restoration& restoration = *cluster.ledger.restoration;
   if (restoration.state == State::Saving) return save(cluster);
-  if (!task.from && !cluster.spec.backup) return fail_restoration(cluster, "NoBackup", "spec.backup has been removed");
+  if (!task.from && !cluster.spec.backup)
+    return fail_restoration(cluster, Code::NoBackup, "spec.backup has been removed");
 
-  const Member* seed = nullptr;
+  const Member* first_member = nullptr;
   const DataSource source{task.from ? *task.from : static_cast<const api::StoreRef&>(*cluster.spec.backup),
                           static_cast<const api::RestorePoint&>(task)};
-  Decision decision = prepare_from_backup(cluster, source, seed);
-  if (seed == nullptr) {
+  Decision decision = prepare_from_backup(cluster, source, first_member);
+  if (first_member == nullptr) {
     // The old cluster is not kept down while the work is done again.
     if (restoration.state == State::Preparing) return decision;
-    return fail_restoration(cluster, "MemberLost", "the member with the restored data went away");
+    return fail_restoration(cluster, Code::MemberLost, "the member with the restored data went away");
   }
   if (restoration.state == State::Preparing) {
-    if (cluster.witness() != nullptr && restoration.saved_revision == 0) {
+    if (cluster.reference_member() != nullptr && restoration.saved_revision == 0) {
       return enter(cluster, State::Saving, "the cluster has quorum again, so a snapshot comes first");
     }
     const api::CaptureReport* capture = capture_of(cluster);
@@ -168,41 +170,41 @@ Decision restore(const Situation& cluster, const api::RestoreTask& task) {
   }
   if (restoration.state == State::StoppingWrites) return stop_writes(cluster);
   if (auto first = fence(cluster)) return *first;
-  if (!is_fenced(*seed, restoration.request))
-    return fail_restoration(cluster, "FencingFailed", seed->name + " cannot be fenced");
-  return switch_epoch(cluster, *seed, how_to_undo(restoration, task.keep_revision));
+  if (!is_fenced(*first_member, restoration.request))
+    return fail_restoration(cluster, Code::FencingFailed, first_member->name + " cannot be fenced");
+  return switch_epoch(cluster, *first_member, how_to_undo(restoration, task.keep_revision));
 }
 
-std::string losses(const Situation& cluster, const api::ErrandReport& errand, const std::vector<const Member*>& asked) {
+std::string losses(const PlanContext& cluster, const api::JobReport& job, const std::vector<const Member*>& asked) {
   std::vector<std::string> missing;
   for (const Member& member : cluster.members) {
-    const api::ErrandReport* own = errand_of(member, errand.request);
-    const bool was_read = std::ranges::count(asked, &member) > 0 && own->state == ErrandState::Succeeded;
+    const api::JobReport* own = job_of(member, job.request);
+    const bool was_read = std::ranges::count(asked, &member) > 0 && own->state == JobState::Succeeded;
     if (has_held_newest_data(cluster, member) && !was_read) missing.push_back(member.name);
   }
-  const std::string until = errand.from_backup && errand.time ? format(" ({})", format_time(*errand.time)) : "";
-  return format(". Writes after revision {}{} may be lost{}", errand.revision, until,
+  const std::string until = job.from_backup && job.time ? format(" ({})", format_time(*job.time)) : "";
+  return format(". Writes after revision {}{} may be lost{}", job.revision, until,
                 missing.empty() ? "" : format(", since the data of {} could not be read", join(missing)));
 }
 
-bool is_fresher(const Situation& cluster, const Member& one, const Member& other) {
+bool is_fresher(const PlanContext& cluster, const Member& one, const Member& other) {
   const std::string& request = cluster.ledger.restoration->request;
   // As in an election: a longer log of an earlier term ends in entries that were never committed.
-  const bool have_terms = errand_of(one, request)->term > 0 && errand_of(other, request)->term > 0;
+  const bool have_terms = job_of(one, request)->term > 0 && job_of(other, request)->term > 0;
   const auto merit = [&](const Member& it) {
-    const api::ErrandReport& errand = *errand_of(it, request);
-    return std::tuple(it.report->epoch, have_terms ? errand.term : 0, errand.revision, is_held(cluster, it),
-                      !errand.from_backup, it.host.volume.state == VolumeState::Bound);
+    const api::JobReport& job = *job_of(it, request);
+    return std::tuple(it.report->epoch, have_terms ? job.term : 0, job.revision, is_held(cluster, it), !job.from_backup,
+                      it.host.volume.state == VolumeState::Bound);
   };
   return merit(one) > merit(other);
 }
 
 // Each survivor compares itself with the backup.
-Decision salvage(const Situation& cluster, const DataSource& source, const std::vector<const Member*>& survivors) {
+Decision salvage(const PlanContext& cluster, const DataSource& source, const std::vector<const Member*>& survivors) {
   const std::string& request = cluster.ledger.restoration->request;
   Batch batch;
   for (const Member* member : survivors) {
-    if (errand_of(*member, request) == nullptr) batch.add(member->name, seed_errand(cluster, *member, source, true));
+    if (job_of(*member, request) == nullptr) batch.add(member->name, data_job(cluster, *member, source, true));
   }
   Decision decision = batch.step(Operation::Recover, "salvaging the data of", Notice::Event);
   if (std::holds_alternative<Step>(decision)) return decision;
@@ -210,29 +212,30 @@ Decision salvage(const Situation& cluster, const DataSource& source, const std::
   const Member* best = nullptr;
   std::vector<std::string> failures;
   for (const Member* member : survivors) {
-    const api::ErrandReport& errand = *errand_of(*member, request);
-    if (errand.state == ErrandState::Running) {
-      return Wait{Operation::Recover, "Salvaging", format("salvaging on {}: {}", member->name, errand.message)};
+    const api::JobReport& job = *job_of(*member, request);
+    if (job.state == JobState::Running) {
+      return Wait{Operation::Recover, "Salvaging", format("salvaging on {}: {}", member->name, job.message)};
     }
-    if (errand.state != ErrandState::Succeeded) {
-      failures.push_back(member->name + ": " + errand.message);
+    if (job.state != JobState::Succeeded) {
+      failures.push_back(member->name + ": " + job.message);
       // Its data may be the newest, and be readable the next time.
-      const bool may_pass = errand.code != "NothingToRecover";
+      const bool may_pass = job.code != Code::NothingToRecover;
       if (may_pass && cluster.ledger.restoration->task.empty())
-        return fail_restoration(cluster, errand.code, failures.back());
+        return fail_restoration(cluster, job.code, failures.back());
     } else if (best == nullptr || is_fresher(cluster, *member, *best)) {
       best = member;
     }
   }
-  if (best == nullptr) return fail_restoration(cluster, "SalvageFailed", join(failures, "; "));
-  return switch_epoch(cluster, *best, losses(cluster, *errand_of(*best, request), survivors));
+  if (best == nullptr) return fail_restoration(cluster, Code::SalvageFailed, join(failures, "; "));
+  return switch_epoch(cluster, *best, losses(cluster, *job_of(*best, request), survivors));
 }
 
-Decision recover(const Situation& cluster) {
+Decision recover(const PlanContext& cluster) {
   const Restoration& restoration = *cluster.ledger.restoration;
-  if (cluster.witness() != nullptr) return fail_restoration(cluster, "QuorumReturned", "the cluster has quorum again");
+  if (cluster.reference_member() != nullptr)
+    return fail_restoration(cluster, Code::QuorumReturned, "the cluster has quorum again");
   if (const auto unread = restoration.task.empty() ? why_a_copy_is_unread(cluster) : std::nullopt) {
-    return fail_restoration(cluster, "CopyOutOfReach", *unread);
+    return fail_restoration(cluster, Code::CopyOutOfReach, *unread);
   }
   if (auto first = fence(cluster)) return *first;
   if (restoration.state == State::Fencing) return enter(cluster, State::Preparing, "the old epoch is fenced");
@@ -262,17 +265,17 @@ Decision recover(const Situation& cluster) {
     return salvage(cluster, source, survivors);
   }
   if (!source.store)
-    return fail_restoration(cluster, "NoBackup", "no member in reach has data, and there is no backup");
+    return fail_restoration(cluster, Code::NoBackup, "no member in reach has data, and there is no backup");
 
-  const Member* seed = nullptr;
-  Decision decision = prepare_from_backup(cluster, source, seed);
-  if (seed == nullptr) return decision;
-  return switch_epoch(cluster, *seed, losses(cluster, *errand_of(*seed, restoration.request), {}));
+  const Member* first_member = nullptr;
+  Decision decision = prepare_from_backup(cluster, source, first_member);
+  if (first_member == nullptr) return decision;
+  return switch_epoch(cluster, *first_member, losses(cluster, *job_of(*first_member, restoration.request), {}));
 }
 
-Step begin(const Situation& cluster, const EtcdTask& task) {
+Step begin(const PlanContext& cluster, const EtcdTask& task) {
   const bool recovers = task.spec.recover_quorum.has_value();
-  const State first = cluster.witness() != nullptr ? State::Saving : State::Preparing;
+  const State first = cluster.reference_member() != nullptr ? State::Saving : State::Preparing;
   Restoration restoration =
       new_restoration(cluster, recovers ? Kind::Recovery : Kind::Restore, recovers ? State::Fencing : first);
   restoration.request = task.metadata.uid;
@@ -283,15 +286,15 @@ Step begin(const Situation& cluster, const EtcdTask& task) {
 }
 
 // As long again as the quorum had been gone, so the pauses double. An edit may have removed the cause.
-Duration pause_after(const Situation& cluster, const Restoration& failed) {
+Duration pause_after(const PlanContext& cluster, const Restoration& failed) {
   const api::Condition* quorum = cluster.seen.status.condition("QuorumReached");
   // These are found before any work is done.
-  const bool is_cheap = failed.code.starts_with("Store") || failed.code == "CopyOutOfReach";
+  const bool is_cheap = name_of(failed.code).starts_with("Store") || failed.code == Code::CopyOutOfReach;
   if (quorum == nullptr || is_cheap || failed.generation != cluster.seen.metadata.generation) return kShortestPause;
   return std::clamp(failed.since - quorum->last_transition_time, kShortestPause, kLongestPause);
 }
 
-bool recovers_by_itself(const Situation& cluster) {
+bool recovers_by_itself(const PlanContext& cluster) {
   const api::Ledger& ledger = cluster.ledger;
   if (cluster.on_nodes() || ledger.migration) return false;
   if (cluster.spec.recovery.policy != api::RecoveryPolicy::Automatic || !quorum_is_gone_for_good(cluster)) return false;
@@ -311,19 +314,19 @@ bool begins_an_epoch(const api::TaskSpec& task) {
   return (task.restore && task.restore->prefix.empty()) || (task.recover_quorum && !task.recover_quorum->dry_run);
 }
 
-Decision cancel_restoration(const Situation& cluster) {
+Decision cancel_restoration(const PlanContext& cluster) {
   const auto& restoration = cluster.ledger.restoration;
   if (!cluster.is_restoring() || restoration->state == State::Switching || !cluster.ledger.bootstrapped) return Pass{};
-  if (cluster.hibernating()) return fail_restoration(cluster, "Cancelled", "the cluster is being hibernated");
+  if (cluster.hibernating()) return fail_restoration(cluster, Code::Cancelled, "the cluster is being hibernated");
   if (restoration->task.empty()) {
     if (cluster.spec.recovery.policy == api::RecoveryPolicy::Automatic) return Pass{};
-    return fail_restoration(cluster, "Cancelled", "spec.recovery.policy has become Manual");
+    return fail_restoration(cluster, Code::Cancelled, "spec.recovery.policy has become Manual");
   }
   if (task_of(cluster, *restoration) != nullptr) return Pass{};
-  return fail_restoration(cluster, "Cancelled", format("the task {} is gone", restoration->task));
+  return fail_restoration(cluster, Code::Cancelled, format("the task {} is gone", restoration->task));
 }
 
-Decision advance_restoration(const Situation& cluster) {
+Decision advance_restoration(const PlanContext& cluster) {
   const auto& last = cluster.ledger.restoration;
   if (last && last->state == State::Switching) {
     return Wait{operation_of(*last), "Switching",

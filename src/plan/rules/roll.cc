@@ -1,5 +1,5 @@
-#include "plan/places.h"
-#include "plan/rules.h"
+#include "plan/hosts/node_facts.h"
+#include "plan/rules/rules.h"
 
 // Changing members by the least disruptive means: in place, by a restart of etcd, or by a new host.
 namespace quorate::plan {
@@ -12,21 +12,21 @@ constexpr Duration kStuck = 30s;
 constexpr Duration kElection = 5s;
 
 // Restarting it costs no vote.
-bool is_down(const Situation& cluster, const Member& member) {
+bool is_down(const PlanContext& cluster, const Member& member) {
   const Host& host = member.host;
   if (host.node_lost || host.state == HostState::Stopping || has_lost_its_data(member)) return false;
   const bool is_spare =
-      cluster.witness() != nullptr && cluster.serving_voters_besides(&member) >= quorum_of(cluster.voters());
+      cluster.reference_member() != nullptr && cluster.serving_voters_besides(&member) >= quorum_of(cluster.voters());
   // A static pod runs on without its agent's word, and kubeadm's has not even had one yet.
   if (member.spec.node && !member.report && !member.spec.volume_id.empty()) {
     // A drain has taken the guard that would tell.
-    const Place* place = place_of(cluster, member);
+    const Node* node = node_of(cluster, member);
     const bool must_wait =
-        place != nullptr && place->cordoned &&
-        (cluster.witness() == nullptr || cluster.serving_voters_besides(&member) < cluster.voters() - 1);
+        node != nullptr && node->cordoned &&
+        (cluster.reference_member() == nullptr || cluster.serving_voters_besides(&member) < cluster.voters() - 1);
     const bool serves_unheard =
         host.ready || &member == cluster.leader() ||
-        (cluster.witness() == nullptr ? must_wait : cluster.is_voter(member) && (must_wait || !is_spare));
+        (cluster.reference_member() == nullptr ? must_wait : cluster.is_voter(member) && (must_wait || !is_spare));
     if (serves_unheard || host.state == HostState::Absent) return false;
     if (cluster.now - std::max(host.since, member.spec.changed_at) < kStuck) return false;
   }
@@ -47,16 +47,16 @@ bool is_down(const Situation& cluster, const Member& member) {
   if (state == EtcdState::Serving || state == EtcdState::Learning) return false;
   if (state == EtcdState::Unresponsive && !is_spare && cluster.members.size() > 1) return false;
   // Another that has only just begun to ask for votes may be about to win with this one's.
-  const bool may_elect = cluster.witness() == nullptr && cluster.first_member([&](const Member& other) {
+  const bool may_elect = cluster.reference_member() == nullptr && cluster.first_member([&](const Member& other) {
     return is_in(other, EtcdState::WaitingForQuorum) && cluster.now - other.report->state_since < kElection;
   }) != nullptr;
   return !may_elect && cluster.now - member.report->state_since >= kStuck;
 }
 
 // The next thing to do for a member whose spec is already what it should be.
-std::optional<Action> apply_spec(const Situation& cluster, const Member& member) {
+std::optional<Action> apply_spec(const PlanContext& cluster, const Member& member) {
   const bool new_host = member.host.fit == Fit::Stale;
-  // Mended where it is, it would run the newer release, and the cluster could move on to that for good.
+  // Repaired where it is, it would run the newer release, and the cluster could move on to that for good.
   const bool would_upgrade = new_host && is_in(member, EtcdState::Crashing) && !member.host.busy &&
                              member.host.refusal.empty() &&
                              api::parse_version(member.report->version).minor > member.spec.settings.version.minor;
@@ -72,11 +72,11 @@ std::optional<Action> apply_spec(const Situation& cluster, const Member& member)
   return std::nullopt;
 }
 
-bool has_fallen_back(const Situation& cluster, const Member& member) {
+bool has_fallen_back(const PlanContext& cluster, const Member& member) {
   return member.report && !member.report->fallback.empty() && cluster.refusal_of(member) == member.report->fallback;
 }
 
-UpdateMember record_intent(const Situation& cluster, const Member& member, api::MemberSpec intent) {
+UpdateMember record_intent(const PlanContext& cluster, const Member& member, api::MemberSpec intent) {
   intent.changed_at = cluster.now;
   const bool ran_unchanged = member.spec.changed_while_down ||
                              (member.spec.settings == last_good_settings(cluster.ledger) &&
@@ -87,7 +87,7 @@ UpdateMember record_intent(const Situation& cluster, const Member& member, api::
 }
 
 // That restarts nothing, so it need not wait for proof that the member is down. It may be short of memory.
-std::optional<Action> resize_at_once(const Situation& cluster, const Member& member) {
+std::optional<Action> resize_at_once(const PlanContext& cluster, const Member& member) {
   const Host& host = member.host;
   if (!cluster.in_pods() || is_alive(member) || host.ready || host.node_lost || host.state != HostState::Running ||
       host.fit == Fit::Stale)
@@ -104,11 +104,12 @@ std::string describe(const Member& member, const Action& action) {
   return (std::get<Assign>(action).restart ? "restarting etcd on " : "preparing a new host for ") + member.name;
 }
 
-Decision change(const Situation& cluster, const Member& member) {
+Decision change(const PlanContext& cluster, const Member& member) {
   const auto update_url = [&] {
     return Step{Operation::Update,
                 format("changing the peer URL of {} to {}", member.name, member.spec.peer_url()),
-                {Run{cluster.witness()->name, api::UpdatePeerUrl{cluster.peer_of(member)->id, member.spec.peer_url()}}},
+                {Run{cluster.reference_member()->name,
+                     api::UpdatePeerUrl{cluster.peer_of(member)->id, member.spec.peer_url()}}},
                 {},
                 Notice::Event};
   };
@@ -149,7 +150,7 @@ Decision change(const Situation& cluster, const Member& member) {
 }  // namespace
 
 // Two voters tolerate no restart, and a voter that is broken or leaving is not worth waiting for.
-bool scaling_comes_first(const Situation& cluster) {
+bool scaling_comes_first(const PlanContext& cluster) {
   if (cluster.on_machines() && cluster.voters() == 2) return true;
   if (cluster.staying() == cluster.spec.replicas) return false;
   return cluster.voters() == 2 || cluster.first_voter([&](const Member& voter) {
@@ -157,14 +158,14 @@ bool scaling_comes_first(const Situation& cluster) {
   }) != nullptr;
 }
 
-Decision reconfigure_down_members(const Situation& cluster) {
+Decision reconfigure_down_members(const PlanContext& cluster) {
   if (cluster.hibernating()) return Pass{};
   Batch batch;
   for (const Member& member : cluster.members) {
-    // The CAs may be waiting for word from a member whose host must first be mended.
+    // The CAs may be waiting for word from a member whose host must first be repaired.
     if (member.report && !cluster.can_assign()) continue;
-    // start_seed() gives it its first assignment of the epoch, and what has ended needs none.
-    if (awaits_its_seed(member) || cluster.is_superseded(member)) continue;
+    // start_first_member() gives it its first assignment of the epoch, and what has ended needs none.
+    if (awaits_first_start(member) || cluster.is_superseded(member)) continue;
     // A learner that runs is left to be promoted, unless it is halfway through a change.
     const bool is_learner = cluster.peer_of(member) != nullptr && !cluster.is_voter(member) && member.report &&
                             (is_blank(member) || member.report->assigned != member.report->running);
@@ -188,7 +189,7 @@ Decision reconfigure_down_members(const Situation& cluster) {
 }
 
 // A joiner must reach a member at its peer URL, and a lone member may be between the two schemes.
-Decision finish_peer_url_change(const Situation& cluster) {
+Decision finish_peer_url_change(const PlanContext& cluster) {
   if (cluster.voters() != 1 || !cluster.can_assign()) return Pass{};
   const Member* member = cluster.first_voter([&](const Member& voter) {
     return is_serving(voter) && voter.report->running &&
@@ -197,7 +198,7 @@ Decision finish_peer_url_change(const Situation& cluster) {
   return member != nullptr ? change(cluster, *member) : Pass{};
 }
 
-Decision roll(const Situation& cluster) {
+Decision roll(const PlanContext& cluster) {
   if (!cluster.can_assign()) {
     return Wait{Operation::Update, "CertificatesUnavailable", "waiting for the CAs, as CertificatesValid explains"};
   }

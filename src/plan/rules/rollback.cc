@@ -1,4 +1,4 @@
-#include "plan/rules.h"
+#include "plan/rules/rules.h"
 
 // A change that breaks a member is recorded as rejected. The target then falls back, and the member with it.
 namespace quorate::plan {
@@ -9,11 +9,11 @@ constexpr Duration kGraceForFinalProblems = 15s;
 constexpr Duration kRetryAfter = 1h;
 
 struct Breakage {
-  std::string complaint;
+  std::string last_error;
   bool may_pass = false;
 };
 
-std::optional<Breakage> breakage_of(const Situation& cluster, const Member& member) {
+std::optional<Breakage> breakage_of(const PlanContext& cluster, const Member& member) {
   const Host& host = member.host;
   if (std::string refusal = cluster.refusal_of(member); !refusal.empty()) {
     return Breakage{std::move(refusal), !host.refusal.empty()};
@@ -24,7 +24,7 @@ std::optional<Breakage> breakage_of(const Situation& cluster, const Member& memb
   // Machines fail to boot for many reasons, and taking a change back would replace those that did.
   if (member.spec.machine && !member.report) return std::nullopt;
   if (const auto& report = member.report) {
-    if (!report->fence.empty() || awaits_its_seed(member)) return std::nullopt;
+    if (!report->fence.empty() || awaits_first_start(member)) return std::nullopt;
     const api::Version found = api::parse_version(report->version);
     if (found.known() && found.minor != member.spec.settings.version.minor) {
       return Breakage{format("its image holds etcd {}, not {}", found.text(), member.spec.settings.version.text())};
@@ -35,7 +35,7 @@ std::optional<Breakage> breakage_of(const Situation& cluster, const Member& memb
     if (is_serving(member)) return std::nullopt;
     // A join also fails for want of its peers, which is no fault of the change. Those crashes are counted for a while.
     if (report->crashes >= kCrashesThatReject && !is_in(member, api::EtcdState::Learning)) {
-      return Breakage{report->complaint, is_blank(member)};
+      return Breakage{report->last_error, is_blank(member)};
     }
   }
   const Duration waited = cluster.now - std::max(member.spec.changed_at, down_since(member, member.spec.changed_at));
@@ -46,14 +46,14 @@ std::optional<Breakage> breakage_of(const Situation& cluster, const Member& memb
   }
   // A learner may be slow, and a member that waits for the others is not at fault.
   const bool is_its_turn = !is_blank(member) && !is_in(member, api::EtcdState::Learning) &&
-                           (cluster.witness() != nullptr || !is_in(member, api::EtcdState::WaitingForQuorum));
+                           (cluster.reference_member() != nullptr || !is_in(member, api::EtcdState::WaitingForQuorum));
   if (host.ready || host.busy || !is_its_turn || waited < limit) return std::nullopt;
   return Breakage{format("after {} it {}", format_duration(limit), condition_of(member)), true};
 }
 
 }  // namespace
 
-Decision reject_broken_change(const Situation& cluster) {
+Decision reject_broken_change(const PlanContext& cluster) {
   const auto& good = cluster.ledger.last_known_good;
   if (!good || cluster.hibernating() || !cluster.can_assign()) return Pass{};
   const bool agent_is_new = cluster.ledger.agent_image != good->agent_image;
@@ -77,7 +77,7 @@ Decision reject_broken_change(const Situation& cluster) {
     const std::optional<Breakage> breakage = breakage_of(cluster, member);
     if (!breakage) continue;
 
-    api::Rejection rejection{"", member.name, breakage->complaint, std::nullopt};
+    api::Rejection rejection{"", member.name, breakage->last_error, std::nullopt};
     if (breakage->may_pass) rejection.retry_at = cluster.now + kRetryAfter;
     api::Ledger ledger = cluster.ledger;
     api::Settings unpatched = member.spec.settings;
@@ -96,11 +96,11 @@ Decision reject_broken_change(const Situation& cluster) {
       rejection.change = ledger.agent_image;
       ledger.rejected_agent = rejection;
       ledger.agent_image = good->agent_image;
-      // Taking the spec's change back did not mend it.
+      // Taking the spec's change back did not repair it.
       if (ledger.rejected_change && ledger.rejected_change->member == member.name) ledger.rejected_change.reset();
     }
     return Step{Operation::Update,
-                format("taking back the {}, which broke {}: {}", blamed, member.name, breakage->complaint),
+                format("taking back the {}, which broke {}: {}", blamed, member.name, breakage->last_error),
                 {},
                 ledger,
                 Notice::Warning};

@@ -1,10 +1,10 @@
 #include <tuple>
 
 #include "api/names.h"
-#include "plan/machines.h"
-#include "plan/placement.h"
-#include "plan/places.h"
-#include "plan/rules.h"
+#include "plan/core/placement.h"
+#include "plan/hosts/machine_facts.h"
+#include "plan/hosts/node_facts.h"
+#include "plan/rules/rules.h"
 
 // Deciding which members there should be.
 namespace quorate::plan {
@@ -13,7 +13,7 @@ namespace {
 constexpr Duration kFirstBackoff = 10s;
 constexpr Duration kLongestBackoff = 10min;
 
-std::optional<Wait> backoff_after_failure(const Situation& cluster) {
+std::optional<Wait> backoff_after_failure(const PlanContext& cluster) {
   const std::optional<api::FailedJoin>& failure = cluster.ledger.failed_join;
   if (!failure || failure->generation != cluster.seen.metadata.generation) return std::nullopt;
   const Time retry_at = failure->at + std::min(kFirstBackoff * (1 << std::min(failure->count, 10)), kLongestBackoff);
@@ -25,19 +25,19 @@ std::optional<Wait> backoff_after_failure(const Situation& cluster) {
 
 }  // namespace
 
-Decision create_members(const Situation& cluster, int count, Operation type) {
+Decision create_members(const PlanContext& cluster, int count, Operation type) {
   if (count <= 0) return Pass{};
   if (auto wait = backoff_after_failure(cluster)) return *wait;
-  if (auto objection = objection_to_machines(cluster)) return Wait{type, objection->code, objection->message};
+  if (auto objection = objection_to_machines(cluster)) return Wait{type, objection->reason, objection->message};
   const std::vector<std::string> domains = choose_failure_domains(cluster, count);
-  const std::vector<const Place*> places = free_places(cluster);
+  const std::vector<const Node*> nodes = free_nodes(cluster);
   // A creation that timed out may yet land. Tried again under the same name, it cannot put two members on one node.
-  if (cluster.on_nodes()) count = places.empty() ? 0 : 1;
+  if (cluster.on_nodes()) count = nodes.empty() ? 0 : 1;
   Batch batch;
   for (int index = 0; index < count; ++index) {
     const int ordinal = cluster.next_ordinal() + index;
     const std::string name = api::member_name(cluster.seen.metadata.name, ordinal);
-    api::MemberSpec spec = cluster.new_member(ordinal, cluster.on_nodes() ? places.at(index) : nullptr);
+    api::MemberSpec spec = cluster.new_member(ordinal, cluster.on_nodes() ? nodes.at(index) : nullptr);
     if (spec.machine) spec.machine->failure_domain = domains.at(index);
     spec.avoid = places_to_avoid(cluster);
     batch.add(name, CreateMember{name, std::move(spec)});
@@ -45,7 +45,7 @@ Decision create_members(const Situation& cluster, int count, Operation type) {
   return batch.step(type, "creating the members", Notice::Event);
 }
 
-Decision add_members(const Situation& cluster, int count, Operation type) {
+Decision add_members(const PlanContext& cluster, int count, Operation type) {
   if (!cluster.can_assign() || (cluster.peer_tls.in_use() && cluster.peer_tls.issuer() == nullptr)) {
     return Wait{type, "CertificatesUnavailable",
                 "no CA that the members trust can sign for a new one: put the earlier peer CA back in its Secret "
@@ -55,13 +55,13 @@ Decision add_members(const Situation& cluster, int count, Operation type) {
 }
 
 // Except on nodes, all are made at once, so that their hosts start side by side. They join one at a time.
-Decision scale_up(const Situation& cluster) {
+Decision scale_up(const PlanContext& cluster) {
   const int missing = std::min(cluster.spec.replicas, most_voters_beside_source(cluster)) - cluster.staying();
-  if (missing <= 0 || !knows_all_places(cluster)) return Pass{};
+  if (missing <= 0 || !knows_all_nodes(cluster)) return Pass{};
   return add_members(cluster, missing, Operation::Scale);
 }
 
-Decision scale_down(const Situation& cluster) {
+Decision scale_down(const PlanContext& cluster) {
   if (cluster.staying() <= cluster.spec.replicas) return Pass{};
   const auto expendability = [&](const Member& member) {
     return std::tuple(!is_retired(member) && !is_temporary(member), is_displaced(cluster, member),
@@ -83,17 +83,17 @@ Decision scale_down(const Situation& cluster) {
                 Notice::Event);
 }
 
-std::optional<std::string> why_storage_is_too_small(const Situation& cluster) {
-  if (cluster.witness() == nullptr) return std::nullopt;
+std::optional<std::string> why_storage_is_too_small(const PlanContext& cluster) {
+  if (cluster.reference_member() == nullptr) return std::nullopt;
   const api::Quantity size = cluster.spec.hosts.pods.storage.size;
-  const int64_t needed = cluster.witness()->report->db_size * 2;
+  const int64_t needed = cluster.reference_member()->report->db_size * 2;
   const auto would_shrink = [&](const Member& member) { return size < member.host.volume.size; };
   if (size.bytes >= needed || cluster.first_member(would_shrink) == nullptr) return std::nullopt;
   return format("spec.hosts.pods.storage.size is {}, and the database needs {} with room to defragment: raise it",
                 api::format_quantity(size), api::approximate_size(needed));
 }
 
-Decision replace_volumes(const Situation& cluster) {
+Decision replace_volumes(const PlanContext& cluster) {
   if (!cluster.in_pods()) return Pass{};
   const Member* member = cluster.next_voter([&](const Member& it) { return cluster.needs_new_volume(it); });
   if (member == nullptr || cluster.first_member(is_retired) != nullptr || why_storage_is_too_small(cluster)) {

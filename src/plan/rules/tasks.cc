@@ -1,6 +1,6 @@
 #include "api/names.h"
-#include "plan/machines.h"
-#include "plan/rules.h"
+#include "plan/hosts/machine_facts.h"
+#include "plan/rules/rules.h"
 
 // The life of an EtcdTask. Its work leaves marks on members and keyrings, from which its end is read.
 namespace quorate::plan {
@@ -15,28 +15,28 @@ std::string member_named_by(const api::TaskSpec& task) {
   return task.defragment ? task.defragment->member : "";
 }
 
-bool rotates(const Situation& cluster, const api::RotateCaTask& task, api::Side side) {
+bool rotates(const PlanContext& cluster, const api::RotateCaTask& task, api::Side side) {
   return task.side.value_or(side) == side && cluster.spec.tls.of(side).mode == api::TlsMode::Managed &&
          !cluster.tls(side).has_source();
 }
 
-bool was_rotated_for(const Situation& cluster, const EtcdTask& task, api::Side side) {
+bool was_rotated_for(const PlanContext& cluster, const EtcdTask& task, api::Side side) {
   return std::ranges::count(cluster.seen.keyring(side).authorities, task.metadata.uid, &Authority::request) > 0;
 }
 
-bool all_run_as_wanted(const Situation& cluster) {
-  return cluster.witness() != nullptr && cluster.can_assign() &&
+bool all_run_as_wanted(const PlanContext& cluster) {
+  return cluster.reference_member() != nullptr && cluster.can_assign() &&
          std::ranges::all_of(cluster.members, [&](const Member& member) {
            return is_serving(member) && member.host.ready && member.report->running == cluster.config_for(member);
          });
 }
 
-bool clients_have_two_ways(const Situation& cluster) {
+bool clients_have_two_ways(const PlanContext& cluster) {
   const Tls& tls = cluster.client_tls;
   return cluster.ledger.clients_use_tls != tls.wanted() || (tls.in_use() && tls.usable() && tls.held());
 }
 
-std::optional<std::string> objection_to(const Situation& cluster, const api::TaskSpec& task) {
+std::optional<std::string> objection_to(const PlanContext& cluster, const api::TaskSpec& task) {
   if (cluster.hibernating()) return "the cluster is hibernated: scale it up, and make a new task";
   if (const std::string name = member_named_by(task); !name.empty() && cluster.named(name) == nullptr) {
     std::vector<std::string> names;
@@ -55,14 +55,14 @@ std::optional<std::string> objection_to(const Situation& cluster, const api::Tas
   return std::nullopt;
 }
 
-std::optional<Verdict> judge_replacement(const Situation& cluster, const std::string& member) {
+std::optional<Verdict> judge_replacement(const PlanContext& cluster, const std::string& member) {
   const auto is_settled = [&](const Member& it) { return !is_retired(it) && cluster.is_voter(it) && is_serving(it); };
   if (cluster.named(member) != nullptr || cluster.voters() < cluster.spec.replicas) return std::nullopt;
   if (!std::ranges::all_of(cluster.members, is_settled)) return std::nullopt;
   return Verdict{TaskState::Succeeded, member + " has been replaced"};
 }
 
-std::optional<Verdict> judge_restart(const Situation& cluster, const EtcdTask& task) {
+std::optional<Verdict> judge_restart(const PlanContext& cluster, const EtcdTask& task) {
   const Member* next = cluster.first_member([&](const Member& member) {
     return task.spec.restart->covers(member.name) && !(is_serving(member) && member.report->running &&
                                                        member.report->running->restart_request == task.metadata.uid);
@@ -71,7 +71,7 @@ std::optional<Verdict> judge_restart(const Situation& cluster, const EtcdTask& t
   return Verdict{TaskState::Succeeded, "etcd has been restarted, and serves"};
 }
 
-std::optional<Verdict> judge_defragmentation(const Situation& cluster, const EtcdTask& task) {
+std::optional<Verdict> judge_defragmentation(const PlanContext& cluster, const EtcdTask& task) {
   const Member* next = cluster.first_member([&](const Member& member) {
     return task.spec.defragment->covers(member.name) && !was_defragmented_for(member, task.metadata.uid);
   });
@@ -81,7 +81,7 @@ std::optional<Verdict> judge_defragmentation(const Situation& cluster, const Etc
                                            next->name, advice_on_room(cluster))};
 }
 
-std::optional<Verdict> judge_rotation(const Situation& cluster, const EtcdTask& task) {
+std::optional<Verdict> judge_rotation(const PlanContext& cluster, const EtcdTask& task) {
   if (!all_run_as_wanted(cluster)) return std::nullopt;
   bool held = false;
   for (const api::Side side : kSides) {
@@ -97,14 +97,14 @@ std::optional<Verdict> judge_rotation(const Situation& cluster, const EtcdTask& 
                       : "the CA has been rotated"};
 }
 
-std::optional<Verdict> judge_finish(const Situation& cluster) {
+std::optional<Verdict> judge_finish(const PlanContext& cluster) {
   const Tls& tls = cluster.client_tls;
   if (!all_run_as_wanted(cluster) || clients_have_two_ways(cluster)) return std::nullopt;
   if (tls.in_use() && tls.keyring().authorities.size() > 1) return std::nullopt;
   return Verdict{TaskState::Succeeded, "only the spec's scheme and CA are served"};
 }
 
-std::optional<Verdict> judge(const Situation& cluster, const EtcdTask& task) {
+std::optional<Verdict> judge(const PlanContext& cluster, const EtcdTask& task) {
   const api::TaskSpec& spec = task.spec;
   if (task.status.state == TaskState::Pending && spec.epoch != 0 && !spec.restore && !spec.recover_quorum) {
     if (!cluster.ledger.bootstrapped && !cluster.hibernating()) return std::nullopt;
@@ -139,7 +139,7 @@ std::optional<Verdict> judge(const Situation& cluster, const EtcdTask& task) {
 
 }  // namespace
 
-Decision advance_tasks(const Situation& cluster) {
+Decision advance_tasks(const PlanContext& cluster) {
   for (const EtcdTask& task : cluster.seen.tasks) {
     const std::string& name = task.metadata.name;
     if (task.status.finished()) {
@@ -161,7 +161,7 @@ Decision advance_tasks(const Situation& cluster) {
   return Pass{};
 }
 
-Decision rotate_on_request(const Situation& cluster) {
+Decision rotate_on_request(const PlanContext& cluster) {
   const EtcdTask* task = cluster.running_task(&api::TaskSpec::rotate_ca);
   if (task == nullptr) return Pass{};
   Batch batch;
@@ -176,10 +176,11 @@ Decision rotate_on_request(const Situation& cluster) {
 }
 
 // Clients cannot have moved before every member served the new way.
-Decision finish_client_tls(const Situation& cluster) {
+Decision finish_client_tls(const PlanContext& cluster) {
   if (cluster.running_task(&api::TaskSpec::finish_client_tls) == nullptr) return Pass{};
   if (!clients_have_two_ways(cluster) || !all_run_as_wanted(cluster)) return Pass{};
-  if (const auto& plane = cluster.seen.estate.control_plane; plane && !(plane->settled && is_handed_over(cluster))) {
+  if (const auto& plane = cluster.seen.capi_cluster.control_plane;
+      plane && !(plane->settled && is_handed_over(cluster))) {
     return Wait{Operation::Update, "WaitingForControlPlane",
                 format("the old client CA stays until {} has rolled", plane->name)};
   }

@@ -38,7 +38,7 @@ def flags_from(node, endpoints):
 
 def start_control_plane(flags):
     kubelab("control-plane", *flags)
-    run(ROOT / "tools/deploy-to-lab", timeout=400)
+    run(ROOT / "tools/lab/deploy-to-lab", timeout=400)
 
 
 def render(machine=TEMPORARY_MACHINE, **spec):

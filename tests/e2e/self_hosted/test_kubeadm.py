@@ -1,4 +1,4 @@
-"""Adopting the stacked etcd that real kubeadm makes, and giving it back. Run it with tools/with-bare-lab 5."""
+"""Adopting the stacked etcd that real kubeadm makes, and giving it back. Run it with tools/lab/with-bare-lab 5."""
 
 import shutil
 

@@ -1,4 +1,4 @@
-"""A control plane of one node, where each mistake takes the API server along. Run it with tools/with-bare-lab 1."""
+"""A control plane of one node, where each mistake takes the API server along. Run it with tools/lab/with-bare-lab 1."""
 
 import pytest
 from harness import eventually, kubectl, kubelab

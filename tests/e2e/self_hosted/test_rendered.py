@@ -1,4 +1,4 @@
-"""A control plane's life on Quorate, from before its first API server. Run it with tools/with-bare-lab 3."""
+"""A control plane's life on Quorate, from before its first API server. Run it with tools/lab/with-bare-lab 3."""
 
 import json
 import shutil

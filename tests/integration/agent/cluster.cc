@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "base/format.h"
-#include "etcd/version.h"
+#include "lib/base/format.h"
+#include "lib/etcd/version.h"
 #include "support/lab_programs.h"
 
 namespace quorate::test {
@@ -17,7 +17,7 @@ constexpr size_t kLogTail = 6000;
 std::string version_of(const std::string& etcd) {
   std::string banner;
   const auto process = must(Process::start({etcd, "--version"}, "/", [&](auto line) { banner += line; }));
-  eventually([&] { return process->ending() ? Status() : Error{"Timeout", "run " + etcd, "it does not end"}; });
+  eventually([&] { return process->ending() ? Status() : Error{Code::Timeout, "run " + etcd, "it does not end"}; });
   return etcd::version_in_banner(banner).value();
 }
 
@@ -77,7 +77,7 @@ Member& Cluster::found(int size, const api::EtcdConfig& config) {
     const Member& member = add(config);
     founders.push_back(member.assignment.etcd_name + "=" + member.peer_url());
   }
-  for (const Member& member : members) member.permit(Permit::Found, quorate::join(founders, ","));
+  for (const Member& member : members) member.authorization(Authorization::Found, quorate::join(founders, ","));
   for (const Member& member : members) member.await(EtcdState::Serving);
   return members.front();
 }
@@ -91,7 +91,7 @@ void Cluster::join(const Member& voter, const Member& learner) {
     const bool joins = peer.peer_url == learner.peer_url();
     entries.push_back((joins ? learner.assignment.etcd_name : peer.name) + "=" + peer.peer_url);
   }
-  learner.permit(Permit::Join, quorate::join(entries, ","));
+  learner.authorization(Authorization::Join, quorate::join(entries, ","));
   learner.await(EtcdState::Learning);
 }
 
@@ -106,10 +106,10 @@ void Cluster::make_leader(const Member& member) {
     const api::MemberId leader = member.report().leader;
     if (leader == id) return {};
     for (const Member& other : members) {
-      const auto report = other.link().latest();
-      if (report && report->id == leader) QUORATE_TRY(other.link().run(api::MoveLeader{id}));
+      const auto report = other.connection().latest();
+      if (report && report->id == leader) QUORATE_TRY(other.connection().run(api::MoveLeader{id}));
     }
-    return Error{"Timeout", "move leadership", "it has not moved"};
+    return Error{Code::Timeout, "move leadership", "it has not moved"};
   });
 }
 

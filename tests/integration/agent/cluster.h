@@ -11,7 +11,7 @@ namespace quorate::test {
 using api::DataState;
 using api::EtcdState;
 using api::Side;
-using Permit = api::StartPermit::Kind;
+using Authorization = api::StartAuthorization::Kind;
 
 struct Build {
   std::string etcd;

@@ -4,9 +4,9 @@ namespace quorate::test {
 namespace {
 
 namespace fs = std::filesystem;
-using ErrandState = api::ErrandReport::State;
+using JobState = api::JobReport::State;
 
-api::Errand salvage(const Member& member, const std::string& request) {
+api::Job salvage(const Member& member, const std::string& request) {
   return {.request = request,
           .salvages = true,
           .data_directory = "data-" + request,
@@ -16,56 +16,55 @@ api::Errand salvage(const Member& member, const std::string& request) {
 }
 
 void fence(const Member& member, const std::string& request) {
-  must(member.link().instruct(api::Fence{request, member.assignment.epoch}));
+  must(member.connection().instruct(api::Fence{request, member.assignment.epoch}));
   AWAIT(member, r.fence == request && !r.running);
 }
 
-api::ErrandReport run(const Member& member, const api::Errand& errand) {
-  must(member.link().instruct(api::StartErrand{errand}));
-  return *AWAIT(member, r.errand && r.errand->request == errand.request && r.errand->state != ErrandState::Running)
-              .errand;
+api::JobReport run(const Member& member, const api::Job& job) {
+  must(member.connection().instruct(api::StartJob{job}));
+  return *AWAIT(member, r.job && r.job->request == job.request && r.job->state != JobState::Running).job;
 }
 
 void begin_epoch(Member& member, const std::string& request) {
   ++member.assignment.epoch;
   member.assignment.data_directory = "data-" + request;
-  member.permit(Permit::Seed, "");
+  member.authorization(Authorization::Prepared, "");
   member.await(EtcdState::Serving);
 }
 
 TEST_F(Cluster, AFenceOutlastsTheAgentAndOnlyItsOwnRequestLiftsIt) {
   Member& member = found(1);
   member.put("key", "value");
-  EXPECT_EQ(code_of(member.link().instruct(api::StartErrand{salvage(member, "one")})), "AgentRefused");
+  EXPECT_EQ(code_of(member.connection().instruct(api::StartJob{salvage(member, "one")})), "AgentRefused");
   fence(member, "one");
   member.kill_agent();
   member.start_agent();
-  must(member.link().instruct(api::Unfence{"another"}));
+  must(member.connection().instruct(api::Unfence{"another"}));
   member.assign(true);
   EXPECT_EQ(member.report().starts, 0);
-  EXPECT_EQ(member.report().complaint, "it is fenced for a restore or a recovery");
+  EXPECT_EQ(member.report().last_error, "it is fenced for a restore or a recovery");
 
-  must(member.link().instruct(api::Unfence{"one"}));
+  must(member.connection().instruct(api::Unfence{"one"}));
   EXPECT_EQ(member.get("key"), "value");
-  must(member.link().instruct(api::Fence{"one", 1}));
+  must(member.connection().instruct(api::Fence{"one", 1}));
   EXPECT_EQ(member.report().fence, "") << "a call that arrived late fenced it again";
 }
 
-TEST_F(Cluster, ADroppedErrandLeavesOnlyWhatWasThere) {
+TEST_F(Cluster, ADroppedJobLeavesOnlyWhatWasThere) {
   Member& member = found(1);
   member.put("key", "value");
   fence(member, "one");
-  ASSERT_EQ(run(member, salvage(member, "one")).state, ErrandState::Succeeded);
-  must(member.link().instruct(api::DropErrand{"one"}));
+  ASSERT_EQ(run(member, salvage(member, "one")).state, JobState::Succeeded);
+  must(member.connection().instruct(api::DropJob{"one"}));
 
-  api::Assignment seeded = member.assignment;
-  seeded.data_directory = "data-one";
-  seeded.permit = {Permit::Seed, member.report().volume_id, "", "one"};
-  EXPECT_EQ(code_of(member.link().assign(seeded, true)), "AgentRefused");
+  api::Assignment restored = member.assignment;
+  restored.data_directory = "data-one";
+  restored.authorization = {Authorization::Prepared, member.report().volume_id, "", "one"};
+  EXPECT_EQ(code_of(member.connection().assign(restored, true)), "AgentRefused");
   std::set<std::string> entries;
   for (const auto& entry : fs::directory_iterator(member.volume())) entries.insert(entry.path().filename());
   EXPECT_EQ(entries, (std::set<std::string>{"data", "quorate.json"}));
-  must(member.link().instruct(api::Unfence{"one"}));
+  must(member.connection().instruct(api::Unfence{"one"}));
   EXPECT_EQ(member.get("key"), "value");
 }
 
@@ -76,15 +75,15 @@ TEST_P(EveryEtcd, ASurvivorBeginsANewEpochAloneAndKeepsTheDataOfTheLastOne) {
   members[1].kill_agent();
   members[2].kill_agent();
   fence(member, "one");
-  const api::ErrandReport outcome = run(member, salvage(member, "one"));
-  ASSERT_EQ(outcome.state, ErrandState::Succeeded) << outcome.message;
+  const api::JobReport outcome = run(member, salvage(member, "one"));
+  ASSERT_EQ(outcome.state, JobState::Succeeded) << outcome.message;
   EXPECT_EQ(outcome.revision, before.revision);
 
   member.kill_agent();
   member.start_agent();
-  EXPECT_EQ(member.report().errand, outcome);
+  EXPECT_EQ(member.report().job, outcome);
   begin_epoch(member, "one");
-  must(member.link().instruct(api::Fence{"late", 1}));
+  must(member.connection().instruct(api::Fence{"late", 1}));
   const api::Report after = member.report();
   EXPECT_EQ(member.get("key"), "value");
   EXPECT_EQ(after.fence, "");
@@ -94,7 +93,7 @@ TEST_P(EveryEtcd, ASurvivorBeginsANewEpochAloneAndKeepsTheDataOfTheLastOne) {
   EXPECT_TRUE(fs::exists(member.volume() + "/data/member/snap/db"));
 
   fence(member, "two");
-  ASSERT_EQ(run(member, salvage(member, "two")).state, ErrandState::Succeeded);
+  ASSERT_EQ(run(member, salvage(member, "two")).state, JobState::Succeeded);
   begin_epoch(member, "two");
   EXPECT_EQ(member.get("key"), "value");
   EXPECT_TRUE(fs::exists(member.volume() + "/data-one/member/snap/db"));

@@ -1,10 +1,10 @@
 #include <csignal>
 
 #include "api/version.h"
-#include "base/base64.h"
-#include "base/json.h"
-#include "etcd/users.h"
 #include "integration/agent/cluster.h"
+#include "lib/base/base64.h"
+#include "lib/base/json.h"
+#include "lib/etcd/users.h"
 #include "support/lab_programs.h"
 
 namespace quorate::test {
@@ -14,8 +14,8 @@ TEST_P(EveryEtcd, AFullDatabaseIsCompactedDefragmentedAndDisarmed) {
   Member& member = found(1, {.flags = {{"quota-backend-bytes", "2000000"}}, .client_plain = true});
   const etcd::Client client(member.plain());
   eventually([&]() -> Status {
-    if (client.put("key", std::string(200'000, 'x'), kPatience).failed_with("NoSpace")) return {};
-    return Error{"Timeout", "fill the database", "it has room"};
+    if (client.put("key", std::string(200'000, 'x'), kPatience).failed_with(Code::NoSpace)) return {};
+    return Error{Code::Timeout, "fill the database", "it has room"};
   });
   const api::Report full = AWAIT(member, !r.alarms.empty());
   EXPECT_EQ(full.alarms, (std::vector<api::Alarm>{{full.id, api::Alarm::Kind::NoSpace}}));
@@ -104,7 +104,7 @@ TEST_P(EveryEtcd, ACancelThatFindsNoQuorumFails) {
   const std::string series = AWAIT(leader, !r.cluster_version.empty()).cluster_version;
   must(leader.run(api::EnableDowngrade{"3." + std::to_string(std::stoi(series.substr(2)) - 1)}));
   members.back().signal_etcd(SIGSTOP);
-  EXPECT_FALSE(leader.link().run(api::CancelDowngrade{}).ok());
+  EXPECT_FALSE(leader.connection().run(api::CancelDowngrade{}).ok());
   members.back().signal_etcd(SIGCONT);
   must(leader.run(api::CancelDowngrade{}));
   EXPECT_EQ(leader.await(EtcdState::Serving).downgrade_enabled, false);
@@ -135,11 +135,11 @@ TEST_F(Cluster, EachEtcdSaysSoWhenItsDataIsOfTheNextMinorVersion) {
       member.start_agent();
     };
     move_to(kEachMinor.at(index));
-    member.permit(Permit::Found, member.assignment.etcd_name + "=" + member.peer_url());
+    member.authorization(Authorization::Found, member.assignment.etcd_name + "=" + member.peer_url());
     AWAIT(member, !r.cluster_version.empty() && (r.version < "3.6" || !r.storage_version.empty()));
     move_to(kEachMinor.at(index - 1));
-    const std::string complaint = member.await(EtcdState::Crashing).complaint;
-    EXPECT_TRUE(api::complains_of_newer_data(complaint)) << complaint;
+    const std::string last_error = member.await(EtcdState::Crashing).last_error;
+    EXPECT_TRUE(api::tells_of_newer_data(last_error)) << last_error;
     member.stop_agent();
   }
 }

@@ -4,12 +4,12 @@
 #include <filesystem>
 #include <thread>
 
+#include "agent/protocol/protocol.h"
 #include "agent/record.h"
 #include "api/names.h"
-#include "base/format.h"
-#include "control/protocol.h"
-#include "net/http_client.h"
-#include "pki/digest.h"
+#include "lib/base/format.h"
+#include "lib/net/http_client.h"
+#include "lib/pki/digest.h"
 
 namespace quorate::test {
 namespace {
@@ -39,8 +39,8 @@ Member::Member(const std::string& name, const std::string& address, std::string 
   must(write_file_durably(folder_.path() + "/control/token", token_));
   must(write_file_durably(folder_.path() + "/control/ca.crt", authorities.control.certificate));
   const pki::KeyPair caller = make_caller(authorities.control);
-  link_ = std::make_unique<control::Link>(
-      control::Target{address, kControlPort, token_, caller.certificate, caller.key}, [] {});
+  connection_ = std::make_unique<protocol::AgentConnection>(
+      protocol::Target{address, kControlPort, token_, caller.certificate, caller.key}, [] {});
   start_agent();
 }
 
@@ -54,20 +54,20 @@ void Member::start_agent() {
   eventually([&] {
     if (agent_->ending()) throw std::runtime_error("the agent ended: " + log());
     // As the operator does before it acts: a new process turns down calls that rest on a look at the last one.
-    return Status(link_->refresh());
+    return Status(connection_->refresh());
   });
 }
 
 std::string Member::stop_agent() {
   agent_->terminate();
-  eventually([&] { return agent_->ending() ? Status() : Error{"Timeout", "stop the agent", "it runs"}; });
-  await_failure(*link_, "AgentUnreachable");
+  eventually([&] { return agent_->ending() ? Status() : Error{Code::Timeout, "stop the agent", "it runs"}; });
+  await_failure(*connection_, Code::AgentUnreachable);
   return *agent_->ending();
 }
 
 void Member::kill_agent() {
   agent_->kill();
-  await_failure(*link_, "AgentUnreachable");
+  await_failure(*connection_, Code::AgentUnreachable);
 }
 
 void Member::signal_agent(int signal) const { kill(agent_->id(), signal); }
@@ -83,32 +83,32 @@ void Member::signal_etcd(int signal) const {
 }
 
 api::Report Member::await(api::EtcdState state) const {
-  return await_report(*link_, format("await state {} of {}", static_cast<int>(state), assignment.etcd_name),
+  return await_report(*connection_, format("await state {} of {}", static_cast<int>(state), assignment.etcd_name),
                       [&](const api::Report& report) { return report.state == state; });
 }
 
-void Member::permit(api::StartPermit::Kind kind, const std::string& initial_cluster) const {
-  api::Assignment permitted = assignment;
-  permitted.permit = {kind, report().volume_id, initial_cluster, "first-epoch"};
-  must(link_->assign(permitted, false));
+void Member::authorization(api::StartAuthorization::Kind kind, const std::string& initial_cluster) const {
+  api::Assignment authorized = assignment;
+  authorized.authorization = {kind, report().volume_id, initial_cluster, "first-epoch"};
+  must(connection_->assign(authorized, false));
 }
 
 void Member::certify(api::Side side, const std::string& common_name) const {
   const pki::KeyPair& ca = side == api::Side::Client ? authorities_.client : authorities_.peer;
-  const std::string request = must(link_->signing_request(side));
+  const std::string request = must(connection_->signing_request(side));
   pki::Profile profile{common_name, {assignment.address}, true, true, wall_clock() - 1h, wall_clock() + 10h};
   api::Certificates certificates{side, "authority", common_name, must(pki::sign(ca, request, profile))};
   profile.names.clear();
   profile.server = false;
   if (side == api::Side::Peer) certificates.calling_pem = must(pki::sign(ca, request, profile));
-  must(link_->install(certificates));
+  must(connection_->install(certificates));
 }
 
 Status Member::run(const api::Command& command) const {
   Status outcome;
   eventually([&] {
-    outcome = link_->run(command);
-    return outcome.failed_with("EtcdNotReady") ? outcome : Status();
+    outcome = connection_->run(command);
+    return outcome.failed_with(Code::EtcdNotReady) ? outcome : Status();
   });
   return outcome;
 }
@@ -117,7 +117,7 @@ std::string Member::peer_url() const {
   return (assignment.config.peer_tls ? "https://" : "http://") + api::host_and_port(assignment.address, kPeerPort);
 }
 
-etcd::Endpoint Member::plain() const { return {.target = control::grpc_target(assignment.address, kClientPort)}; }
+etcd::Endpoint Member::plain() const { return {.target = protocol::grpc_target(assignment.address, kClientPort)}; }
 
 etcd::Endpoint Member::tls() const {
   return {plain().target, authorities_.client.certificate, authorities_.user.certificate, authorities_.user.key};
@@ -144,7 +144,7 @@ void Member::etcdctl(std::vector<std::string> words) const {
                                "--command-timeout=60s", "--dial-timeout=60s"});
   std::string output;
   const auto tool = must(Process::start(words, "/", [&](std::string_view line) { output += line; }));
-  eventually([&] { return tool->ending() ? Status() : Error{"Timeout", "run etcdctl", "it still runs"}; });
+  eventually([&] { return tool->ending() ? Status() : Error{Code::Timeout, "run etcdctl", "it still runs"}; });
   if (tool->ending() != "exited with status 0") throw std::runtime_error(output);
 }
 

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "base/process.h"
-#include "etcd/client.h"
+#include "lib/base/process.h"
+#include "lib/etcd/client.h"
 #include "support/control.h"
 
 namespace quorate::test {
@@ -35,12 +35,12 @@ class Member {
   void signal_agent(int signal) const;
   void signal_etcd(int signal) const;
 
-  [[nodiscard]] control::Link& link() const { return *link_; }
-  [[nodiscard]] api::Report report() const { return must(link_->refresh()); }
+  [[nodiscard]] protocol::AgentConnection& connection() const { return *connection_; }
+  [[nodiscard]] api::Report report() const { return must(connection_->refresh()); }
   api::Report await(api::EtcdState state) const;
-  void assign(bool restart = false) const { must(link_->assign(assignment, restart)); }
-  // Holds the permit only for this one call.
-  void permit(api::StartPermit::Kind kind, const std::string& initial_cluster) const;
+  void assign(bool restart = false) const { must(connection_->assign(assignment, restart)); }
+  // Holds the start authorization only for this one call.
+  void authorization(api::StartAuthorization::Kind kind, const std::string& initial_cluster) const;
   // Signs the agent's own request, as for Managed TLS.
   void certify(api::Side side, const std::string& common_name = "member") const;
   // Repeats the command while etcd asks for patience.
@@ -72,11 +72,12 @@ class Member {
   mutable std::mutex log_mutex_;
   std::string log_;
   std::unique_ptr<Process> agent_;
-  std::unique_ptr<control::Link> link_;
+  std::unique_ptr<protocol::AgentConnection> connection_;
 };
 
 }  // namespace quorate::test
 
 // The member's first report `r` for which the condition holds.
-#define AWAIT(member, ...) \
-  quorate::test::await_report((member).link(), #__VA_ARGS__, [&](const quorate::api::Report& r) { return __VA_ARGS__; })
+#define AWAIT(member, ...)                                         \
+  quorate::test::await_report((member).connection(), #__VA_ARGS__, \
+                              [&](const quorate::api::Report& r) { return __VA_ARGS__; })

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "base/format.h"
 #include "integration/agent/cluster.h"
+#include "lib/base/format.h"
 
 namespace quorate::test {
 namespace {
@@ -15,10 +15,10 @@ TEST_F(Cluster, AMemberServesAtAnIpv6Address) {
   member.assignment.config = kMutualTls;
   member.certify(api::Side::Client);
   member.certify(api::Side::Peer);
-  member.permit(api::StartPermit::Kind::Found, "demo-0=" + member.peer_url());
+  member.authorization(api::StartAuthorization::Kind::Found, "demo-0=" + member.peer_url());
   EXPECT_TRUE(member.await(EtcdState::Serving).membership.at(0).peer_url.starts_with("https://[::1]:"));
   member.put("key", "value");
-  eventually([&] { return member.probe("/readyz") == 200 ? Status() : Error{"Timeout", "probe", "not ready"}; });
+  eventually([&] { return member.probe("/readyz") == 200 ? Status() : Error{Code::Timeout, "probe", "not ready"}; });
 }
 
 TEST_P(EveryEtcd, FoundersAgreeAndStayAliveWithoutQuorum) {
@@ -28,9 +28,9 @@ TEST_P(EveryEtcd, FoundersAgreeAndStayAliveWithoutQuorum) {
   EXPECT_GT(report.db_size, 0);
   for (const Member& member : members) {
     EXPECT_EQ(AWAIT(member, r.membership == report.membership).cluster_id, report.cluster_id);
-    EXPECT_EQ(member.report().starts, 1) << member.report().complaint;
+    EXPECT_EQ(member.report().starts, 1) << member.report().last_error;
   }
-  eventually([&] { return first.probe("/readyz") == 200 ? Status() : Error{"Timeout", "probe", "not ready"}; });
+  eventually([&] { return first.probe("/readyz") == 200 ? Status() : Error{Code::Timeout, "probe", "not ready"}; });
   first.put("key", "value");
 
   members[1].kill_agent();
@@ -38,7 +38,7 @@ TEST_P(EveryEtcd, FoundersAgreeAndStayAliveWithoutQuorum) {
   EXPECT_TRUE(first.await(EtcdState::WaitingForQuorum).membership.empty());
   EXPECT_EQ(first.probe("/livez"), 200);
   EXPECT_EQ(first.probe("/readyz"), 503);
-  EXPECT_EQ(code_of(first.link().run(api::RemoveMember{report.id})), "EtcdNotReady");
+  EXPECT_EQ(code_of(first.connection().run(api::RemoveMember{report.id})), "EtcdNotReady");
 
   // Started without quorum, etcd answers no call at all.
   first.stop_agent();
@@ -62,14 +62,14 @@ TEST_P(EveryEtcd, ALearnerJoinsIsPromotedAndLeaves) {
   const api::Peer learner = *std::ranges::find_if(added.membership, &api::Peer::learner);
   const std::string elsewhere = "https://" + second.assignment.address + ":1";
   EXPECT_EQ(learner.name, "");
-  EXPECT_EQ(code_of(first.link().run(api::PromoteLearner{learner.id})), "EtcdNotReady");
+  EXPECT_EQ(code_of(first.connection().run(api::PromoteLearner{learner.id})), "EtcdNotReady");
   EXPECT_EQ(code_of(first.run(api::UpdatePeerUrl{learner.id, elsewhere})), "AgentRefused");
   EXPECT_EQ(code_of(first.run(api::AddLearner{elsewhere})), "EtcdError");
 
   join(first, second);
   EXPECT_EQ(second.report().id, learner.id);
   EXPECT_EQ(second.probe("/readyz"), 503);
-  EXPECT_EQ(code_of(second.link().run(api::PromoteLearner{learner.id})), "EtcdNotReady");
+  EXPECT_EQ(code_of(second.connection().run(api::PromoteLearner{learner.id})), "EtcdNotReady");
   promote(first, second);
   EXPECT_EQ(code_of(first.run(api::PromoteLearner{learner.id})), "ok");
   EXPECT_EQ(second.get("key"), "value");
@@ -85,7 +85,7 @@ TEST_P(EveryEtcd, ALearnerJoinsIsPromotedAndLeaves) {
   EXPECT_EQ(code_of(first.run(api::RemoveMember{leaver})), "ok");
   EXPECT_EQ(code_of(first.run(api::PromoteLearner{leaver})), "EtcdError");
   AWAIT(first, all_named(r, 2));
-  AWAIT(third, r.state == EtcdState::Crashing && r.complaint.ends_with("permanently removed from the cluster"));
+  AWAIT(third, r.state == EtcdState::Crashing && r.last_error.ends_with("permanently removed from the cluster"));
 }
 
 TEST_P(EveryEtcd, AMemberThatLostItsVolumeIsReplacedAtTheSameAddress) {
@@ -131,7 +131,7 @@ TEST_F(Cluster, AMemberCarriesItsDataThroughEveryUpgrade) {
     member.stop_agent();
     member.executable = next.etcd;
     member.start_agent();
-    member.permit(Permit::Found, "demo-0=" + member.peer_url());
+    member.authorization(Authorization::Found, "demo-0=" + member.peer_url());
     AWAIT(member, r.version == next.version && next.version.starts_with(r.cluster_version + "."));
     member.put(next.version, "written");
   }
@@ -163,7 +163,7 @@ TEST_F(Cluster, AnotherMinorVersionLeavesNoOlderEntryToReplay) {
     move_to(add(), oldest);
     founders.push_back(members.back().assignment.etcd_name + "=" + members.back().peer_url());
   }
-  for (const Member& member : members) member.permit(Permit::Found, quorate::join(founders, ","));
+  for (const Member& member : members) member.authorization(Authorization::Found, quorate::join(founders, ","));
   for (const Member& member : members) EXPECT_EQ(member.await(EtcdState::Serving).starts, 1);
 
   // The snapshot does not keep an upgrade from being taken back.

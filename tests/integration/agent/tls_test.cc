@@ -1,7 +1,7 @@
 #include <openssl/ssl.h>
 
-#include "base/format.h"
 #include "integration/agent/cluster.h"
+#include "lib/base/format.h"
 
 namespace quorate::test {
 namespace {
@@ -39,7 +39,7 @@ TEST_P(EveryEtcd, ClientsAreServedUnderExactlyTheAssignedSchemes) {
   config.client_tls = true;
   member.assign(true);
   EXPECT_EQ(member.report().running, kPlain);
-  EXPECT_EQ(member.report().complaint, "the client certificate is missing");
+  EXPECT_EQ(member.report().last_error, "the client certificate is missing");
   member.certify(Side::Client);
   AWAIT(member, r.running == config && r.state == EtcdState::Serving);
   expect_served(member.plain());
@@ -98,12 +98,12 @@ TEST_P(EveryEtcd, ProvidedCertificatesNeedNotNameTheCallersAddress) {
     for (const auto& [side, ca] :
          {std::pair(Side::Client, authorities.client), std::pair(Side::Peer, authorities.peer)}) {
       const pki::KeyPair pair = must(pki::issue(ca, profile));
-      EXPECT_EQ(code_of(member->link().install({.side = side, .serving_pem = pair.certificate})), "AgentRefused");
-      must(member->link().install({.side = side, .serving_pem = pair.certificate, .key_pem = pair.key}));
+      EXPECT_EQ(code_of(member->connection().install({.side = side, .serving_pem = pair.certificate})), "AgentRefused");
+      must(member->connection().install({.side = side, .serving_pem = pair.certificate, .key_pem = pair.key}));
     }
     founders.push_back(member->assignment.etcd_name + "=" + member->peer_url());
   }
-  for (const Member& member : members) member.permit(Permit::Found, quorate::join(founders, ","));
+  for (const Member& member : members) member.authorization(Authorization::Found, quorate::join(founders, ","));
   members[0].put("key", "value");
   EXPECT_EQ(members[1].get("key"), "value");
 }

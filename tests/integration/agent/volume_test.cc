@@ -9,7 +9,7 @@ namespace fs = std::filesystem;
 
 bool mentions(const std::string& text, const char* part) { return text.find(part) != std::string::npos; }
 
-TEST_F(Cluster, ABlankVolumeNeverStartsEtcdWithoutItsOwnPermit) {
+TEST_F(Cluster, ABlankVolumeNeverStartsEtcdWithoutItsOwnAuthorization) {
   Member& member = add();
   const api::Report first = member.report();
   EXPECT_EQ(first.version, build().version);
@@ -17,9 +17,9 @@ TEST_F(Cluster, ABlankVolumeNeverStartsEtcdWithoutItsOwnPermit) {
 
   member.assign(true);
   api::Assignment misdirected = member.assignment;
-  misdirected.permit = {Permit::Found, "another-volume", "demo-0=" + member.peer_url(), "token"};
-  EXPECT_EQ(code_of(member.link().assign(misdirected, true)), "AgentRefused");
-  EXPECT_EQ(code_of(member.link().run(api::Compact{1})), "EtcdNotReady");
+  misdirected.authorization = {Authorization::Found, "another-volume", "demo-0=" + member.peer_url(), "token"};
+  EXPECT_EQ(code_of(member.connection().assign(misdirected, true)), "AgentRefused");
+  EXPECT_EQ(code_of(member.connection().run(api::Compact{1})), "EtcdNotReady");
   EXPECT_EQ(member.report().starts, 0);
 
   member.kill_agent();
@@ -30,7 +30,7 @@ TEST_F(Cluster, ABlankVolumeNeverStartsEtcdWithoutItsOwnPermit) {
   EXPECT_EQ(later.data, DataState::Blank);
   EXPECT_EQ(later.state, EtcdState::Stopped);
   EXPECT_EQ(later.starts, 0);
-  EXPECT_EQ(later.complaint, "the volume is blank, and there is no permit");
+  EXPECT_EQ(later.last_error, "the volume is blank, and there is no permit");
   EXPECT_EQ(member.probe("/livez"), 200);
   EXPECT_EQ(member.probe("/readyz"), 503);
 }
@@ -42,9 +42,9 @@ TEST_F(Cluster, AnotherMembersVolumeIsLeftUntouched) {
   member.assignment.etcd_name = "stranger";
   member.start_agent();
   EXPECT_EQ(member.report().data, DataState::Foreign);
-  EXPECT_EQ(member.report().complaint, "the volume belongs to member demo-0 of test/demo");
-  EXPECT_EQ(code_of(member.link().assign(member.assignment, true)), "AgentRefused");
-  EXPECT_EQ(code_of(member.link().signing_request(Side::Peer)), "AgentRefused");
+  EXPECT_EQ(member.report().last_error, "the volume belongs to member demo-0 of test/demo");
+  EXPECT_EQ(code_of(member.connection().assign(member.assignment, true)), "AgentRefused");
+  EXPECT_EQ(code_of(member.connection().signing_request(Side::Peer)), "AgentRefused");
   EXPECT_EQ(must(read_file(member.volume() + "/quorate.json")), record);
 }
 
@@ -53,7 +53,7 @@ TEST_F(Cluster, AnImageWithoutEtcdIsReported) {
   member.stop_agent();
   member.executable = "no-such-etcd";
   member.start_agent();
-  EXPECT_EQ(member.report().complaint,
+  EXPECT_EQ(member.report().last_error,
             "find no-such-etcd: there is no such program on PATH, in /usr/local/bin or in /usr/bin");
 }
 
@@ -65,22 +65,23 @@ TEST_F(Cluster, ALostLogStopsEtcdForGood) {
 
   member.kill_agent();
   member.start_agent();
-  member.permit(Permit::Found, "demo-0=" + member.peer_url());
+  member.authorization(Authorization::Found, "demo-0=" + member.peer_url());
   const api::Report report = member.report();
   EXPECT_EQ(report.data, DataState::Lost);
   EXPECT_NE(report.id, api::MemberId::None);
-  EXPECT_EQ(report.permit, std::nullopt);
+  EXPECT_EQ(report.authorization, std::nullopt);
   EXPECT_EQ(report.starts, 0);
 }
 
-TEST_F(Cluster, AWipedVolumeRefusesThePermitThatItOnceUsed) {
+TEST_F(Cluster, AWipedVolumeRefusesTheAuthorizationThatItOnceUsed) {
   Member& member = found(1);
-  member.assignment.permit = {Permit::Found, member.report().volume_id, "demo-0=" + member.peer_url(), "token"};
+  member.assignment.authorization = {Authorization::Found, member.report().volume_id, "demo-0=" + member.peer_url(),
+                                     "token"};
   member.stop_agent();
   fs::remove_all(member.volume());
   fs::create_directory(member.volume());
   member.start_agent();
-  EXPECT_EQ(code_of(member.link().assign(member.assignment, true)), "AgentRefused");
+  EXPECT_EQ(code_of(member.connection().assign(member.assignment, true)), "AgentRefused");
   EXPECT_EQ(member.report().data, DataState::Blank);
   EXPECT_EQ(member.report().starts, 0);
 }
@@ -89,14 +90,14 @@ TEST_P(EveryEtcd, AMemberReturnsByItselfAfterEtcdOrItsAgentEnds) {
   Member& member = found(1, kMutualTls);
   const api::Report first = member.report();
   EXPECT_EQ(first.data, DataState::Present);
-  EXPECT_EQ(first.permit, std::nullopt);
+  EXPECT_EQ(first.authorization, std::nullopt);
   EXPECT_EQ(first.starts, 1);
   member.put("key", "value");
 
   member.signal_etcd(SIGKILL);
   const api::Report crashed = AWAIT(member, r.starts == 2 && r.state == EtcdState::Serving);
   EXPECT_EQ(crashed.crashes, 1);
-  EXPECT_EQ(crashed.complaint, "etcd was killed by signal 9");
+  EXPECT_EQ(crashed.last_error, "etcd was killed by signal 9");
 
   EXPECT_EQ(member.stop_agent(), "exited with status 0");
   member.start_agent();
@@ -113,12 +114,12 @@ TEST_P(EveryEtcd, AnAssignmentThatWasOvertakenRestartsNothing) {
   api::Assignment late = member.assignment;
   late.config.restart_request = "late";
   member.assignment.config.restart_request = "newer";
-  must(member.link().assign(member.assignment, true, first));
+  must(member.connection().assign(member.assignment, true, first));
   const int starts = AWAIT(member, r.state == EtcdState::Serving && r.running == r.assigned).starts;
 
-  EXPECT_EQ(code_of(member.link().assign(late, true, first)), "AgentRefused");
-  must(member.link().assign(member.assignment, true, first));
-  EXPECT_EQ(member.link().refresh()->starts, starts);
+  EXPECT_EQ(code_of(member.connection().assign(late, true, first)), "AgentRefused");
+  must(member.connection().assign(member.assignment, true, first));
+  EXPECT_EQ(member.connection().refresh()->starts, starts);
 }
 
 TEST_P(EveryEtcd, ABadFlagIsQuotedAndACorrectionStartsAtOnce) {
@@ -134,7 +135,7 @@ TEST_P(EveryEtcd, ABadFlagIsQuotedAndACorrectionStartsAtOnce) {
     member.assign(true);
     const api::Report report = AWAIT(member, r.crashes >= 2);
     EXPECT_EQ(report.state, EtcdState::Crashing);
-    EXPECT_PRED2(mentions, report.complaint, words);
+    EXPECT_PRED2(mentions, report.last_error, words);
     EXPECT_EQ(member.probe("/livez"), 200);
   }
   // In the spelling of 3.6.
@@ -142,10 +143,10 @@ TEST_P(EveryEtcd, ABadFlagIsQuotedAndACorrectionStartsAtOnce) {
   member.assign();
   const api::Report report = member.await(EtcdState::Serving);
   EXPECT_EQ(report.crashes, 0);
-  EXPECT_EQ(report.complaint, "");
+  EXPECT_EQ(report.last_error, "");
 }
 
-TEST_P(EveryEtcd, CorruptDataIsACrashLoopWithEtcdsComplaint) {
+TEST_P(EveryEtcd, CorruptDataIsACrashLoopWithEtcdsError) {
   Member& member = found(1);
   for (const char* file : {"/data/member/wal/0000000000000000-0000000000000000.wal", "/data/member/snap/db"}) {
     member.stop_agent();
@@ -154,14 +155,14 @@ TEST_P(EveryEtcd, CorruptDataIsACrashLoopWithEtcdsComplaint) {
     const api::Report report = AWAIT(member, r.crashes >= 2);
     EXPECT_EQ(report.state, EtcdState::Crashing);
     EXPECT_EQ(report.data, DataState::Present);
-    EXPECT_FALSE(report.complaint.starts_with("etcd exited")) << file;
+    EXPECT_FALSE(report.last_error.starts_with("etcd exited")) << file;
   }
 }
 
 TEST_F(Cluster, ASilentAgentsLastReportIsNotBelieved) {
   Member& member = found(1);
   member.signal_agent(SIGSTOP);
-  await_failure(member.link(), "AgentUnreachable");
+  await_failure(member.connection(), Code::AgentUnreachable);
   member.signal_agent(SIGCONT);
   EXPECT_EQ(member.await(EtcdState::Serving).starts, 1);
 }

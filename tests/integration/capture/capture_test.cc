@@ -3,13 +3,13 @@
 #include <csignal>
 #include <fstream>
 
-#include "backup/envelope.h"
-#include "backup/heartbeat.h"
-#include "base/format.h"
-#include "etcd/watch.h"
+#include "backup/format/envelope.h"
+#include "backup/format/heartbeat.h"
+#include "backup/restore/restore.h"
 #include "integration/capture/member.h"
-#include "pki/digest.h"
-#include "restore/restore.h"
+#include "lib/base/format.h"
+#include "lib/etcd/watch.h"
+#include "lib/pki/digest.h"
 
 namespace quorate::test {
 namespace {
@@ -309,7 +309,7 @@ TEST_F(Capture, ADeadStoreIsADeltaProblemAloneAndLosesNeitherChangesNorTheirTime
   Member& member = found_and_capture();
   set_store_alive(false);
   const int64_t revision = write(member, 12, kMebibyte);
-  const api::CaptureReport report = AWAIT(member, r.delta_problem && r.delta_problem->code == "StoreError");
+  const api::CaptureReport report = AWAIT(member, r.delta_problem && r.delta_problem->code == Code::StoreError);
   EXPECT_FALSE(report.full_problem);
   // A new order shows that it has looked at etcd again.
   reorder();
@@ -328,7 +328,7 @@ TEST_F(Capture, AFailingFullIsNoDeltaProblem) {
   member.limit_file_size(50'000);
   order.snapshot_request = "now";
   reorder();
-  EXPECT_EQ(AWAIT(member, r.full_problem.has_value()).full_problem.value().code, "StoreFull");
+  EXPECT_EQ(AWAIT(member, r.full_problem.has_value()).full_problem.value().code, Code::StoreFull);
   EXPECT_FALSE(await_stored(member, write(member, 2)).delta_problem);
   member.limit_file_size(RLIM_INFINITY);
   AWAIT(member, r.answered_request == "now" && !r.full_problem);
@@ -337,17 +337,17 @@ TEST_F(Capture, AFailingFullIsNoDeltaProblem) {
 TEST_F(Capture, ABadOrderIsBothProblemsUntilItIsMendedWithNoRestart) {
   Member& member = found();
   member.start_capture();
-  const auto expect_both = [&](const std::string& code) {
+  const auto expect_both = [&](Code code) {
     reorder();
     AWAIT(member, r.full_problem && r.full_problem->code == code && r.delta_problem == r.full_problem);
   };
   const std::string url = std::exchange(order.store.url, "ftp://store");
-  expect_both("InvalidStore");
+  expect_both(Code::InvalidStore);
   order.store = {.url = url, .keys = {{"key", "short"}}};
-  expect_both("InvalidKey");
+  expect_both(Code::InvalidKey);
   order.store.keys.clear();
   const std::string schedule = std::exchange(order.full_schedule, "often");
-  expect_both("InvalidSchedule");
+  expect_both(Code::InvalidSchedule);
   order.full_schedule = schedule;
   reorder();
   AWAIT(member, r.last_full && !r.full_problem && !r.delta_problem);

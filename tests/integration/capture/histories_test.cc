@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "base/format.h"
 #include "integration/capture/member.h"
+#include "lib/base/format.h"
 
 // Which history a capturer writes to, and whose the store is.
 namespace quorate::test {
@@ -18,7 +18,7 @@ TEST_F(Capture, TheStoreOfANamesakeIsRefusedUntilThatHasStoppedAndItsHistoryIsAb
   second.give(order);
   second.start_capture();
   const api::CaptureReport report = AWAIT(second, r.full_problem.has_value());
-  EXPECT_EQ(report.full_problem.value().code, "StoreInUse");
+  EXPECT_EQ(report.full_problem.value().code, Code::StoreInUse);
   EXPECT_EQ(report.delta_problem, report.full_problem);
   EXPECT_EQ(catalog().histories.size(), 1);
 
@@ -30,7 +30,7 @@ TEST_F(Capture, TheStoreOfANamesakeIsRefusedUntilThatHasStoppedAndItsHistoryIsAb
   AWAIT(second, r.last_full && !r.full_problem);
   EXPECT_EQ(history().sequence, 2);
   first.start_capture();
-  AWAIT(first, r.delta_problem && r.delta_problem->code == "StoreInUse");
+  AWAIT(first, r.delta_problem && r.delta_problem->code == Code::StoreInUse);
 }
 
 TEST_F(Capture, AStoreStaysItsOwnersUntilItIsTakenOverAndItsHistoryNeverExpires) {

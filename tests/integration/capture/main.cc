@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "capture/capture.h"
+#include "backup/capture/capture.h"
 #include "integration/capture/member.h"
 
 // The tests' capturers are further processes of this executable.

@@ -6,8 +6,8 @@
 #include <random>
 
 #include "api/backup_codec.h"
-#include "base/format.h"
-#include "etcd/watch.h"
+#include "lib/base/format.h"
+#include "lib/etcd/watch.h"
 #include "support/lab_programs.h"
 
 namespace quorate::test {
@@ -22,7 +22,7 @@ std::string new_peer_url() {
 }
 
 std::string await_ending(Process& process) {
-  eventually([&] { return process.ending() ? Status() : Error{"Timeout", "await a process", "it does not end"}; });
+  eventually([&] { return process.ending() ? Status() : Error{Code::Timeout, "await a process", "it does not end"}; });
   return process.ending().value();
 }
 
@@ -113,7 +113,7 @@ api::CaptureReport Member::await(const std::string& what,
     const auto text = read_file(folder() + "/report");
     QUORATE_TRY(text);
     report = must(api::decode<api::CaptureReport>(*text));
-    return holds(report) ? Status() : Error{"Timeout", "await " + what, *text};
+    return holds(report) ? Status() : Error{Code::Timeout, "await " + what, *text};
   });
   return report;
 }
@@ -212,7 +212,7 @@ void Capture::expect_whole_chain(const Member& member) const {
   eventually([&]() -> Status {
     while (must(watch.read(20ms, [&](int64_t number, auto events) { truth[number] = describe(events); }))) {
     }
-    return truth.contains(end.revision) ? Status() : Error{"Timeout", "watch", "it is behind"};
+    return truth.contains(end.revision) ? Status() : Error{Code::Timeout, "watch", "it is behind"};
   });
   for (const backup::Delta& delta : read_deltas()) {
     for (const backup::Revision& revision : delta.revisions()) {
@@ -222,7 +222,7 @@ void Capture::expect_whole_chain(const Member& member) const {
 }
 
 void await_true(const std::string& what, const std::function<bool()>& holds) {
-  eventually([&] { return holds() ? Status() : Error{"Timeout", "await " + what, "it is not so"}; });
+  eventually([&] { return holds() ? Status() : Error{Code::Timeout, "await " + what, "it is not so"}; });
 }
 
 backup::Heartbeat await_heartbeat(stores::Store& store, const backup::History& history, int64_t revision, Time after) {

@@ -4,10 +4,10 @@
 
 #include <list>
 
-#include "backup/delta.h"
-#include "backup/heartbeat.h"
-#include "base/process.h"
-#include "etcd/client.h"
+#include "backup/format/delta.h"
+#include "backup/format/heartbeat.h"
+#include "lib/base/process.h"
+#include "lib/etcd/client.h"
 #include "support/control.h"
 
 namespace quorate::test {

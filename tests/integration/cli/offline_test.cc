@@ -1,8 +1,8 @@
 #include <csignal>
 
-#include "base/base64.h"
-#include "base/json.h"
 #include "integration/cli/matchers.h"
+#include "lib/base/base64.h"
+#include "lib/base/json.h"
 #include "support/backed_up_etcd.h"
 
 // The commands that need no Kubernetes.
@@ -58,7 +58,7 @@ class Offline : public testing::Test {
   std::string full_;
   std::string delta_;
   std::string last_delta_;
-  const upkeep::ScratchFolder home_ = new_folder();
+  const maintenance::ScratchFolder home_ = new_folder();
 };
 
 TEST_F(Offline, TheLogNamesTheRevisionThatUndoesADeletionAndThatRestoresIt) {
@@ -170,21 +170,21 @@ TEST_F(Offline, ProgressIsABarOnATerminalAndPlainLinesElsewhere) {
   EXPECT_THAT(run_program(restore_words(), terminal), Prints("% writing the snapshot\r\x1b[K"));
 }
 
-TEST_F(Offline, AnErrandPutsKeysBackAndReportsOnItsLastLine) {
+TEST_F(Offline, AnJobPutsKeysBackAndReportsOnItsLastLine) {
   const json::object store{{"url", backup_->access.url}, {"keys", json::object{{"first", "YQ=="}}}};
-  json::value errand = json::object{{"kind", "PutBack"}, {"request", "r"}, {"store", store}, {"prefix", "/app/"}};
-  errand.as_object()["moment"] = json::object{{"toRevision", 2}};
-  const auto run_errand = [&] {
-    write("errand.json", json::dump(errand));
+  json::value job = json::object{{"kind", "PutBack"}, {"request", "r"}, {"store", store}, {"prefix", "/app/"}};
+  job.as_object()["moment"] = json::object{{"toRevision", 2}};
+  const auto run_job = [&] {
+    write("errand.json", json::dump(job));
     Ending ending = quorate({"errand", "--errand-file", "errand.json", "--volume", home_.path(), "--data-directory",
                              "data", "--etcd", source_.program, "--etcd-socket", source_.socket()});
     ending.out.erase(0, ending.out.rfind('\n', ending.out.size() - 2) + 1);
     return ending;
   };
-  EXPECT_THAT(run_errand(), Fails(2, R"("state":"Failed")"));
+  EXPECT_THAT(run_job(), Fails(2, R"("state":"Failed")"));
 
-  errand.at("store").at("keys").at("first") = base64_encode(std::string(64, 'a'));
-  EXPECT_THAT(run_errand(), Prints(R"("state":"Succeeded")"));
+  job.at("store").at("keys").at("first") = base64_encode(std::string(64, 'a'));
+  EXPECT_THAT(run_job(), Prints(R"("state":"Succeeded")"));
   const Keys keys = source_.keys();
   ASSERT_EQ(keys.size(), 2U);
   EXPECT_EQ(keys.front().key, "/app/one");

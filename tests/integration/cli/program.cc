@@ -13,7 +13,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 #include "support/lab_programs.h"
 
 namespace quorate::cli {

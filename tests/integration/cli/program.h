@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "base/files.h"
+#include "lib/base/files.h"
 
 // Runs the real executable as a person or a script would.
 namespace quorate::cli {

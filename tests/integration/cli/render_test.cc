@@ -23,7 +23,7 @@ class Render : public testing::Test {
     return run_program({command, "--local", "--root", root_.path()});
   }
 
-  const upkeep::ScratchFolder root_ = new_folder();
+  const maintenance::ScratchFolder root_ = new_folder();
 };
 
 TEST_F(Render, ABadManifestIsNamedAndWritesNothing) {

@@ -1,5 +1,5 @@
-#include "base/base64.h"
 #include "integration/kube/fixture.h"
+#include "lib/base/base64.h"
 
 namespace quorate::kube {
 namespace {
@@ -7,7 +7,7 @@ namespace {
 std::string who_is(const Client& client) {
   constexpr Resource kReviews{"authentication.k8s.io", "v1", "selfsubjectreviews", "SelfSubjectReview", false};
   const auto review = client.create(kReviews, json::object());
-  return review ? json::text(*review, "/status/userInfo/username") : review.error().code;
+  return review ? json::text(*review, "/status/userInfo/username") : name_of(review.error().code);
 }
 
 TEST_F(Kubernetes, RefusalsCarryTheServersReason) {
@@ -17,7 +17,7 @@ TEST_F(Kubernetes, RefusalsCarryTheServersReason) {
   EXPECT_EQ(code(server().client("alice").get(kConfigMaps, {ns_, "a"})), "Forbidden");
   EXPECT_EQ(code(server().client("nobody").get(kConfigMaps, {ns_, "a"})), "Unauthorized");
   EXPECT_EQ(client_.get(kConfigMaps, {ns_, "b"}).error(),
-            (Error{"NotFound", "get configmaps " + ns_ + "/b", "configmaps \"b\" not found"}));
+            (Error{Code::NotFound, "get configmaps " + ns_ + "/b", "configmaps \"b\" not found"}));
 }
 
 TEST_F(Kubernetes, AListFollowsItsPagesAndSelectors) {

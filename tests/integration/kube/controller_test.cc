@@ -1,9 +1,9 @@
 #include <thread>
 
 #include "integration/kube/fixture.h"
-#include "kube/cache.h"
-#include "kube/events.h"
-#include "kube/leader_election.h"
+#include "lib/kube/cache.h"
+#include "lib/kube/events.h"
+#include "lib/kube/leader_election.h"
 #include "support/mailbox.h"
 
 namespace quorate::kube {

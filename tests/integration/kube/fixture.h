@@ -7,7 +7,7 @@
 namespace quorate::kube {
 
 // "ok", or the error's code.
-inline std::string code(const Status& status) { return status ? "ok" : status.error().code; }
+inline std::string code(const Status& status) { return status ? "ok" : name_of(status.error().code); }
 
 // The tests share one server, and each has a namespace to itself.
 class Kubernetes : public testing::Test {

@@ -3,11 +3,11 @@
 #include <array>
 #include <thread>
 
-#include "base/format.h"
-#include "net/http_client.h"
-#include "net/http_server.h"
-#include "net/socket.h"
-#include "pki/pki.h"
+#include "lib/base/format.h"
+#include "lib/net/http_client.h"
+#include "lib/net/http_server.h"
+#include "lib/net/socket.h"
+#include "lib/pki/pki.h"
 #include "support/mailbox.h"
 
 namespace quorate::net {
@@ -34,7 +34,7 @@ HttpClient client_of(const HttpServer& server, HttpClientOptions options = {}) {
 
 std::string outcome(const HttpClient& client, const Request& request = {}) {
   const auto response = client.send(request, kPatience);
-  return response ? format("{} {}", response->status, response->body) : response.error().code;
+  return response ? format("{} {}", response->status, response->body) : name_of(response.error().code);
 }
 
 Socket dial(const HttpServer& server) {
@@ -87,7 +87,7 @@ TEST(Http, AnOpenedBodyHasNoLimitButThatOfAnErrorDoes) {
   const auto missing = client.open({.target = "/missing"}, "", kPatience);
   EXPECT_EQ(missing->response.body, "/missing");
   EXPECT_EQ(missing->body, nullptr);
-  EXPECT_TRUE(client.open({.method = "PUT", .target = "/missing"}, payload, kPatience).failed_with("TooLarge"));
+  EXPECT_TRUE(client.open({.method = "PUT", .target = "/missing"}, payload, kPatience).failed_with(Code::TooLarge));
 }
 
 TEST(Http, AWriteDoesNotUseAConnectionThatTheServerHasClosed) {
@@ -115,12 +115,12 @@ TEST(Http, AStuckCallEndsOnAStopOrItsTimeoutAndDelaysNoOther) {
   const HttpClient client = client_of(*server);
   {
     const std::jthread caller([&](const std::stop_token& stop) {
-      EXPECT_TRUE(client.send({.target = "/stuck"}, 1h, stop).failed_with("Cancelled"));
+      EXPECT_TRUE(client.send({.target = "/stuck"}, 1h, stop).failed_with(Code::Cancelled));
     });
     EXPECT_EQ(entered.next(), "stuck");
     EXPECT_EQ(outcome(client), "200 ");
     const auto go_on = [](std::string_view) { return true; };
-    EXPECT_TRUE(client.stream({.target = "/stuck"}, 1h, 10ms, {}, go_on).failed_with("Timeout"));
+    EXPECT_TRUE(client.stream({.target = "/stuck"}, 1h, 10ms, {}, go_on).failed_with(Code::Timeout));
     EXPECT_FALSE(client.open({.target = "/stuck"}, "", 10ms));
   }
   release.request_stop();
@@ -135,7 +135,7 @@ TEST(Http, AStreamArrivesByLines) {
           seen += format("{} ", line.size());
           return line != "stop";
         });
-    return response ? seen + response->body : response.error().code;
+    return response ? seen + response->body : name_of(response.error().code);
   };
   EXPECT_EQ(lines({.body = "a\n\n" + std::string(20000, 'x') + "\nlast"}), "1 0 20000 4 ");
   EXPECT_EQ(lines({.body = "stop\nunseen\n"}), "4 ");
@@ -208,7 +208,7 @@ TEST(Https, ANewCertificateServesNewConnectionsAndABadOneIsRefused) {
   EXPECT_EQ(outcome(old_client), "Unreachable");
 
   ASSERT_TRUE(server->set_certificate(old_leaf.certificate, old_leaf.key));
-  EXPECT_TRUE(server->set_certificate(new_leaf.certificate, old_leaf.key).failed_with("InvalidTLS"));
+  EXPECT_TRUE(server->set_certificate(new_leaf.certificate, old_leaf.key).failed_with(Code::InvalidTLS));
   EXPECT_EQ(outcome(old_client), "200 /");
 
   ASSERT_TRUE(server->set_certificate(new_leaf.certificate, new_leaf.key));

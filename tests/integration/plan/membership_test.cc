@@ -7,11 +7,11 @@
 #include <map>
 #include <random>
 
-#include "base/format.h"
-#include "base/process.h"
-#include "etcd/client.h"
-#include "etcd/version.h"
-#include "net/http_client.h"
+#include "lib/base/format.h"
+#include "lib/base/process.h"
+#include "lib/etcd/client.h"
+#include "lib/etcd/version.h"
+#include "lib/net/http_client.h"
 #include "support/control.h"
 #include "support/lab_programs.h"
 
@@ -36,7 +36,7 @@ std::vector<std::string> etcd_executables() {
 api::Version version_of(const std::string& etcd) {
   std::string banner;
   const auto process = must(Process::start({etcd, "--version"}, "/", [&](auto line) { banner += line; }));
-  eventually([&] { return process->ending() ? Status() : Error{"Timeout", "run " + etcd, "it does not end"}; });
+  eventually([&] { return process->ending() ? Status() : Error{Code::Timeout, "run " + etcd, "it does not end"}; });
   return api::parse_version(etcd::version_in_banner(banner).value());
 }
 
@@ -57,12 +57,12 @@ class Twins {
 
   void start(char name) {
     spawn(name, "existing");
-    eventually([&] { return is_connected(name) ? Status() : Error{"Timeout", "start", "no connection"}; });
+    eventually([&] { return is_connected(name) ? Status() : Error{Code::Timeout, "start", "no connection"}; });
   }
 
   void stop(char name) {
     running_.erase(name);
-    eventually([&] { return is_connected(name) ? Error{"Timeout", "stop", "still connected"} : Status(); });
+    eventually([&] { return is_connected(name) ? Error{Code::Timeout, "stop", "still connected"} : Status(); });
     await_quorum();
   }
 

@@ -6,7 +6,7 @@
 #include <list>
 
 #include "api/version.h"
-#include "etcd/complaint.h"
+#include "lib/etcd/last_error.h"
 #include "support/backed_up_etcd.h"
 
 // The simulator's rules on minor versions, held against each pair of neighbouring ones.
@@ -33,11 +33,12 @@ class VersionTwins {
     Node& node = at(index);
     const std::string expected = sim::objection_to_data(minor, node.cluster, node.cluster);
     if (node.process) node.process->terminate();
-    eventually([&] { return !node.process || node.process->ending() ? Status() : Error{"", "", "it runs"}; });
+    eventually(
+        [&] { return !node.process || node.process->ending() ? Status() : Error{Code::NotReady, "", "it runs"}; });
     node.minor = minor;
     spawn(node, "existing");
     expect_start(node, expected);
-    EXPECT_EQ(api::complains_of_newer_data(node.complaint), !expected.empty());
+    EXPECT_EQ(api::tells_of_newer_data(node.last_error), !expected.empty());
     settle();
   }
 
@@ -76,9 +77,9 @@ class VersionTwins {
     int minor = 0;
     int cluster = 0;  // the version that its data has
     std::string address = new_address();
-    upkeep::ScratchFolder folder = new_folder();
+    maintenance::ScratchFolder folder = new_folder();
     etcd::Client client{{.target = "unix:" + folder / "etcd:0"}};
-    std::string complaint;
+    std::string last_error;
     std::unique_ptr<Process> process;
 
     [[nodiscard]] std::string peer_url() const { return format("http://{}:23380", address); }
@@ -95,7 +96,7 @@ class VersionTwins {
     std::vector<std::string> entries;
     for (const Node& each : nodes_) entries.push_back(each.address + "=" + each.peer_url());
     node.process.reset();
-    node.complaint.clear();
+    node.last_error.clear();
     std::filesystem::remove(node.folder / "etcd:0");
     node.process =
         must(Process::start({etcd_path(kEachMinor.at(node.minor - api::kOldestMinor)), "--name=" + node.address,
@@ -104,8 +105,8 @@ class VersionTwins {
                              "--initial-advertise-peer-urls=" + node.peer_url(), "--listen-client-urls=unix://etcd:0",
                              "--advertise-client-urls=unix://etcd:0", "--strict-reconfig-check=false"},
                             node.folder.path(), [&node](std::string_view line) {
-                              if (node.complaint.empty())
-                                node.complaint = etcd::complaint_in(line.substr(0, line.find('\n')));
+                              if (node.last_error.empty())
+                                node.last_error = etcd::last_error_in(line.substr(0, line.find('\n')));
                             }));
   }
 
@@ -113,7 +114,7 @@ class VersionTwins {
     eventually([&] { return node.process->ending() ? Status() : Status(node.client.status(200ms)); });
     const bool has_ended = node.process->ending().has_value();
     if (has_ended) node.process.reset();
-    EXPECT_EQ(has_ended ? node.complaint : "", objection) << "etcd 3." << node.minor;
+    EXPECT_EQ(has_ended ? node.last_error : "", objection) << "etcd 3." << node.minor;
   }
 
   Status compare() {
@@ -124,12 +125,12 @@ class VersionTwins {
       const auto agreed = node.client.cluster_version(1s);
       QUORATE_TRY(agreed);
       const etcd::Series wanted{3, model_.cluster};
-      if (*agreed != wanted) return Error{"Differs", "", "the cluster's version is not " + wanted.text()};
+      if (*agreed != wanted) return Error{Code::NotReady, "", "the cluster's version is not " + wanted.text()};
       if (node.minor >= 6 &&
           etcd::parse_series(status->storage_version).value_or(etcd::Series{3, 5}) != std::max(wanted, {3, 5})) {
-        return Error{"Differs", "", "the storage version is " + status->storage_version};
+        return Error{Code::NotReady, "", "the storage version is " + status->storage_version};
       }
-      if (status->downgrade_enabled == (model_.downgrade_to == 0)) return Error{"Differs", "", "the downgrade"};
+      if (status->downgrade_enabled == (model_.downgrade_to == 0)) return Error{Code::NotReady, "", "the downgrade"};
       node.cluster = model_.cluster;
     }
     return {};

@@ -71,7 +71,7 @@ TEST_F(DataDirectory, HasTheMemberThatWasAskedFor) {
             "http://127.0.0.9:2380");
 }
 
-TEST_F(DataDirectory, AFailureLeavesNothingAndTellsTheToolsComplaint) {
+TEST_F(DataDirectory, AFailureLeavesNothingAndTellsTheToolsError) {
   fake_etcdutl("mkdir data; echo 'Error: no good'; echo usage; exit 3");
   EXPECT_THAT(told(run(tools_.path())), AllOf(StartsWith("RestoreFailed"), HasSubstr("status 3: Error: no good")));
   fake_etcdutl("echo usage");

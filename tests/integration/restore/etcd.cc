@@ -5,9 +5,9 @@
 #include <random>
 
 #include "api/backup_codec.h"
-#include "base/base64.h"
-#include "base/files.h"
-#include "net/deadline.h"
+#include "lib/base/base64.h"
+#include "lib/base/files.h"
+#include "lib/net/deadline.h"
 #include "support/lab_programs.h"
 
 namespace quorate::restore {
@@ -86,7 +86,7 @@ Etcd::Etcd(const std::string& build, const std::string& data_directory) {
 Result<json::value> Etcd::try_call(const std::string& method, const json::object& request) const {
   const auto response = http_->send({.method = "POST", .target = "/v3/" + method, .body = json::dump(request)}, 1min);
   QUORATE_TRY(response);
-  if (!response->ok()) return Error{"EtcdError", method, response->body};
+  if (!response->ok()) return Error{Code::EtcdError, method, response->body};
   return json::parse(response->body);
 }
 

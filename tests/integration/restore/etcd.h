@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "api/backup.h"
-#include "base/json.h"
-#include "base/process.h"
-#include "net/http_client.h"
-#include "restore/restore.h"
+#include "backup/restore/restore.h"
+#include "lib/base/json.h"
+#include "lib/base/process.h"
+#include "lib/net/http_client.h"
 #include "support/snapshots.h"
 
 namespace quorate::restore {

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "base/base64.h"
-#include "base/files.h"
-#include "druid/decompress.h"
+#include "backup/druid/decompress.h"
 #include "integration/restore/etcd.h"
+#include "lib/base/base64.h"
+#include "lib/base/files.h"
 #include "support/druid_writer.h"
 #include "support/lab_programs.h"
 

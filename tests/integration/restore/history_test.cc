@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "base/base64.h"
 #include "integration/restore/etcd.h"
+#include "lib/base/base64.h"
 
 // Histories that a real etcd made and the real capture stored, with that etcd as the oracle.
 namespace quorate::restore {

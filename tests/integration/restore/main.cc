@@ -2,8 +2,8 @@
 
 #include <iostream>
 
-#include "capture/capture.h"
-#include "restore/restore.h"
+#include "backup/capture/capture.h"
+#include "backup/restore/restore.h"
 
 // A capture, and a restore that is to be killed, are further processes of this executable.
 int main(int count, char** words) {

@@ -2,9 +2,9 @@
 
 #include <thread>
 
-#include "base/format.h"
+#include "backup/stores/bucket.h"
+#include "lib/base/format.h"
 #include "servers.h"
-#include "stores/bucket.h"
 
 namespace quorate::stores::test {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <set>
 
-#include "base/base64.h"
-#include "base/format.h"
+#include "backup/stores/bucket.h"
+#include "backup/stores/crypto.h"
+#include "lib/base/base64.h"
+#include "lib/base/format.h"
 #include "relay.h"
 #include "servers.h"
-#include "stores/bucket.h"
-#include "stores/crypto.h"
 #include "support/mailbox.h"
 
 namespace quorate::stores::test {

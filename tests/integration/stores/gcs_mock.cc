@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "base/base64.h"
-#include "base/format.h"
-#include "base/json.h"
-#include "net/url.h"
-#include "pki/openssl.h"
+#include "backup/stores/crypto.h"
+#include "lib/base/base64.h"
+#include "lib/base/format.h"
+#include "lib/base/json.h"
+#include "lib/net/url.h"
+#include "lib/pki/openssl.h"
 #include "servers.h"
-#include "stores/crypto.h"
 
 namespace quorate::stores::test {
 namespace {

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <string>
 
-#include "net/http_server.h"
-#include "stores/endpoint.h"
+#include "backup/stores/endpoint.h"
+#include "lib/net/http_server.h"
 
 namespace quorate::stores::test {
 

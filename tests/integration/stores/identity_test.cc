@@ -2,9 +2,9 @@
 
 #include <mutex>
 
-#include "base/format.h"
-#include "base/json.h"
 #include "gcs_mock.h"
+#include "lib/base/format.h"
+#include "lib/base/json.h"
 #include "relay.h"
 #include "servers.h"
 
@@ -156,7 +156,7 @@ TEST_F(Identities, WhatAnIssuerMayNotSayAgainIsAskedAgain) {
   struct Case {
     const char* scheme;
     net::Response failure;
-    const char* code;
+    std::string reason;
     int calls;
   };
   const auto sts = [](std::string_view name) {
@@ -181,7 +181,7 @@ TEST_F(Identities, WhatAnIssuerMayNotSayAgainIsAskedAgain) {
     const int before = issuer.calls(asked);
     issuer.on(asked, each.failure);
     const std::string failure = authorization(*open(each.scheme, identities.at(each.scheme)));
-    EXPECT_THAT(failure, StartsWith(each.code));
+    EXPECT_THAT(failure, StartsWith(each.reason));
     EXPECT_EQ(issuer.calls(asked) - before, each.calls) << failure;
   }
 }

@@ -1,10 +1,10 @@
 #include "relay.h"
 
-#include "base/format.h"
-#include "net/http_client.h"
-#include "net/url.h"
-#include "net/wire.h"
-#include "stores/endpoint.h"
+#include "backup/stores/endpoint.h"
+#include "lib/base/format.h"
+#include "lib/net/http_client.h"
+#include "lib/net/url.h"
+#include "lib/net/wire.h"
 
 namespace quorate::stores::test {
 namespace {

@@ -6,8 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include "net/http.h"
-#include "net/socket.h"
+#include "lib/net/http.h"
+#include "lib/net/socket.h"
 #include "support/stores.h"
 
 namespace quorate::stores::test {

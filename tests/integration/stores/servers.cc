@@ -2,13 +2,13 @@
 
 #include <functional>
 
-#include "base/base64.h"
-#include "base/format.h"
+#include "backup/stores/aws_signature.h"
+#include "backup/stores/crypto.h"
 #include "gcs_mock.h"
-#include "net/deadline.h"
-#include "pki/digest.h"
-#include "stores/aws_signature.h"
-#include "stores/crypto.h"
+#include "lib/base/base64.h"
+#include "lib/base/format.h"
+#include "lib/net/deadline.h"
+#include "lib/pki/digest.h"
 #include "support/lab_programs.h"
 
 namespace quorate::stores::test {

@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
-#include "base/process.h"
-#include "net/http_client.h"
-#include "pki/pki.h"
+#include "lib/base/process.h"
+#include "lib/net/http_client.h"
+#include "lib/pki/pki.h"
 #include "support/stores.h"
 
 // The stores that tests run against. Each starts at its first use, on loopback, and has one bucket.

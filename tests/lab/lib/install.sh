@@ -6,11 +6,11 @@ tools_version=5
 
 cmd_install() {
   [[ $(cat "$tools/done" 2>/dev/null) == "$tools_version" ]] || install_programs
-  "$here/../../tools/install-etcd" "$tools/etcd"
+  "$here/../../tools/build/install-etcd" "$tools/etcd"
 }
 
 install_programs() {
-  local unpack=$here/../../tools/unpack-debs
+  local unpack=$here/../../tools/build/unpack-debs
   apt-get -qq update
   DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends \
     ca-certificates curl iproute2 iptables nftables conntrack libseccomp2 openssl jq procps python3 passwd \
@@ -20,6 +20,6 @@ install_programs() {
   "$unpack" bookworm "$tools/provisioning" cloud-init ignition
   /usr/bin/python3 -m compileall -q "$tools/provisioning/usr/lib/python3"
   "$unpack" bookworm "$tools/runtime" prometheus
-  "$here/../../tools/install-programs" "$tools/programs" kubernetes helm coredns minio
+  "$here/../../tools/build/install-programs" "$tools/programs" kubernetes helm coredns minio
   echo "$tools_version" >"$tools/done"
 }

@@ -5,15 +5,16 @@
 #include "agent/admission.h"
 #include "agent/health.h"
 #include "agent/launch.h"
-#include "etcd/complaint.h"
-#include "pki/pki.h"
+#include "lib/etcd/last_error.h"
+#include "lib/pki/pki.h"
 
 namespace quorate::agent {
 namespace {
 
 using api::DataState;
 
-const api::StartPermit kPermit{api::StartPermit::Kind::Found, "volume", "a=http://host:2380", "token"};
+const api::StartAuthorization kAuthorization{api::StartAuthorization::Kind::Found, "volume", "a=http://host:2380",
+                                             "token"};
 
 Record assigned(DataState data) {
   return {.volume_id = "volume",
@@ -36,17 +37,17 @@ TEST(Admission, AFenceHoldsUntilItsOwnRequestLiftsItAndIsNeverSetAgainByALateCal
   EXPECT_EQ(with_fence(lifted, {"next", 2}).fence, "next");
 }
 
-TEST(Admission, AnErrandNeverWritesOverDataNorReadsDataThatMoves) {
+TEST(Admission, AnJobNeverWritesOverDataNorReadsDataThatMoves) {
   Record record = assigned(DataState::Present);
   record.assignment->data_directory = "data-live";
   record.set_aside_directory = "data-old";
-  EXPECT_TRUE(check_errand(record, {.data_directory = "data-new"}));
+  EXPECT_TRUE(check_job(record, {.data_directory = "data-new"}));
   for (const char* directory : {"data-live", "data-old", "data-new/../data-live", "member", ""}) {
-    EXPECT_FALSE(check_errand(record, {.data_directory = directory})) << directory;
+    EXPECT_FALSE(check_job(record, {.data_directory = directory})) << directory;
   }
-  const api::Errand salvage{.salvages = true, .data_directory = "data-new"};
-  EXPECT_FALSE(check_errand(record, salvage));
-  EXPECT_TRUE(check_errand(with_fence(record, {"request", 2}), salvage));
+  const api::Job salvage{.salvages = true, .data_directory = "data-new"};
+  EXPECT_FALSE(check_job(record, salvage));
+  EXPECT_TRUE(check_job(with_fence(record, {"request", 2}), salvage));
 }
 
 TEST(Admission, AFlawedOrOutdatedAssignmentIsRefused) {
@@ -71,15 +72,15 @@ TEST(Admission, AFlawedOrOutdatedAssignmentIsRefused) {
   }
 }
 
-TEST(Admission, OnlyABlankVolumeHoldsAPermit) {
+TEST(Admission, OnlyABlankVolumeHoldsAnAuthorization) {
   const api::Assignment bare = *assigned(DataState::Blank).assignment;
-  api::Assignment permitted = bare;
-  permitted.permit = kPermit;
-  const Record holder = *with_assignment(assigned(DataState::Blank), permitted);
+  api::Assignment authorized = bare;
+  authorized.authorization = kAuthorization;
+  const Record holder = *with_assignment(assigned(DataState::Blank), authorized);
   EXPECT_EQ(obstacle_to_start(holder), "");
-  EXPECT_EQ(with_assignment(holder, bare)->assignment->permit, kPermit);
-  EXPECT_FALSE(with_assignment(assigned(DataState::Present), permitted)->assignment->permit);
-  EXPECT_EQ(obstacle_to_start(*with_assignment(assigned(DataState::Lost), permitted)), "the member's log is gone");
+  EXPECT_EQ(with_assignment(holder, bare)->assignment->authorization, kAuthorization);
+  EXPECT_FALSE(with_assignment(assigned(DataState::Present), authorized)->assignment->authorization);
+  EXPECT_EQ(obstacle_to_start(*with_assignment(assigned(DataState::Lost), authorized)), "the member's log is gone");
 }
 
 TEST(Admission, CertificatesMustFitTheRequestedKeyOrTheOneInUse) {
@@ -91,12 +92,12 @@ TEST(Admission, CertificatesMustFitTheRequestedKeyOrTheOneInUse) {
   EXPECT_TRUE(with_certificates(record, certificates, ""));
 }
 
-TEST(Launch, OnlyAPermitToFoundBeginsACluster) {
+TEST(Launch, OnlyAnAuthorizationToFoundBeginsACluster) {
   Record record = assigned(DataState::Blank);
   EXPECT_TRUE(passes(record, 5, "--initial-cluster-state=existing"));
-  record.assignment->permit = kPermit;
+  record.assignment->authorization = kAuthorization;
   EXPECT_TRUE(passes(record, 5, "--initial-cluster-state=new"));
-  record.assignment->permit->kind = api::StartPermit::Kind::Join;
+  record.assignment->authorization->kind = api::StartAuthorization::Kind::Join;
   EXPECT_TRUE(passes(record, 5, "--initial-cluster-state=existing"));
 }
 
@@ -138,28 +139,28 @@ TEST(Record, WhatIsDamagedOrNewerIsForeign) {
   for (const char* text :
        {"", "[]", R"({"format":1,"volumeID":"v","data":"present"})", R"({"format":1,"volumeID":"v","data":"novel"})",
         R"({"format":2,"volumeID":"v","data":"blank"})"}) {
-    EXPECT_TRUE(decode_record(text).failed_with("ForeignVolume")) << text;
+    EXPECT_TRUE(decode_record(text).failed_with(Code::ForeignVolume)) << text;
   }
 }
 
-TEST(Complaint, IsOnlyWhatEndsEtcd) {
-  EXPECT_EQ(etcd::complaint_in(R"({"level":"fatal","msg":"failed to open WAL","error":"crc"})"),
+TEST(Error, IsOnlyWhatEndsEtcd) {
+  EXPECT_EQ(etcd::last_error_in(R"({"level":"fatal","msg":"failed to open WAL","error":"crc"})"),
             "failed to open WAL: crc");
-  EXPECT_EQ(etcd::complaint_in(R"({"level":"warn","msg":"failed to start etcd","error":"in use"})"), "in use");
-  EXPECT_EQ(etcd::complaint_in("2024-01-01 00:00:00 C | etcdmain: no"), "etcdmain: no");
-  EXPECT_EQ(etcd::complaint_in(R"({"level":"error","msg":"slow","error":"disk"})"), "");
-  EXPECT_EQ(etcd::complaint_in("{ broken"), "");
-  EXPECT_LE(etcd::complaint_in("panic: " + std::string(1000, 'x')).size(), 300);
+  EXPECT_EQ(etcd::last_error_in(R"({"level":"warn","msg":"failed to start etcd","error":"in use"})"), "in use");
+  EXPECT_EQ(etcd::last_error_in("2024-01-01 00:00:00 C | etcdmain: no"), "etcdmain: no");
+  EXPECT_EQ(etcd::last_error_in(R"({"level":"error","msg":"slow","error":"disk"})"), "");
+  EXPECT_EQ(etcd::last_error_in("{ broken"), "");
+  EXPECT_LE(etcd::last_error_in("panic: " + std::string(1000, 'x')).size(), 300);
 }
 
 TEST(Health, ReadinessNeedsARecentReportAndLivenessNothing) {
-  const control::Board::Instant now(1h);
-  control::Board board;
-  board.post({.state = api::EtcdState::Serving}, now);
-  EXPECT_EQ(answer_probe({.target = "/readyz"}, board, now + 1s).status, 200);
-  EXPECT_EQ(answer_probe({.target = "/readyz"}, board, now + 1min).status, 503);
-  EXPECT_EQ(answer_probe({.target = "/livez"}, board, now + 1min).status, 200);
-  EXPECT_EQ(answer_probe({.target = "/"}, board, now).status, 404);
+  const protocol::ReportPublisher::Instant now(1h);
+  protocol::ReportPublisher publisher;
+  publisher.post({.state = api::EtcdState::Serving}, now);
+  EXPECT_EQ(answer_probe({.target = "/readyz"}, publisher, now + 1s).status, 200);
+  EXPECT_EQ(answer_probe({.target = "/readyz"}, publisher, now + 1min).status, 503);
+  EXPECT_EQ(answer_probe({.target = "/livez"}, publisher, now + 1min).status, 200);
+  EXPECT_EQ(answer_probe({.target = "/"}, publisher, now).status, 404);
 }
 
 }  // namespace

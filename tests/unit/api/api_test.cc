@@ -123,7 +123,7 @@ TEST(Codec, ReadsATaskWithItsMetadata) {
 TEST(Quantity, IsWrittenExactlyWithTheLargestBinarySuffix) {
   const auto rewritten = [](std::string_view text) {
     const auto quantity = parse_quantity(text);
-    return quantity ? format_quantity(*quantity) : quantity.error().code;
+    return quantity ? format_quantity(*quantity) : name_of(quantity.error().code);
   };
   EXPECT_EQ(rewritten("1024Mi"), "1Gi");
   EXPECT_EQ(rewritten("1.5Gi"), "1536Mi");

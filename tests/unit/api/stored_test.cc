@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "api/codec.h"
-#include "base/files.h"
+#include "lib/base/files.h"
 
 // Resources as an API server held them for the first release.
 namespace quorate::api {

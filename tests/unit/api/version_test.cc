@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "api/advisories.h"
-#include "base/files.h"
-#include "base/format.h"
+#include "lib/base/files.h"
+#include "lib/base/format.h"
 
 namespace quorate::api {
 namespace {

@@ -1,8 +1,8 @@
-#include "backup/catalog.h"
+#include "backup/format/catalog.h"
 
 #include <gmock/gmock.h>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 #include "support/retention.h"
 
 // What is concluded from names alone. Revision N comes at second N.

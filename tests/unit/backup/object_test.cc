@@ -1,13 +1,13 @@
 #include <gmock/gmock.h>
 #include <zstd.h>
 
-#include "backup/block_cipher.h"
-#include "backup/bytes.h"
-#include "backup/delta.h"
-#include "backup/envelope.h"
-#include "backup/heartbeat.h"
-#include "base/base64.h"
-#include "pki/digest.h"
+#include "backup/format/block_cipher.h"
+#include "backup/format/bytes.h"
+#include "backup/format/delta.h"
+#include "backup/format/envelope.h"
+#include "backup/format/heartbeat.h"
+#include "lib/base/base64.h"
+#include "lib/pki/digest.h"
 #include "support/one_object.h"
 
 // The bytes of one object: its envelope, its keys, and a delta's content.
@@ -70,7 +70,7 @@ std::string opened(std::string_view stored, const Keyring& keyring = {}, int64_t
     const auto count = source->read(buffer);
     if (!count) {
       EXPECT_FALSE(source->read(buffer)) << "a failure must not turn into an end";
-      return count.error().code + ": " + count.error().message();
+      return name_of(count.error().code) + ": " + count.error().message();
     }
     if (*count == 0) return content;
     content.append(buffer, 0, *count);
@@ -209,7 +209,7 @@ TEST(Keys, ThatAreMalformedOrAmbiguousAreRefusedAndNeverQuoted) {
                                                                              {{"a", secret}, {"current", "b"}},
                                                                              {{"current", secret}}}) {
     const auto keyring = parse_keyring(entries);
-    ASSERT_TRUE(keyring.failed_with("InvalidKey"));
+    ASSERT_TRUE(keyring.failed_with(Code::InvalidKey));
     EXPECT_THAT(keyring.error().message(), Not(HasSubstr("zzzz")));
   }
 }
@@ -257,13 +257,13 @@ TEST_F(DeltaContent, KeepsChangesAndLeasesAndItsTimesNeverGoBack) {
 
 TEST_F(DeltaContent, MustBeTheWholeRevisionsOfItsName) {
   for (size_t size = 0; size < content_.size(); ++size) {
-    EXPECT_TRUE(read(content_.substr(0, size), writer_.extent()).failed_with("DamagedObject")) << size;
+    EXPECT_TRUE(read(content_.substr(0, size), writer_.extent()).failed_with(Code::DamagedObject)) << size;
     EXPECT_TRUE(delta_.revisions().empty());
   }
   for (const DeltaObject& other : {DeltaObject{4, 6}, DeltaObject{5, 5}, DeltaObject{5, 7}}) {
-    EXPECT_TRUE(read(content_, other).failed_with("DamagedObject"));
+    EXPECT_TRUE(read(content_, other).failed_with(Code::DamagedObject));
   }
-  EXPECT_TRUE(read("\xff\xff\xff\xff", writer_.extent()).failed_with("DamagedObject"));
+  EXPECT_TRUE(read("\xff\xff\xff\xff", writer_.extent()).failed_with(Code::DamagedObject));
 }
 
 TEST_F(DeltaContent, MustHoldTimesThatAreInTheCalendarAndDoNotGoBack) {
@@ -274,8 +274,8 @@ TEST_F(DeltaContent, MustHoldTimesThatAreInTheCalendarAndDoNotGoBack) {
     return read(std::string(content_).replace(kFirstTime, bytes.size(), bytes), writer_.extent());
   };
   EXPECT_TRUE(with_first_time(19));
-  EXPECT_TRUE(with_first_time(21).failed_with("DamagedObject"));
-  EXPECT_TRUE(with_first_time(INT64_MIN).failed_with("DamagedObject"));
+  EXPECT_TRUE(with_first_time(21).failed_with(Code::DamagedObject));
+  EXPECT_TRUE(with_first_time(INT64_MIN).failed_with(Code::DamagedObject));
 }
 
 TEST(Heartbeat, WithAnImpossibleTimeOrNumberIsDamaged) {
@@ -289,7 +289,7 @@ TEST(Heartbeat, WithAnImpossibleTimeOrNumberIsDamaged) {
   for (const char* content :
        {R"({"revision": 9, "time": 144444798192515437})", R"({"written": -9223372036854775808})", R"({"period": -1})",
         R"({"revision": 9223372036854775807})", R"({"epoch": 9223372036854775807})", R"({"answeredRevision": -1})"}) {
-    EXPECT_TRUE(read(content).failed_with("DamagedObject")) << content;
+    EXPECT_TRUE(read(content).failed_with(Code::DamagedObject)) << content;
   }
 }
 

@@ -1,4 +1,4 @@
-#include "base/cron.h"
+#include "lib/base/cron.h"
 
 #include <gtest/gtest.h>
 
@@ -45,7 +45,7 @@ TEST(Schedule, RefusesWhatIsMalformedOrNeverComes) {
   for (const char* line : {"", "often", "* * * *", "* * * * * *", "60 * * * *", "* 24 * * *", "* * 0 * *", "* * * 13 *",
                            "* * * * 8", "5-1 * * * *", "*/0 * * * *", "1,,2 * * * *", "1-2-3 * * * *", "-1 * * * *",
                            "0 0 30 feb *", "@every", "@every 10ms", "@every 1h 1h", "@daily 1"}) {
-    EXPECT_TRUE(Schedule::parse(line).failed_with("InvalidSchedule")) << line;
+    EXPECT_TRUE(Schedule::parse(line).failed_with(Code::InvalidSchedule)) << line;
   }
 }
 

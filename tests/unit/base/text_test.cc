@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
-#include "base/base64.h"
-#include "base/files.h"
-#include "base/format.h"
-#include "base/json.h"
-#include "base/time.h"
+#include "lib/base/base64.h"
+#include "lib/base/files.h"
+#include "lib/base/format.h"
+#include "lib/base/json.h"
+#include "lib/base/time.h"
 
 namespace quorate {
 namespace {
@@ -19,14 +19,14 @@ TEST(Duration, ReadsItsUsualSpellings) {
 
 TEST(Duration, RefusesWhatIsAmbiguousOrTooLong) {
   for (const char* text : {"", "10", "h", "1x", "-1s", "1..2s", "99999999999999w"}) {
-    EXPECT_TRUE(parse_duration(text).failed_with("InvalidDuration")) << text;
+    EXPECT_TRUE(parse_duration(text).failed_with(Code::InvalidDuration)) << text;
   }
 }
 
 TEST(Time, HonoursZonesAndFractions) {
   EXPECT_EQ(format_time(*parse_time("2026-01-31T14:00:00+02:00")), "2026-01-31T12:00:00Z");
   EXPECT_EQ(*parse_time("1970-01-01T00:00:01.250999Z"), Time(1250ms));
-  EXPECT_TRUE(parse_time("2026-01-31T12:00:00").failed_with("InvalidTime"));
+  EXPECT_TRUE(parse_time("2026-01-31T12:00:00").failed_with(Code::InvalidTime));
 }
 
 TEST(Time, IsReadOnlyIfItCanBeWrittenAgain) {
@@ -34,7 +34,7 @@ TEST(Time, IsReadOnlyIfItCanBeWrittenAgain) {
     EXPECT_EQ(format_exact_time(*parse_time(text)), text);
   }
   for (const char* text : {"2026-02-29T00:00:00Z", "9999-12-31T23:00:00-02:00", "0000-01-01T00:00:00+01:00"}) {
-    EXPECT_TRUE(parse_time(text).failed_with("InvalidTime")) << text;
+    EXPECT_TRUE(parse_time(text).failed_with(Code::InvalidTime)) << text;
   }
   EXPECT_FALSE(parse_time(std::string("2026-01-31T12:00:00?") + '\0' + "anything Z"));
 }

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "base/files.h"
-#include "druid/decompress.h"
-#include "druid/delta.h"
-#include "druid/layout.h"
+#include "backup/druid/decompress.h"
+#include "backup/druid/delta.h"
+#include "backup/druid/layout.h"
+#include "lib/base/files.h"
 #include "support/druid_writer.h"
 #include "support/snapshots.h"
 
@@ -124,7 +124,7 @@ TEST(Decompress, NeverTakesAlteredLzwForTheOriginal) {
     std::string altered = packed;
     altered[place] ^= 0x55;
     const auto unpacked = unpack(altered, Compression::Lzw);
-    EXPECT_TRUE(unpacked ? *unpacked != content : unpacked.failed_with("Damaged")) << place;
+    EXPECT_TRUE(unpacked ? *unpacked != content : unpacked.failed_with(Code::Damaged)) << place;
   }
 }
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "etcd/answers.h"
-#include "etcd/version.h"
+#include "lib/etcd/answers.h"
+#include "lib/etcd/version.h"
 
 namespace quorate::etcd {
 namespace {

@@ -60,8 +60,8 @@ TEST(Worker, ThatIsKilledHasFailedForThatReason) {
   EXPECT_FALSE(observe_worker(pod)->outcome);
   pod.as_object()["status"] = *json::parse(
       R"({"phase":"Failed","containerStatuses":[{"name":"backup","state":{"terminated":{"reason":"OOMKilled"}}}]})");
-  const api::ErrandReport outcome = *observe_worker(pod)->outcome;
-  EXPECT_EQ(outcome.state, api::ErrandReport::State::Failed);
+  const api::JobReport outcome = *observe_worker(pod)->outcome;
+  EXPECT_EQ(outcome.state, api::JobReport::State::Failed);
   EXPECT_THAT(outcome.message, HasSubstr("OOMKilled"));
 }
 

@@ -112,7 +112,7 @@ TEST_F(PodsHost, AClaimCarriesItsMemberAndHasNoOwner) {
   EXPECT_EQ(*pods::read_claim(claim), parts.member.spec);
   EXPECT_TRUE(json::items(claim, "/metadata/ownerReferences").empty());
   claim.at("metadata").at("annotations").at("quorate.dev/format") = "2";
-  EXPECT_TRUE(pods::read_claim(claim).failed_with("UnreadableClaim"));
+  EXPECT_TRUE(pods::read_claim(claim).failed_with(Code::UnreadableClaim));
 }
 
 TEST(Fixtures, WhatKubernetesFillsInIsNoDriftAndAnEditIs) {

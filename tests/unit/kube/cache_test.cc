@@ -1,11 +1,11 @@
-#include "kube/cache.h"
+#include "lib/kube/cache.h"
 
 #include <gtest/gtest.h>
 
-#include "base/format.h"
-#include "kube/work_queue.h"
-#include "net/deadline.h"
-#include "net/http_server.h"
+#include "lib/base/format.h"
+#include "lib/kube/work_queue.h"
+#include "lib/net/deadline.h"
+#include "lib/net/http_server.h"
 #include "support/mailbox.h"
 
 namespace quorate::kube {
@@ -52,19 +52,19 @@ TEST(Client, WaitsAsLongAsTheServerAsksUnlessThatOutlastsTheCall) {
   const net::Clock::time_point start = net::Clock::now();
   EXPECT_TRUE(server.client().create(kNodes, json::object()));
   EXPECT_GE(net::Clock::now() - start, 1s);
-  EXPECT_TRUE(server.client().create(kNodes, json::object()).failed_with("TooManyRequests"));
+  EXPECT_TRUE(server.client().create(kNodes, json::object()).failed_with(Code::TooManyRequests));
 }
 
 TEST(Client, RepeatsAReadButNotAWriteThatMayHaveLanded) {
   ScriptedServer server({{502}, {.body = "{}"}, {502}, {.body = "{}"}});
   EXPECT_TRUE(server.client().get(kNodes, {"", "a"}));
-  EXPECT_TRUE(server.client().create(kNodes, json::object()).failed_with("ServiceUnavailable"));
+  EXPECT_TRUE(server.client().create(kNodes, json::object()).failed_with(Code::ServiceUnavailable));
 }
 
 TEST(Client, BelievesNoAnswerFromAProxyAndHidesTheTokenInIt) {
   ScriptedServer server({{.body = "<html>"}, {.body = "{}"}, {400, {}, "bad header: Bearer sesame"}});
-  EXPECT_TRUE(server.client().list(kNodes).failed_with("UnexpectedResponse"));
-  EXPECT_TRUE(server.client().list(kNodes).failed_with("UnexpectedResponse"));
+  EXPECT_TRUE(server.client().list(kNodes).failed_with(Code::UnexpectedResponse));
+  EXPECT_TRUE(server.client().list(kNodes).failed_with(Code::UnexpectedResponse));
   EXPECT_EQ(server.client().list(kNodes).error().cause, "HTTP 400: bad header: Bearer [redacted]");
 }
 
@@ -112,7 +112,7 @@ TEST(Cache, SaysWhyItCannotList) {
   const Cache cache(server.client(), kNodes, {});
   // The second attempt shows that the first has ended.
   for (int attempt = 0; attempt < 2; ++attempt) EXPECT_EQ(server.targets.next(), "/api/v1/nodes?limit=100");
-  EXPECT_TRUE(cache.wait_until_synced(0s).failed_with("Forbidden"));
+  EXPECT_TRUE(cache.wait_until_synced(0s).failed_with(Code::Forbidden));
 }
 
 TEST(WorkQueue, ABusyKeyRunsOnceMoreAndDelaysNoOther) {

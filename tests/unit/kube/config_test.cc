@@ -1,16 +1,16 @@
-#include "kube/config.h"
+#include "lib/kube/config.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
 
 #include <filesystem>
 
-#include "base/files.h"
-#include "base/format.h"
-#include "kube/client.h"
-#include "kube/exec_plugin.h"
-#include "kube/yaml.h"
-#include "net/http_server.h"
+#include "lib/base/files.h"
+#include "lib/base/format.h"
+#include "lib/kube/client.h"
+#include "lib/kube/exec_plugin.h"
+#include "lib/kube/yaml.h"
+#include "lib/net/http_server.h"
 
 namespace quorate::kube {
 namespace {
@@ -34,7 +34,7 @@ TEST(Yaml, WhatIsWrittenReadsBackTheSame) {
 TEST(Yaml, BadTextIsRefusedWithoutBeingQuoted) {
   EXPECT_EQ(parse_yaml("a: 1\ntoken: \"\\q\"").error().cause, "line 2, column 11: unknown escape character");
   for (const std::string& bad : {std::string(","), std::string("&a [*a]"), std::string(1000, '[')}) {
-    EXPECT_TRUE(parse_yaml(bad).failed_with("InvalidYAML")) << bad;
+    EXPECT_TRUE(parse_yaml(bad).failed_with(Code::InvalidYAML)) << bad;
   }
 }
 
@@ -125,11 +125,11 @@ TEST_F(ConfigFiles, TheFirstFileToDefineANameWins) {
 TEST_F(ConfigFiles, WhatCannotBeHonouredIsRefused) {
   EXPECT_EQ(load("server: api", "token: secret")->token, "secret");
   for (const char* user : {"as: root", "auth-provider: {name: oidc}", "client-key-data: YQ==", "exec: {command: a}"}) {
-    EXPECT_TRUE(load("server: api", user).failed_with("InvalidConfig")) << user;
+    EXPECT_TRUE(load("server: api", user).failed_with(Code::InvalidConfig)) << user;
   }
   for (const char* cluster :
        {"", "server: api, proxy-url: 'socks5://p'", "server: api, certificate-authority: missing"}) {
-    EXPECT_TRUE(load(cluster, "").failed_with("InvalidConfig")) << cluster;
+    EXPECT_TRUE(load(cluster, "").failed_with(Code::InvalidConfig)) << cluster;
   }
 }
 
@@ -144,7 +144,7 @@ TEST_F(ConfigFiles, AProxyIsChosenAsKubectlChoosesIt) {
   const char* plugin = "exec: {apiVersion: v1, command: a, provideClusterInfo: true}";
   EXPECT_EQ(json::text(load("server: api", plugin)->exec->cluster, "/proxy-url"), "http://usual:3128");
   setenv("HTTPS_PROXY", "socks5://usual", 1);
-  EXPECT_TRUE(load("server: api", "").failed_with("InvalidConfig"));
+  EXPECT_TRUE(load("server: api", "").failed_with(Code::InvalidConfig));
 }
 
 TEST_F(ConfigFiles, CallsGoThroughTheProxy) {
@@ -167,7 +167,7 @@ TEST_F(ConfigFiles, NoTokenIsGivenToAServerWithoutTls) {
 TEST_F(ConfigFiles, APodUsesItsServiceAccount) {
   setenv("KUBERNETES_SERVICE_HOST", "::1", 1);
   setenv("KUBERNETES_SERVICE_PORT", "443", 1);
-  EXPECT_TRUE(in_cluster_config(folder_).failed_with("InvalidConfig"));
+  EXPECT_TRUE(in_cluster_config(folder_).failed_with(Code::InvalidConfig));
   file("ca.crt", "ca");
   file("namespace", "ns\n");
   const Config config = *in_cluster_config(folder_);

@@ -1,4 +1,4 @@
-#include "kube/packer.h"
+#include "lib/kube/packer.h"
 
 #include <gtest/gtest.h>
 
@@ -6,8 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include "kube/arena.h"
-#include "pki/digest.h"
+#include "lib/kube/arena.h"
+#include "lib/pki/digest.h"
 
 namespace quorate::kube {
 namespace {

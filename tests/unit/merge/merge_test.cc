@@ -1,4 +1,4 @@
-#include "merge/merge.h"
+#include "backup/merge/merge.h"
 
 #include <gmock/gmock.h>
 
@@ -145,7 +145,8 @@ TEST(Bolt, ReadsOrRefusesWhateverIsDoneToAFile) {
     char& byte = bytes[random() % (bytes.size() / kPage) * kPage + random() % 100];
     byte = static_cast<char>(static_cast<unsigned char>(byte) ^ flip);
     const auto snapshot = open(bytes);
-    ASSERT_TRUE(snapshot || snapshot.failed_with("Damaged") || snapshot.failed_with("UnknownFormat")) << told(snapshot);
+    ASSERT_TRUE(snapshot || snapshot.failed_with(Code::Damaged) || snapshot.failed_with(Code::UnknownFormat))
+        << told(snapshot);
     refused += snapshot ? 0 : 1;
   }
   EXPECT_GT(refused, 1000);

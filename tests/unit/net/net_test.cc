@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
-#include "base/format.h"
-#include "net/deadline.h"
-#include "net/url.h"
-#include "net/wire.h"
+#include "lib/base/format.h"
+#include "lib/net/deadline.h"
+#include "lib/net/url.h"
+#include "lib/net/wire.h"
 
 namespace quorate::net {
 namespace {
@@ -11,7 +11,8 @@ namespace {
 TEST(Url, SplitsIntoHostPortAndPath) {
   const auto read = [](std::string_view text) {
     const auto url = parse_url(text);
-    return url ? format("{} {}{}", url->tls, host_and_port(url->host, url->port), url->path) : url.error().code;
+    return url ? format("{} {}{}", url->tls, host_and_port(url->host, url->port), url->path)
+               : name_of(url.error().code);
   };
   EXPECT_EQ(read("https://api"), "true api:443");
   EXPECT_EQ(read("http://api/"), "false api:80");
@@ -43,7 +44,7 @@ TEST(Parser, TellsAWholeBodyFromACutOrOversizedOne) {
     Parser parser(expect, 8);
     Status status = parser.feed("HTTP/1.1 200 OK\r\n" + rest);
     if (status && !parser.message().complete) status = parser.feed_end_of_stream();
-    return status ? parser.message().body : status.error().code;
+    return status ? parser.message().body : name_of(status.error().code);
   };
   EXPECT_EQ(outcome("\r\nto end"), "to end");
   EXPECT_EQ(outcome("Content-Length: 99\r\n\r\n", Parser::Expect::ResponseToHead), "");
@@ -59,19 +60,19 @@ TEST(Parser, TellsAWholeBodyFromACutOrOversizedOne) {
 TEST(Wire, StatesItsOwnFramingAndRefusesLineBreaks) {
   const Request request{.method = "PUT", .target = "/a", .headers = {{"content-length", "9"}}, .body = "b"};
   EXPECT_EQ(*serialize_head(request, "h:1", "/p"), "PUT /p/a HTTP/1.1\r\nHost: h:1\r\nContent-Length: 1\r\n\r\n");
-  EXPECT_TRUE(serialize_head(Request{.target = "/a b"}, "h", "").failed_with("InvalidRequest"));
-  EXPECT_TRUE(serialize_head(Request{.headers = {{"A", "b\r\nC: d"}}}, "h", "").failed_with("InvalidRequest"));
-  EXPECT_TRUE(serialize_head(Response{.headers = {{"A", "b\n"}}}, true).failed_with("InvalidResponse"));
+  EXPECT_TRUE(serialize_head(Request{.target = "/a b"}, "h", "").failed_with(Code::InvalidRequest));
+  EXPECT_TRUE(serialize_head(Request{.headers = {{"A", "b\r\nC: d"}}}, "h", "").failed_with(Code::InvalidRequest));
+  EXPECT_TRUE(serialize_head(Response{.headers = {{"A", "b\n"}}}, true).failed_with(Code::InvalidResponse));
 }
 
 TEST(Deadline, EndsAtTheSoonerLimitOrOnAStop) {
   const std::stop_source source;
   const Deadline endless(Duration::max(), source.get_token());
   EXPECT_TRUE(endless.check());
-  EXPECT_TRUE(endless.within(1ms).wait(-1, POLLIN).failed_with("Timeout"));
-  EXPECT_TRUE(Deadline(0ms).within(1h).check().failed_with("Timeout"));
+  EXPECT_TRUE(endless.within(1ms).wait(-1, POLLIN).failed_with(Code::Timeout));
+  EXPECT_TRUE(Deadline(0ms).within(1h).check().failed_with(Code::Timeout));
   source.request_stop();
-  EXPECT_TRUE(endless.wait(-1, POLLIN).failed_with("Cancelled"));
+  EXPECT_TRUE(endless.wait(-1, POLLIN).failed_with(Code::Cancelled));
   EXPECT_FALSE(sleep_for(1h, source.get_token()));
 }
 

@@ -1,9 +1,9 @@
-#include "net/proxy.h"
+#include "lib/net/proxy.h"
 
 #include <gtest/gtest.h>
 
-#include "base/base64.h"
-#include "net/url.h"
+#include "lib/base/base64.h"
+#include "lib/net/url.h"
 
 namespace quorate::net {
 namespace {
@@ -12,8 +12,8 @@ TEST(Proxy, ItsUrlMayLackASchemeAndHoldAnEscapedPassword) {
   const auto plain = parse_proxy("squid:3128");
   EXPECT_EQ(host_and_port(plain->host, plain->port) + plain->authorization, "squid:3128");
   EXPECT_EQ(parse_proxy("http://me:a%40b%zz@[::1]:8080/")->authorization, "Basic " + base64_encode("me:a@b%zz"));
-  EXPECT_TRUE(parse_proxy("https://squid").failed_with("InvalidURL"));
-  EXPECT_TRUE(parse_proxy("squid:port").failed_with("InvalidURL"));
+  EXPECT_TRUE(parse_proxy("https://squid").failed_with(Code::InvalidURL));
+  EXPECT_TRUE(parse_proxy("squid:port").failed_with(Code::InvalidURL));
 }
 
 TEST(Proxy, ADomainExemptsItselfAndItsSubdomains) {

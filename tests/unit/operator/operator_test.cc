@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
-#include "base/format.h"
+#include "lib/base/format.h"
 #include "operator/control_ca.h"
 #include "operator/keyring.h"
+#include "operator/loop/action_backoff.h"
 #include "operator/protection.h"
-#include "operator/rollout_gate.h"
-#include "operator/setbacks.h"
+#include "operator/rollout_limiter.h"
 
 namespace quorate::operate {
 namespace {
@@ -111,8 +111,8 @@ json::value cluster_with(const std::string& agent, const std::string& proven, co
       agent, proven, rejected));
 }
 
-TEST(RolloutGate, AdmitsTheNextClusterOnlyWhenOneHasFinished) {
-  RolloutGate gate("new", 1);
+TEST(RolloutLimiter, AdmitsTheNextClusterOnlyWhenOneHasFinished) {
+  RolloutLimiter gate("new", 1);
   EXPECT_TRUE(gate.take("a", "new", kNow));
   EXPECT_FALSE(gate.take("b", "new", kNow));
   gate.note("a", cluster_with("new", "old"));
@@ -121,16 +121,16 @@ TEST(RolloutGate, AdmitsTheNextClusterOnlyWhenOneHasFinished) {
   EXPECT_TRUE(gate.take("b", "new", kNow + 1h));
 }
 
-TEST(RolloutGate, HaltsWhenTheAgentHasBrokenAnyCluster) {
-  RolloutGate gate("new", 5);
+TEST(RolloutLimiter, HaltsWhenTheAgentHasBrokenAnyCluster) {
+  RolloutLimiter gate("new", 5);
   gate.note("a", cluster_with("old", "old", "new"));
   EXPECT_FALSE(gate.has_room("b", "new", kNow));
   gate.note("a", nullptr);
   EXPECT_TRUE(gate.has_room("b", "new", kNow));
 }
 
-TEST(RolloutGate, PatchesShareTheLimitAndHaltOnlyTheReleaseThatFailed) {
-  RolloutGate gate("new", 1);
+TEST(RolloutLimiter, PatchesShareTheLimitAndHaltOnlyTheReleaseThatFailed) {
+  RolloutLimiter gate("new", 1);
   EXPECT_TRUE(gate.take("a", "3.6.19", kNow));
   gate.note("a", cluster_with("new", "new"));
   EXPECT_FALSE(gate.has_room("b", "3.6.19", kNow));
@@ -142,16 +142,16 @@ TEST(RolloutGate, PatchesShareTheLimitAndHaltOnlyTheReleaseThatFailed) {
   EXPECT_TRUE(gate.has_room("b", "3.7.6", kNow + 1h));
 }
 
-TEST(Setbacks, PatienceIsToldOnlyWhenItLastsAndANewGenerationEndsAllWaiting) {
-  Setbacks setbacks;
-  const Error patience{"EtcdNotReady", "promote", "behind"};
-  EXPECT_FALSE(setbacks.note("promote", patience, kNow));
-  EXPECT_TRUE(setbacks.note("provide", {"Forbidden", "create", "quota"}, kNow));
-  EXPECT_THAT(setbacks.cooling(kNow), ElementsAre("provide"));
-  EXPECT_EQ(setbacks.errors().size(), 1U);
-  EXPECT_TRUE(setbacks.note("promote", patience, kNow + 1min));
-  setbacks.update(2, kNow + 1min);
-  EXPECT_THAT(setbacks.errors(), IsEmpty());
+TEST(ActionBackoff, PatienceIsToldOnlyWhenItLastsAndANewGenerationEndsAllWaiting) {
+  ActionBackoff backoff;
+  const Error patience{Code::EtcdNotReady, "promote", "behind"};
+  EXPECT_FALSE(backoff.note("promote", patience, kNow));
+  EXPECT_TRUE(backoff.note("provide", {Code::Forbidden, "create", "quota"}, kNow));
+  EXPECT_THAT(backoff.backing_off(kNow), ElementsAre("provide"));
+  EXPECT_EQ(backoff.errors().size(), 1U);
+  EXPECT_TRUE(backoff.note("promote", patience, kNow + 1min));
+  backoff.update(2, kNow + 1min);
+  EXPECT_THAT(backoff.errors(), IsEmpty());
 }
 
 TEST(Protection, JudgesByTheOldLabelsAndTheClustersAnnotation) {
@@ -162,8 +162,8 @@ TEST(Protection, JudgesByTheOldLabelsAndTheClustersAnnotation) {
     return json::flag(review(admission, [&](const kube::Ref&) { return cluster; }), "/response/allowed");
   };
   EXPECT_FALSE(allowed_with(json::parse("{}")));
-  EXPECT_FALSE(allowed_with(Error{"ApiUnreachable", "", ""}));
-  EXPECT_TRUE(allowed_with(Error{"NotFound", "", ""}));
+  EXPECT_FALSE(allowed_with(Error{Code::ApiUnreachable, "", ""}));
+  EXPECT_TRUE(allowed_with(Error{Code::NotFound, "", ""}));
   EXPECT_TRUE(allowed_with(json::parse(R"({"metadata":{"annotations":{"quorate.dev/unprotected":"true"}}})")));
 }
 

@@ -6,8 +6,8 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "base/format.h"
-#include "net/http_server.h"
+#include "lib/base/format.h"
+#include "lib/net/http_server.h"
 #include "operator/concurrently.h"
 
 namespace quorate::operate {

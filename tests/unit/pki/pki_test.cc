@@ -1,8 +1,8 @@
-#include "pki/pki.h"
+#include "lib/pki/pki.h"
 
 #include <gtest/gtest.h>
 
-#include "pki/digest.h"
+#include "lib/pki/digest.h"
 
 namespace quorate::pki {
 namespace {
@@ -55,7 +55,7 @@ TEST(Pki, NamesWhatIsWrongWithoutQuotingIt) {
   EXPECT_EQ(check_pair({ca.certificate, *make_key()}).error().cause, "the key does not belong to the certificate");
   EXPECT_EQ(inspect(ca.key).error().cause, "holds no PEM certificate");
   EXPECT_EQ(inspect(ca.certificate + ca.certificate.substr(0, 200)).error().cause, "holds a damaged certificate");
-  EXPECT_TRUE(normalize_key("").failed_with("InvalidKey"));
+  EXPECT_TRUE(normalize_key("").failed_with(Code::InvalidKey));
 }
 
 TEST(Digest, MatchesPublishedVectors) {

@@ -83,7 +83,7 @@ TEST(Checker, CatchesARestartOfTheLeader) {
 
 TEST(Checker, CatchesThePromotionOfALearnerThatDoesNotRun) {
   expect_caught(3, "is promoted", misled_by_reports([](api::Report& report, plan::Member& member) {
-                  const bool starts = report.state == api::EtcdState::Starting && report.permit;
+                  const bool starts = report.state == api::EtcdState::Starting && report.authorization;
                   if (starts && !member.spec.founder) report.state = api::EtcdState::Learning;
                   if (starts) report.data = api::DataState::Present;
                 }));
@@ -91,7 +91,8 @@ TEST(Checker, CatchesThePromotionOfALearnerThatDoesNotRun) {
 
 TEST(Checker, CatchesAJoinerThatFoundsAClusterOfItsOwn) {
   expect_caught(4, "founds a second cluster", altered<plan::Assign>([](plan::Assign& it) {
-                  if (it.assignment.permit) it.assignment.permit->kind = api::StartPermit::Kind::Found;
+                  if (it.assignment.authorization)
+                    it.assignment.authorization->kind = api::StartAuthorization::Kind::Found;
                 }));
 }
 
@@ -139,7 +140,7 @@ TEST(Checker, CatchesAnEpochThatBeginsWithNoFence) {
 
 TEST(Checker, CatchesARevisionThatGoesBack) {
   expect_caught(6, "the revision goes back", altered<plan::Instruct>([](plan::Instruct& it) {
-                  if (auto* start = std::get_if<api::StartErrand>(&it.instruction)) start->errand.highest_revision = 0;
+                  if (auto* start = std::get_if<api::StartJob>(&it.instruction)) start->job.highest_revision = 0;
                 }));
 }
 

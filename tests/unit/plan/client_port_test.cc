@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "plan/rules.h"
+#include "plan/rules/rules.h"
 #include "unit/plan/scenario.h"
 
 // A flag can break the client port of a member whose Pod is still ready from before the restart.

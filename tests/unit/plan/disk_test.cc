@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "plan/settings.h"
+#include "plan/core/settings.h"
 #include "unit/plan/scenario.h"
 
 // On nodes and machines the spec names no volume, so the quota is held against what the agents measure.

@@ -1,4 +1,4 @@
-#include "plan/forecast.h"
+#include "plan/preview/forecast.h"
 
 #include <gmock/gmock.h>
 
@@ -20,7 +20,7 @@ plan::Observation objects_of(const World& world) {
   for (const plan::Member& member : seen.members) {
     objects.members.push_back({member.name, member.spec, member.status, {.volume = member.host.volume}});
   }
-  if (seen.estate.control_plane) objects.estate.control_plane = plan::ControlPlane{.name = "prod"};
+  if (seen.capi_cluster.control_plane) objects.capi_cluster.control_plane = plan::ControlPlane{.name = "prod"};
   return objects;
 }
 
@@ -79,7 +79,7 @@ TEST(Risks, NameAnOutageAndARefusal) {
   EXPECT_EQ(restart.restarts, std::vector<std::string>{"demo-0"});
   EXPECT_THAT(restart.risks, Contains(HasSubstr("short outage")));
   scenario.run("settle");
-  EXPECT_EQ(foresee(scenario, "version 3.4.23").problems.at(0).code, "VersionRefused");
+  EXPECT_EQ(foresee(scenario, "version 3.4.23").problems.at(0).reason, "VersionRefused");
 }
 
 TEST(Route, IsForeseenOrNamedWhereTheImageIsPinned) {

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "api/names.h"
-#include "plan/fencing.h"
+#include "plan/core/context.h"
+#include "plan/core/fencing.h"
+#include "plan/core/source.h"
 #include "plan/plan.h"
-#include "plan/situation.h"
-#include "plan/source.h"
 
 // The rules for bootstrap.join, on observations that are made by hand.
 namespace quorate::plan {
@@ -35,13 +35,13 @@ class Migration : public testing::Test {
     }
     alone_ = source_;
     for (int ordinal = 0; ordinal < 3; ++ordinal) {
-      Member member{api::member_name("demo", ordinal), Situation(seen_, kNow).new_member(ordinal)};
+      Member member{api::member_name("demo", ordinal), PlanContext(seen_, kNow).new_member(ordinal)};
       member.spec.volume_id = member.name;
       member.host = {.state = HostState::Running,
                      .complete = true,
                      .ready = true,
                      .volume = {VolumeState::Bound, seen_.spec.hosts.pods.storage.size}};
-      const api::EtcdConfig config = Situation(seen_, kNow).config_for(member);
+      const api::EtcdConfig config = PlanContext(seen_, kNow).config_for(member);
       member.report = api::Report{.volume_id = member.name,
                                   .data = api::DataState::Present,
                                   .epoch = 1,

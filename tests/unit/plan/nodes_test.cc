@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "plan/places.h"
+#include "plan/hosts/node_facts.h"
 #include "plan/plan.h"
-#include "plan/status.h"
+#include "plan/status/status.h"
 
 // The rules for hosts.nodes, on observations that are made by hand.
 namespace quorate::plan {
@@ -25,14 +25,14 @@ class OnNodes : public testing::Test {
     static_cast<api::Ledger&>(seen_.status) = {.epoch = 1, .version = {5, 30}, .agent_image = "agent"};
   }
 
-  Place& add_node() {
-    const std::string number = std::to_string(seen_.places.size() + 1);
-    return seen_.places.emplace_back(Place{.name = "node" + number,
-                                           .address = "10.0.0." + number,
-                                           .matches = true,
-                                           .ready = true,
-                                           .survey = api::NodeReport{},
-                                           .surveyed_at = kToday});
+  plan::Node& add_node() {
+    const std::string number = std::to_string(seen_.nodes.size() + 1);
+    return seen_.nodes.emplace_back(plan::Node{.name = "node" + number,
+                                               .address = "10.0.0." + number,
+                                               .matches = true,
+                                               .ready = true,
+                                               .survey = api::NodeReport{},
+                                               .surveyed_at = kToday});
   }
 
   void run_three() {
@@ -41,7 +41,7 @@ class OnNodes : public testing::Test {
     for (int ordinal = 0; ordinal < 3; ++ordinal) {
       add_node().survey.reset();
       Member member{api::member_name("demo", ordinal),
-                    Situation(seen_, kToday).new_member(ordinal, &seen_.places.back())};
+                    PlanContext(seen_, kToday).new_member(ordinal, &seen_.nodes.back())};
       member.spec.volume_id = member.name;
       member.spec.changed_at = kToday - 24h;
       member.host = {.state = HostState::Running, .complete = true, .ready = true, .volume = {VolumeState::Bound}};
@@ -50,7 +50,7 @@ class OnNodes : public testing::Test {
       seen_.highest_ordinal = ordinal;
     }
     for (Member& member : seen_.members) {
-      const api::EtcdConfig config = Situation(seen_, kToday).config_for(member);
+      const api::EtcdConfig config = PlanContext(seen_, kToday).config_for(member);
       member.report = api::Report{.volume_id = member.name,
                                   .data = api::DataState::Present,
                                   .epoch = 1,
@@ -102,7 +102,7 @@ class OnNodes : public testing::Test {
                    .node_lost = true,
                    .busy = true,
                    .volume = {VolumeState::Bound}};
-    seen_.places.at(index).ready = false;
+    seen_.nodes.at(index).ready = false;
   }
 
   [[nodiscard]] std::string trouble() const {
@@ -116,7 +116,7 @@ class OnNodes : public testing::Test {
 TEST_F(OnNodes, NoClusterIsFoundedWhileAMatchingNodeMayHoldOne) {
   add_node();
   add_node();
-  Place& third = add_node();
+  plan::Node& third = add_node();
   third.survey.reset();
   EXPECT_EQ(next(), "survey node3");
   third.ready = false;
@@ -131,7 +131,7 @@ TEST_F(OnNodes, NoClusterIsFoundedWhileAMatchingNodeMayHoldOne) {
 
 TEST_F(OnNodes, AnAdoptedBlankMemberIsKeptUntilEveryNodeIsSurveyed) {
   add_node().survey.reset();
-  Member adopted{"demo-0", Situation(seen_, kToday).new_member(0, &seen_.places.back())};
+  Member adopted{"demo-0", PlanContext(seen_, kToday).new_member(0, &seen_.nodes.back())};
   adopted.spec.founder = false;
   adopted.host = {.state = HostState::Pending, .complete = true, .volume = {VolumeState::Bound}};
   seen_.members.push_back(adopted);
@@ -139,10 +139,10 @@ TEST_F(OnNodes, AnAdoptedBlankMemberIsKeptUntilEveryNodeIsSurveyed) {
   add_node();
   add_node().survey.reset();
   EXPECT_EQ(next(), "survey node3");
-  seen_.places.back().surveying = true;
+  seen_.nodes.back().surveying = true;
   EXPECT_THAT(next(), testing::StartsWith("wait "));
-  seen_.places.back().surveying = false;
-  seen_.places.back().survey.emplace();
+  seen_.nodes.back().surveying = false;
+  seen_.nodes.back().survey.emplace();
   EXPECT_EQ(next(), "release demo-0");
 }
 
@@ -188,7 +188,7 @@ TEST_F(OnNodes, AMemberOnADeadNodeStaysUntilAnotherNodeIsFree) {
 
 TEST_F(OnNodes, AServingMemberLeavesItsNodeOnlyForASuccessorAndIsUnpublishedFirst) {
   run_three();
-  seen_.places.at(1).matches = false;
+  seen_.nodes.at(1).matches = false;
   EXPECT_EQ(next(), "wait TooFewNodes");
   add_node();
   ASSERT_EQ(next(), "retire demo-1");
@@ -200,7 +200,7 @@ TEST_F(OnNodes, AServingMemberLeavesItsNodeOnlyForASuccessorAndIsUnpublishedFirs
 TEST_F(OnNodes, TheMemberOfADeletedNodeThatIsDownLeavesAtOnce) {
   run_three();
   lose_node(2);
-  seen_.places.pop_back();
+  seen_.nodes.pop_back();
   ASSERT_EQ(next(), "retire demo-2");
   apply_update();
   EXPECT_EQ(next(), "remove-member on demo-0");
@@ -208,7 +208,7 @@ TEST_F(OnNodes, TheMemberOfADeletedNodeThatIsDownLeavesAtOnce) {
 
 TEST_F(OnNodes, AMemberThatMovesIsStillKnownByItsOldAddress) {
   run_three();
-  seen_.places.at(1).address = "fd00::2";
+  seen_.nodes.at(1).address = "fd00::2";
   ASSERT_EQ(next(), "update-member demo-1");
   apply_update();
   ASSERT_EQ(next(), "update-peer-url on demo-0");

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "plan/rules.h"
+#include "plan/rules/rules.h"
 #include "unit/plan/scenario.h"
 
 // etcd 3.4 takes a password that 3.5 has logged for the empty one.
@@ -16,7 +16,7 @@ plan::Observation with_auth_asked_for(const World& world) {
 
 bool may_change_users(const World& world) {
   const plan::Observation seen = with_auth_asked_for(world);
-  return std::holds_alternative<plan::Step>(plan::apply_accounts(plan::Situation(seen, world.now)));
+  return std::holds_alternative<plan::Step>(plan::apply_accounts(plan::PlanContext(seen, world.now)));
 }
 
 TEST(Passwords, AreNotSetWhileMembersOf34And35AreMixed) {

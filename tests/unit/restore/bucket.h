@@ -2,12 +2,12 @@
 
 #include <gmock/gmock.h>
 
-#include "backup/delta.h"
-#include "backup/envelope.h"
-#include "backup/heartbeat.h"
-#include "base/files.h"
-#include "restore/inspect.h"
-#include "restore/restore.h"
+#include "backup/format/delta.h"
+#include "backup/format/envelope.h"
+#include "backup/format/heartbeat.h"
+#include "backup/restore/inspect.h"
+#include "backup/restore/restore.h"
+#include "lib/base/files.h"
 #include "support/druid_writer.h"
 #include "support/snapshots.h"
 

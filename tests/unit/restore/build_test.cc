@@ -1,4 +1,4 @@
-#include "restore/archive.h"
+#include "backup/restore/archive.h"
 #include "unit/restore/bucket.h"
 
 namespace quorate::restore {

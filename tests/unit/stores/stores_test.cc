@@ -6,9 +6,9 @@
 
 #include <csignal>
 
-#include "stores/aws.h"
-#include "stores/aws_signature.h"
-#include "stores/bucket.h"
+#include "backup/stores/aws.h"
+#include "backup/stores/aws_signature.h"
+#include "backup/stores/bucket.h"
 
 namespace quorate::stores::test {
 namespace {
@@ -159,13 +159,13 @@ TEST(CredentialCache, ItRenewsEarlyAndKeepsTheOldWhileTheIssuerIsDown) {
   CredentialCache cache([&](const std::stop_token&) { return next; });
   const auto token_after = [&](Duration elapsed) {
     const auto credential = cache.get(start + elapsed, {});
-    return credential ? credential->token : credential.error().code;
+    return credential ? credential->token : name_of(credential.error().code);
   };
   EXPECT_EQ(token_after(0min), "first");
   next = Credential{.token = "second", .expiry = start + 2h};
   EXPECT_EQ(token_after(54min), "first");
   EXPECT_EQ(token_after(56min), "second");
-  next = Error{"Unreachable"};
+  next = Error{Code::Unreachable};
   EXPECT_EQ(token_after(119min), "second");
   EXPECT_EQ(token_after(120min), "Unreachable");
 }

@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include "backup/format/catalog.h"
+#include "backup/maintenance/data_directory.h"
+#include "backup/maintenance/digest.h"
+#include "backup/maintenance/live_keys.h"
+#include "backup/maintenance/maintenance.h"
+#include "backup/maintenance/scratch_etcd.h"
+#include "lib/base/format.h"
+#include "lib/net/deadline.h"
+
+namespace quorate::maintenance {
+namespace {
+
+Error failed(std::string cause) { return {Code::VerificationFailed, "", std::move(cause)}; }
+
+Status check_with_etcd(const ScratchEtcd::Options& options, const restore::Outcome& merged, const Work& work) {
+  work.tell("starting etcd");
+  const auto etcd = ScratchEtcd::start(options, work);
+  if (etcd.failed_with(Code::EtcdFailed)) return failed("the restored data did not boot: " + etcd.error().cause);
+  QUORATE_TRY(etcd);
+
+  // On a slow machine a lease may have expired already, which only adds revisions.
+  const int64_t revision = (*etcd)->first_status().revision;
+  if (revision < merged.served_revision || (revision > merged.served_revision && merged.leases == 0)) {
+    return failed(format("etcd serves revision {}, and not {}", revision, merged.served_revision));
+  }
+  int64_t keys = 0;
+  const etcd::Range all{.revision = merged.served_revision, .limit = 10'000, .keys_only = true};
+  const Status counted = for_each_page((*etcd)->client(), all, work, [&](const std::vector<etcd::KeyValue>& page) {
+    work.tell("counting the keys", keys += std::ssize(page), merged.keys);
+    return Status();
+  });
+  QUORATE_TRY(work.go_on());
+  if (!counted) return failed((*etcd)->explain(counted.error()).message());
+  if (keys != merged.keys) return failed(format("etcd holds {}, and not {}", count_of(keys, "key"), merged.keys));
+  return {};
+}
+
+// A full comes straight from etcd, so it shows whether the chain that leads up to it has the right values. Returns the
+// revision at which they were compared; nothing if no whole chain leads there.
+Result<std::optional<int64_t>> compare_with_source(const api::StoreAccess& access, const restore::Outcome& merged,
+                                                   const Work& work) {
+  const auto histories = restore::describe(access, work.scratch, restore::Detail::Outline, work.stop);
+  QUORATE_TRY(histories);
+  for (const restore::History& history : *histories) {
+    const auto full = std::ranges::find(history.pieces, merged.full, &restore::Piece::key);
+    if (full == history.pieces.end() || history.format == restore::Format::Snapshot) continue;
+    restore::Options options{
+        .moment = {.to_revision = full->last_revision}, .history = history.id, .without_full = full->key};
+    const auto replayed = digest_at(access, options, work);
+    if (replayed.failed_with(Code::BrokenChain) || replayed.failed_with(Code::OutsideWindow) ||
+        replayed.failed_with(Code::WrongKey))
+      break;
+    QUORATE_TRY(replayed);
+    options.without_full.clear();
+    const auto given = digest_at(access, options, work);
+    QUORATE_TRY(given);
+    if (*replayed == *given) return std::optional(full->last_revision);
+    return failed(format("at revision {}, the earlier objects restore other values than etcd gave in {}",
+                         full->last_revision, full->key));
+  }
+  return std::optional<int64_t>();
+}
+
+Status record(const api::StoreAccess& access, const restore::Outcome& merged, Duration took, const Work& work) {
+  // Quorate writes nothing among the backups of others.
+  if (!merged.full.starts_with(backup::kRoot)) return {};
+  const auto store = stores::open_store(access.url, access.settings, work.stop);
+  QUORATE_TRY(store);
+  const auto catalog = backup::read_outline(**store);
+  QUORATE_TRY(catalog);
+  for (const backup::History& history : catalog->histories) {
+    const auto full = std::ranges::find(history.fulls, merged.full, &backup::FullObject::key);
+    if (full == history.fulls.end()) continue;
+    return backup::record_verification(**store, history, {wall_clock(), *full, merged.revision, took});
+  }
+  return Error{Code::NotFound, "", merged.full + " has been removed meanwhile"};
+}
+
+}  // namespace
+
+Result<api::JobReport> verify(const api::StoreAccess& store, const EtcdProgram& etcd, const Work& work) {
+  const auto began = net::Clock::now();
+  const auto folder = ScratchFolder::create(work.scratch);
+  QUORATE_TRY(folder);
+  // With the bump, as a real restore would be.
+  auto merged = restore::build_snapshot(store, {.progress = work.progress, .stop = work.stop}, *folder / "snapshot.db");
+  QUORATE_TRY(merged);
+  QUORATE_TRY(etcd.can_run(merged->cluster_version));
+  QUORATE_TRY(make_data_directory(*folder / "snapshot.db", {}, etcd, *folder / "data", work));
+  QUORATE_TRY(check_with_etcd({etcd, *folder / "data"}, *merged, work));
+
+  const auto took = std::chrono::ceil<Duration>(net::Clock::now() - began);
+  discard(*folder / "data");
+  auto compared = compare_with_source(store, *merged, work);
+  if (!compared && !compared.failed_with(Code::VerificationFailed)) {
+    QUORATE_TRY(work.go_on());
+    merged->warnings.push_back("its values were not compared with etcd's: " + compared.error().message());
+    compared = std::optional<int64_t>();
+  }
+  QUORATE_TRY(compared);
+  if (const Status recorded = record(store, *merged, took, work); !recorded) {
+    QUORATE_TRY(work.go_on());
+    merged->warnings.push_back("the store has no record of this verification: " + recorded.error().message());
+  }
+  api::JobReport report =
+      report_of(*merged, format("verified {}: etcd {} served its {} after {}{}", describe_point(*merged), etcd.version,
+                                count_of(merged->keys, "key"), format_duration(took),
+                                *compared ? format(", and the values at revision {} are etcd's", **compared) : ""));
+  report.took = took;
+  return report;
+}
+
+}  // namespace quorate::maintenance

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backup/merge/bolt_layout.h"
+#include "backup/merge/file.h"
+
+namespace quorate::merge {
+
+// Writes a fresh bbolt file from front to back, one bucket after another, holding a page for each level of the tree.
+class BoltWriter {
+ public:
+  // The file must be empty.
+  static Result<BoltWriter> begin(File& file);
+
+  // Adds a row to the bucket under way. Keys must rise.
+  Status put(std::string_view key, std::string_view value) { return add_row(key, value, false); }
+  // Names the bucket of the rows put since the last call. Buckets may come in any order.
+  Status end_bucket(const std::string& name);
+  Status finish();
+
+ private:
+  struct Child {
+    std::string first_key;
+    uint64_t page = 0;
+  };
+
+  explicit BoltWriter(File& file) : file_(&file) {}
+
+  Status add_row(std::string_view key, std::string_view value, bool is_bucket);
+  Status write_leaf();
+  Status add_child(size_t level, Child child);
+  Status write_branch(size_t level, size_t count);
+  Result<uint64_t> write_node(bolt::PageKind kind, std::string_view elements, std::string_view content);
+  Result<uint64_t> end_tree();
+
+  File* file_;
+  std::vector<bolt::LeafElement> rows_;  // of the leaf under way, with positions in content_
+  std::string content_;
+  std::deque<std::vector<Child>> levels_;  // the nodes that have no parent yet, leaves first
+  std::map<std::string, uint64_t> roots_;
+};
+
+}  // namespace quorate::merge

@@ -1,0 +1,181 @@
+#include "backup/merge/merge.h"
+
+#include <algorithm>
+
+#include "backup/merge/bolt_writer.h"
+#include "lib/pki/digest.h"
+
+namespace quorate::merge {
+namespace {
+
+// Neighbours by revision are mostly neighbours in a file, so one read serves many small values.
+class ReadAhead {
+ public:
+  explicit ReadAhead(const File& file) : file_(file) {}
+
+  // Lasts until the next call.
+  Result<std::string_view> read(int64_t offset, int64_t size) {
+    constexpr int64_t kLeastRead = 8 << 10;
+    if (offset < start_ || offset + size > start_ + std::ssize(bytes_)) {
+      start_ = offset;
+      bytes_.resize(std::max(size, std::min(kLeastRead, file_.size() - offset)));
+      QUORATE_TRY(file_.read(offset, bytes_));
+    }
+    return std::string_view(bytes_).substr(offset - start_, size);
+  }
+
+ private:
+  const File& file_;
+  int64_t start_ = 0;
+  std::string bytes_;
+};
+
+// The new cluster has other members, and none of the old one's troubles. 3.4's etcdctl would leave the members in.
+bool starts_empty(std::string_view bucket) {
+  return bucket == "alarm" || bucket == "members" || bucket == "members_removed";
+}
+
+Status write_meta(const BoltReader& base, int64_t revision, BoltWriter& writer) {
+  std::map<std::string, std::string> rows;
+  QUORATE_TRY(base.visit(kMetaBucket, [&](const BoltReader::Row& row) -> Status {
+    rows.emplace(row.key, row.value);
+    return {};
+  }));
+  // etcd starts at its compaction revision if no row is later, so this also sets the revision that it serves.
+  rows[kFinishedCompaction] = rows[kScheduledCompaction] = encode_row_key({.revision = {revision}});
+  // etcd skips the entries of its log up to this index, and the new cluster's log begins at 1.
+  rows["consistent_index"] = std::string(sizeof(uint64_t), '\0');
+  for (const auto& [key, value] : rows) QUORATE_TRY(writer.put(key, value));
+  return writer.end_bucket(kMetaBucket);
+}
+
+Status copy_other_buckets(const BoltReader& base, BoltWriter& writer) {
+  for (const auto& [name, bucket] : base.buckets()) {
+    if (name == kKeyBucket || name == kLeaseBucket || name == kMetaBucket) continue;
+    if (!starts_empty(name)) {
+      const bool is_cluster = name == kClusterBucket;
+      QUORATE_TRY(base.visit(name, [&](const BoltReader::Row& row) {
+        // With a downgrade enabled, no member could join the new cluster.
+        return is_cluster && row.key == "downgrade" ? Status() : writer.put(row.key, row.value);
+      }));
+    }
+    QUORATE_TRY(writer.end_bucket(name));
+  }
+  return {};
+}
+
+}  // namespace
+
+Merge::Merge(const Snapshot& base, int64_t target, File spool)
+    : base_(base), target_(target), salt_(pki::random_hex(8)), spool_(std::move(spool)) {}
+
+Index::Fingerprint Merge::fingerprint(Sha256& hash, std::string_view key) const {
+  hash.add(salt_);
+  hash.add(key);
+  const Sha256::Digest digest = hash.finish();
+  return bolt::load<Index::Fingerprint>({digest.data(), digest.size()});
+}
+
+Status Merge::add_base(const Pulse& pulse) {
+  Sha256 hash;
+  int64_t done = 0;
+  return base_.visit_rows([&](const Snapshot::Row& row) -> Status {
+    const auto [revision, sub] = row.key.revision;
+    if (revision <= target_) {
+      const Index::Entry entry{.key = fingerprint(hash, row.entry.key),
+                               .revision = revision,
+                               .offset = row.offset,
+                               .sub = static_cast<uint32_t>(sub),
+                               .size = row.key.tombstone ? 0 : static_cast<uint32_t>(row.size)};
+      const std::scoped_lock lock(mutex_);
+      index_.offer(entry);
+    }
+    done += static_cast<int64_t>(row.size);
+    return pulse ? pulse(done, base_.database().file().size()) : Status();
+  });
+}
+
+Status Merge::Feed::add(const Change& change) {
+  const int64_t revision = change.entry.mod_revision;
+  last_ = {revision, revision == last_.main ? last_.sub + 1 : 0};
+  if (revision <= merge_.base_.revision() || revision > merge_.target_) return {};
+
+  encoded_.clear();
+  if (!change.deleted) encode_key_value(change.entry, encoded_);
+  Index::Entry entry{.key = merge_.fingerprint(hash_, change.entry.key),
+                     .revision = revision,
+                     .sub = static_cast<uint32_t>(last_.sub),
+                     .size = static_cast<uint32_t>(encoded_.size())};
+  const std::scoped_lock lock(merge_.mutex_);
+  entry.offset = merge_.spool_.size();
+  const bool is_newest = merge_.index_.offer(entry);
+  if (change.entry.lease != 0) merge_.note_grant(change, is_newest);
+  return is_newest ? merge_.spool_.append(encoded_) : Status();
+}
+
+// Leases of superseded versions are not kept, or memory would grow with the length of the chain.
+void Merge::note_grant(const Change& change, bool is_newest) {
+  if (!is_newest && !grants_.contains(change.entry.lease)) return;
+  Grant& grant = grants_[change.entry.lease];
+  // An ID may be granted again, with another TTL.
+  if (change.lease_ttl > 0 && change.entry.mod_revision > grant.revision) {
+    grant = {change.entry.mod_revision, change.lease_ttl};
+  }
+}
+
+// By ID without its sign, which is the order of the rows. A TTL that nothing tells is 0.
+Result<std::map<uint64_t, int64_t>> Merge::lease_ttls(const std::unordered_set<int64_t>& in_use) const {
+  const auto stored = base_.leases();
+  QUORATE_TRY(stored);
+  std::map<uint64_t, int64_t> ttls;
+  for (const Lease& lease : *stored) {
+    // A watch does not tell when a lease with no keys ends, so only the base's own revision can vouch for one.
+    if (in_use.contains(lease.id) || target_ == base_.revision()) ttls[lease.id] = lease.ttl;
+  }
+  for (const int64_t id : in_use) {
+    int64_t& ttl = ttls[id];
+    if (const auto grant = grants_.find(id); grant != grants_.end() && grant->second.ttl > 0) ttl = grant->second.ttl;
+  }
+  return ttls;
+}
+
+Result<Merge::Summary> Merge::write(File& file, const Settings& settings, const Pulse& pulse) && {
+  QUORATE_TRY(spool_.flush());
+  auto writer = BoltWriter::begin(file);
+  QUORATE_TRY(writer);
+  Summary summary;
+
+  const std::deque<Index::Entry> live = std::move(index_).take_live();
+  std::unordered_set<int64_t> leases_in_use;
+  ReadAhead from_base(base_.database().file());
+  ReadAhead from_spool(spool_);
+  for (const Index::Entry& entry : live) {
+    const auto encoded = (entry.revision <= base_.revision() ? from_base : from_spool).read(entry.offset, entry.size);
+    QUORATE_TRY(encoded);
+    const auto decoded = decode_key_value(*encoded);
+    if (!decoded) return Error{Code::FileError, "merge", "a file changed while it was being read"};
+    if (decoded->lease != 0) leases_in_use.insert(decoded->lease);
+    QUORATE_TRY(writer->put(encode_row_key({.revision = {entry.revision, entry.sub}}), *encoded));
+    ++summary.keys;
+    if (pulse) QUORATE_TRY(pulse(summary.keys, std::ssize(live)));
+  }
+  QUORATE_TRY(writer->end_bucket(kKeyBucket));
+
+  const auto ttls = lease_ttls(leases_in_use);
+  QUORATE_TRY(ttls);
+  for (const auto& [id, ttl] : *ttls) {
+    const Lease lease{static_cast<int64_t>(id), ttl > 0 ? ttl : settings.default_lease_ttl};
+    QUORATE_TRY(writer->put(encode_lease_key(lease.id), encode_lease(lease)));
+    ++summary.leases;
+    if (ttl <= 0) ++summary.leases_with_default_ttl;
+  }
+  QUORATE_TRY(writer->end_bucket(kLeaseBucket));
+
+  QUORATE_TRY(write_meta(base_.database(), settings.revision, *writer));
+  QUORATE_TRY(copy_other_buckets(base_.database(), *writer));
+  QUORATE_TRY(writer->finish());
+  QUORATE_TRY(append_hash(file));
+  return summary;
+}
+
+}  // namespace quorate::merge

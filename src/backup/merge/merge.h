@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "backup/merge/index.h"
+#include "backup/merge/sha256.h"
+#include "backup/merge/snapshot.h"
+
+namespace quorate::merge {
+
+// A snapshot and the changes after it become a new snapshot, with each key as it was at a target revision.
+//
+// Only the latest version of a key counts, so the parts may be added in any order, more than once, and from several
+// threads. Adding the newest first is quickest, because a value is spooled only if no later one is known yet.
+class Merge {
+ public:
+  struct Settings {
+    int64_t revision = 0;  // that the result serves, and is compacted to; not below the target
+    int64_t default_lease_ttl = 0;
+  };
+
+  struct Summary {
+    int64_t keys = 0;
+    int64_t leases = 0;
+    int64_t leases_with_default_ttl = 0;
+  };
+
+  // The way in for one delta.
+  class Feed {
+   public:
+    explicit Feed(Merge& merge) : merge_(merge) {}
+    // Takes whole revisions, in etcd's order.
+    Status add(const Change& change);
+
+   private:
+    Merge& merge_;
+    Sha256 hash_;
+    Revision last_;
+    std::string encoded_;
+  };
+
+  // The target must not be below the base's compaction. The base must outlast this.
+  Merge(const Snapshot& base, int64_t target, File spool);
+
+  Status add_base(const Pulse& pulse = {});
+  // Once the base and every revision from there to the target have been added. The file must be empty.
+  Result<Summary> write(File& file, const Settings& settings, const Pulse& pulse = {}) &&;
+
+ private:
+  struct Grant {
+    int64_t revision = 0;  // of the change that told
+    int64_t ttl = 0;
+  };
+
+  Index::Fingerprint fingerprint(Sha256& hash, std::string_view key) const;
+  void note_grant(const Change& change, bool is_newest);
+  [[nodiscard]] Result<std::map<uint64_t, int64_t>> lease_ttls(const std::unordered_set<int64_t>& in_use) const;
+
+  const Snapshot& base_;
+  const int64_t target_;
+  const std::string salt_;
+
+  std::mutex mutex_;
+  Index index_;  // offsets are into the base for its revisions, and into the spool for later ones
+  File spool_;
+  std::unordered_map<int64_t, Grant> grants_;
+};
+
+}  // namespace quorate::merge

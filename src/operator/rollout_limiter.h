@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "lib/base/json.h"
+#include "lib/base/time.h"
+
+namespace quorate::operate {
+
+// Limits how many clusters take a new agent or a new patch of etcd at once, and keeps one that has broken a cluster
+// from all others. A `change` is the agent's image or etcd's release. Thread-safe.
+class RolloutLimiter {
+ public:
+  RolloutLimiter(std::string agent_image, int limit) : agent_image_(std::move(agent_image)), limit_(limit) {}
+
+  // `cluster` is null for one that is gone.
+  void note(const std::string& key, const json::value& cluster);
+  [[nodiscard]] bool has_room(const std::string& key, const std::string& change, Time now);
+  // Holds a place until note() shows the cluster rolling.
+  [[nodiscard]] bool take(const std::string& key, const std::string& change, Time now);
+
+ private:
+  struct Admission {
+    std::string change;
+    Time at;
+  };
+
+  bool has_room_locked(const std::string& key, const std::string& change, Time now);
+
+  const std::string agent_image_;
+  const int limit_;
+  std::mutex mutex_;
+  std::set<std::string> rolling_;
+  std::map<std::string, std::set<std::string>> broken_;  // the clusters, by change
+  std::map<std::string, Admission> admitted_;
+};
+
+}  // namespace quorate::operate

@@ -1,0 +1,115 @@
+#include "plan/core/backup.h"
+
+#include "lib/base/cron.h"
+#include "lib/base/format.h"
+#include "plan/hosts/node_facts.h"
+
+namespace quorate::plan {
+namespace {
+
+constexpr Duration kPatienceWithStore = 20s;
+constexpr int kStartTimeoutsToUpload = 12;
+
+// One at a time, the most urgent first.
+std::string wanted_snapshot(const PlanContext& cluster) {
+  const auto& restoration = cluster.ledger.restoration;
+  if (restoration && restoration->state == api::RestorationState::Saving) return restoration->request;
+  if (cluster.ledger.saving_since) return hibernation_request(cluster.ledger);
+  if (const api::EtcdTask* task = cluster.running_task(&api::TaskSpec::snapshot)) return task->metadata.uid;
+  return cluster.upgrade_awaits_snapshot() ? upgrade_request(cluster) : "";
+}
+
+}  // namespace
+
+std::optional<std::string> secret_problem(const Observation& seen, const api::StoreRef& store) {
+  for (const std::string& name : store.secret_names()) {
+    const auto found = seen.store_secrets.find(name);
+    if (found != seen.store_secrets.end() && !found->second.problem.empty()) return found->second.problem;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> schedule_problem(const api::Backup& backup) {
+  if (const auto full = Schedule::parse(backup.full_schedule); !full) {
+    return format("spec.backup.fullSchedule: {}; hourly is used meanwhile", full.error().message());
+  }
+  if (backup.verify_schedule.text == "off") return std::nullopt;
+  if (const auto verify = Schedule::parse(backup.verify_schedule.text); !verify) {
+    return format("spec.backup.verifySchedule: {}; daily is used meanwhile", verify.error().message());
+  }
+  return std::nullopt;
+}
+
+std::optional<Time> last_verification_slot(const PlanContext& cluster) {
+  const std::string& line = cluster.spec.backup->verify_schedule.text;
+  if (line == "off") return std::nullopt;
+  auto schedule = Schedule::parse(line);
+  if (!schedule) schedule = Schedule::parse(api::Backup{}.verify_schedule.text);
+  return schedule->jittered(cluster.seen.metadata.uid).latest_at_or_before(cluster.now);
+}
+
+std::optional<api::CaptureOrder> capture_order(const PlanContext& cluster) {
+  const std::optional<api::Backup>& backup = cluster.spec.backup;
+  if (!backup) return std::nullopt;
+  const api::Metadata& owner = cluster.seen.metadata;
+  api::CaptureOrder order{
+      .store = {.url = backup->url},
+      .owner = owner.namespace_name + "/" + owner.name,
+      .owner_uid = owner.uid,
+      .take_over_from = backup->take_over_from,
+      .abandoned_history = backup->abandon_history,
+      .epoch = cluster.ledger.epoch,
+      .full_schedule = Schedule::parse(backup->full_schedule) ? backup->full_schedule : api::Backup{}.full_schedule,
+      .delta_period = backup->delta_period,
+      .retention = backup->retention,
+      .snapshot_request = wanted_snapshot(cluster),
+      .last_corrupt_member = cluster.ledger.last_corrupt_member};
+  std::string text = format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", backup->url, owner.uid, order.epoch, order.full_schedule,
+                            order.delta_period.count(), order.retention.count(), order.snapshot_request,
+                            backup->encryption.has_value());
+  text += order.take_over_from + order.abandoned_history + order.last_corrupt_member;
+  for (const std::string& name : backup->secret_names()) {
+    const auto found = cluster.seen.store_secrets.find(name);
+    text += '\n' + (found != cluster.seen.store_secrets.end() ? found->second.version : name);
+  }
+  // The operator then sees that a command on a node has asked, and does not overrule it.
+  order.id = local_request_time(order.snapshot_request) ? order.snapshot_request : fingerprint(text);
+  return order;
+}
+
+const api::CaptureReport* capture_of(const PlanContext& cluster) {
+  const Member* leader = cluster.leader();
+  if (leader == nullptr || !leader->report || !leader->report->capture) return nullptr;
+  return leader->report->capture->capturing ? &*leader->report->capture : nullptr;
+}
+
+std::string hibernation_request(const api::Ledger& ledger) {
+  return "hibernation-" + format_time(ledger.saving_since.value_or(Time{}));
+}
+
+std::string upgrade_request(const PlanContext& cluster) {
+  return format("upgrade-{}-{}-{}", cluster.target.settings.version.text(), cluster.seen.metadata.uid,
+                cluster.seen.metadata.generation);
+}
+
+SnapshotProgress snapshot_for(const PlanContext& cluster, const std::string& request, Time asked) {
+  using enum SnapshotProgress::State;
+  if (!cluster.spec.backup) return {Failed, 0, "the cluster has no spec.backup"};
+  for (const Member& member : cluster.members) {
+    if (!member.report || !member.report->capture || member.report->capture->answered_request != request) continue;
+    return {Stored, member.report->capture->answered_revision, ""};
+  }
+
+  const auto fails_after = [&](Duration limit, std::string why) {
+    return SnapshotProgress{cluster.now - asked >= limit ? Failed : Awaited, 0, std::move(why)};
+  };
+  const Duration limit = cluster.spec.recovery.start_timeout;
+  if (auto problem = secret_problem(cluster.seen, *cluster.spec.backup))
+    return fails_after(kPatienceWithStore, *problem);
+  const api::CaptureReport* capture = capture_of(cluster);
+  if (capture == nullptr) return fails_after(limit, "no member captures");
+  if (capture->full_problem) return fails_after(kPatienceWithStore, capture->full_problem->message());
+  return fails_after(limit * kStartTimeoutsToUpload, "it is being uploaded");
+}
+
+}  // namespace quorate::plan

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/status/problems.h"
+
+// How a cluster's backup stands, and what its capture is to do.
+namespace quorate::plan {
+
+// Why one of the store's Secrets cannot be used.
+std::optional<std::string> secret_problem(const Observation& seen, const api::StoreRef& store);
+// Why a cron line of spec.backup cannot be read; its default is then followed.
+std::optional<std::string> schedule_problem(const api::Backup& backup);
+// The last time at or before now at which a verification was due.
+std::optional<Time> last_verification_slot(const PlanContext& cluster);
+
+// The executor adds the store's secrets. Absent without spec.backup.
+std::optional<api::CaptureOrder> capture_order(const PlanContext& cluster);
+// The leader's report, if it captures.
+const api::CaptureReport* capture_of(const PlanContext& cluster);
+
+// The requests for the snapshots that come before a hibernation, an upgrade and a restore.
+std::string hibernation_request(const api::Ledger& ledger);
+std::string upgrade_request(const PlanContext& cluster);
+
+struct SnapshotProgress {
+  enum class State { Awaited, Stored, Failed };
+
+  State state = State::Awaited;
+  int64_t revision = 0;
+  std::string why_not;
+};
+SnapshotProgress snapshot_for(const PlanContext& cluster, const std::string& request, Time asked);
+
+// Both are empty without spec.backup.
+std::vector<api::Condition> backup_conditions(const PlanContext& cluster);
+std::optional<api::BackupStatus> backup_status(const PlanContext& cluster);
+std::vector<Problem> backup_problems(const PlanContext& cluster);
+
+}  // namespace quorate::plan

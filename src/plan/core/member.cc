@@ -1,0 +1,110 @@
+#include "plan/core/member.h"
+
+#include "lib/base/format.h"
+
+namespace quorate::plan {
+namespace {
+
+using api::EtcdState;
+
+std::string with_cause(std::string state, const std::string& cause) {
+  return cause.empty() ? std::move(state) : state + ": " + cause;
+}
+
+std::string condition_without_report(const Member& member) {
+  const Host& host = member.host;
+  if (member.spec.machine && host.state != HostState::Absent) {
+    if (member.spec.address.empty()) return with_cause("waits for its Machine to get an address", host.problem);
+    std::vector<std::string> causes{host.problem, member.silence};
+    std::erase(causes, "");
+    return with_cause("has no agent that answers at " + member.spec.address, join(causes, "; "));
+  }
+  if (host.state == HostState::Stopping && !host.problem.empty()) return "is stopping: " + host.problem;
+  if (host.node_lost) return "is on the node " + host.node + ", which is not ready";
+  if (host.volume.state == VolumeState::Pending && !host.volume.problem.empty()) {
+    return "has no volume: " + host.volume.problem;
+  }
+  switch (host.state) {
+    case HostState::Absent: return with_cause("has no host", host.problem);
+    case HostState::Pending: return with_cause("waits for its host to start", host.problem);
+    case HostState::Stopping:
+    case HostState::Ended: return "is stopping";
+    case HostState::Running: break;
+  }
+  return with_cause("has an agent that does not answer", member.silence.empty() ? host.problem : member.silence);
+}
+
+}  // namespace
+
+bool has_lost_its_data(const Member& member) {
+  const auto& report = member.report;
+  if (report && report->data == api::DataState::Foreign) return true;
+  // A claim is made again for a founder that has not started. A Machine would have another address.
+  if (member.spec.volume_id.empty()) {
+    return member.spec.machine && member.spec.founder && !report && member.host.vacated && !member.spec.address.empty();
+  }
+  if (awaits_first_start(member)) return report->prepared_directory != member.spec.data_directory;
+  if (report) return report->data == api::DataState::Lost || report->volume_id != member.spec.volume_id;
+  const VolumeState volume = member.host.volume.state;
+  return volume == VolumeState::Absent || (volume == VolumeState::Doomed && member.host.state != HostState::Running);
+}
+
+bool is_serving(const Member& member) {
+  return is_in(member, EtcdState::Serving) && member.host.state != HostState::Stopping &&
+         member.host.state != HostState::Ended;
+}
+
+bool turns_clients_away(const Member& member, Time now) {
+  return member.report && !member.report->client_port_problem.empty() && now - member.report->state_since >= 5s;
+}
+
+bool takes_clients(const Member& member) {
+  return member.host.ready && (!member.report || member.report->client_port_problem.empty());
+}
+
+bool is_alive(const Member& member) {
+  return member.host.state == HostState::Running &&
+         (is_in(member, EtcdState::Serving) || is_in(member, EtcdState::Learning) ||
+          is_in(member, EtcdState::WaitingForQuorum));
+}
+
+const api::EtcdConfig* config_in_effect(const Member& member) {
+  if (!member.report) return nullptr;
+  const auto& config = member.report->running ? member.report->running : member.report->assigned;
+  return config ? &*config : nullptr;
+}
+
+const std::optional<api::Leaf>& leaf_of(const api::Report& report, api::Side side) {
+  return side == api::Side::Client ? report.client_leaf : report.peer_leaf;
+}
+
+Time down_since(const Member& member, Time now) {
+  // The host's readiness outlasts restarts of the agent and of the operator.
+  if (!member.host.ready && member.host.state != HostState::Absent) return member.host.since;
+  return member.report && !is_in(member, EtcdState::Serving) ? member.report->state_since : now;
+}
+
+std::string condition_of(const Member& member) {
+  if (has_lost_its_data(member)) {
+    if (!member.report) return format("has lost its data: its {} is gone", member.spec.machine ? "machine" : "volume");
+    return with_cause("has lost its data", is_blank(member) ? "its volume is empty" : member.report->last_error);
+  }
+  if (!member.report) return condition_without_report(member);
+  if (member.host.state == HostState::Stopping) return with_cause("is stopping", member.host.problem);
+  switch (member.report->state) {
+    case EtcdState::Stopped: return with_cause("has not started", member.report->last_error);
+    case EtcdState::Starting: return "is starting";
+    case EtcdState::Crashing: return with_cause("is crashing", member.report->last_error);
+    case EtcdState::WaitingForQuorum: return "waits for quorum";
+    case EtcdState::Learning: return "is catching up as a learner";
+    case EtcdState::Unresponsive: return "does not answer its agent";
+    case EtcdState::Serving: break;
+  }
+  if (!member.report->client_port_problem.empty()) return "votes, but " + member.report->client_port_problem;
+  if (member.spec.node && !member.host.problem.empty()) return "is serving, but " + member.host.problem;
+  if (!member.report->fallback.empty()) return "is serving with its earlier flags: " + member.report->fallback;
+  if (member.report->manifest == api::kInherited) return "is serving in kubeadm's static pod";
+  return member.report->assigned == member.report->running ? "is serving" : "is about to restart";
+}
+
+}  // namespace quorate::plan

@@ -1,0 +1,277 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "lib/base/format.h"
+#include "plan/core/context.h"
+#include "plan/core/decision.h"
+
+// The rules, by the file in rules/ that holds them. plan.cc has their order.
+namespace quorate::plan {
+
+using Rule = Decision (*)(const PlanContext&);
+using Operation = api::OperationType;
+using Notice = Step::Notice;
+
+// The minor version. etcd can enable a downgrade to it, and 3.4 needs no such call.
+inline constexpr int kOldestDowngradeTarget = 5;
+
+// lifecycle.cc
+Decision finish_deletion(const PlanContext& cluster);
+Decision hold_if_told_to(const PlanContext& cluster);
+Decision add_finalizer(const PlanContext& cluster);
+Decision open_ledger(const PlanContext& cluster);
+Decision adopt_volumes(const PlanContext& cluster);
+
+// records.cc
+Decision record_facts(const PlanContext& cluster);
+Decision record_success(const PlanContext& cluster);
+Decision upgrade_agent(const PlanContext& cluster);
+
+// certificates.cc
+Decision keep_authorities(const PlanContext& cluster);
+Decision issue_leaves(const PlanContext& cluster);
+Decision publish_client_secret(const PlanContext& cluster);
+Decision drop_old_authorities(const PlanContext& cluster);
+
+// accounts.cc
+Decision publish_credentials(const PlanContext& cluster);
+Decision apply_accounts(const PlanContext& cluster);
+Decision report_on_users(const PlanContext& cluster);
+Decision rotate_user_on_request(const PlanContext& cluster);
+bool auth_is_as_asked(const PlanContext& cluster);
+const User* user_named(const PlanContext& cluster, const std::string& name);
+// The client CAs that have signed for a user, or are about to, and that a member may still trust.
+std::vector<std::string> authorities_of_users(const PlanContext& cluster);
+// Set if the spec turns auth off, and that is not yet safe.
+std::optional<std::string> why_auth_stays_on(const PlanContext& cluster);
+// Set if auth is on and the spec does not ask for it; the message says how to get a password.
+std::optional<std::string> why_auth_is_unknown(const PlanContext& cluster);
+
+// migration.cc
+Decision begin_migration(const PlanContext& cluster);
+Decision close_migration(const PlanContext& cluster);
+Decision follow_source(const PlanContext& cluster);
+Decision remove_source(const PlanContext& cluster);
+Decision await_retirement(const PlanContext& cluster);
+std::vector<Problem> migration_problems(const PlanContext& cluster);
+// Until the source is being retired, its members keep a quorum without Quorate's, which go with their namespace.
+int most_voters_beside_source(const PlanContext& cluster);
+
+// hosts.cc
+Decision sync_fixtures(const PlanContext& cluster);
+Decision hibernate(const PlanContext& cluster);
+Decision provide_hosts(const PlanContext& cluster);
+Decision grow_volumes(const PlanContext& cluster);
+Decision release_retired(const PlanContext& cluster);
+// Changes `spec`, and tells of it in `step`, if the member's host has another address now.
+void follow_address(const PlanContext& cluster, const Member& member, const std::string& address, api::MemberSpec& spec,
+                    Step& step);
+
+// nodes.cc
+Decision follow_agents(const PlanContext& cluster);
+Decision stand_back_for_commands(const PlanContext& cluster);
+Decision survey_nodes(const PlanContext& cluster);
+Decision follow_nodes(const PlanContext& cluster);
+Decision retire_displaced(const PlanContext& cluster);
+Decision publish_endpoints(const PlanContext& cluster);
+Decision wait_for_nodes(const PlanContext& cluster);
+
+// machines.cc
+Decision hold_for_cluster_api(const PlanContext& cluster);
+Decision follow_cluster_deletion(const PlanContext& cluster);
+Decision follow_machines(const PlanContext& cluster);
+Decision retire_deleted_machines(const PlanContext& cluster);
+Decision release_unbooted(const PlanContext& cluster);
+Decision replace_machines(const PlanContext& cluster);
+
+// handoff.cc
+Decision note_held_endpoints(const PlanContext& cluster);
+Decision publish_kubeadm_secrets(const PlanContext& cluster);
+Decision steer_control_plane(const PlanContext& cluster);
+Decision wait_for_control_plane(const PlanContext& cluster);
+// Members that it has been told to leave still vote.
+bool waits_for_last_rollout(const PlanContext& cluster);
+
+// tasks.cc
+Decision advance_tasks(const PlanContext& cluster);
+Decision rotate_on_request(const PlanContext& cluster);
+Decision finish_client_tls(const PlanContext& cluster);
+
+inline constexpr size_t kLongestTaskMessage = 2048;
+
+// How a task stands now.
+struct Verdict {
+  api::TaskState state;
+  std::string message;
+  int64_t revision = 0;
+  Duration took{};
+};
+
+// It is in accounts.cc.
+std::optional<Verdict> judge_user_rotation(const PlanContext& cluster, const api::EtcdTask& task);
+
+// backup_tasks.cc
+Decision put_back_on_request(const PlanContext& cluster);
+Decision run_workers(const PlanContext& cluster);
+Decision schedule_verification(const PlanContext& cluster);
+Verdict judge_backup_task(const PlanContext& cluster, const api::EtcdTask& task);
+std::optional<std::string> objection_to_epoch(const PlanContext& cluster, const api::TaskSpec& task);
+bool is_backup_task(const api::TaskSpec& task);
+bool needs_worker(const api::TaskSpec& task);
+
+// capture.cc
+Decision order_capture(const PlanContext& cluster);
+Decision save_before_upgrade(const PlanContext& cluster);
+// Nothing once the members may stop; `note` then says what came of the snapshot.
+std::optional<Decision> save_before_hibernation(const PlanContext& cluster, std::string& note);
+
+// restoration.cc
+Decision advance_restoration(const PlanContext& cluster);
+Decision cancel_restoration(const PlanContext& cluster);
+bool begins_an_epoch(const api::TaskSpec& task);
+
+// seeding.cc
+struct DataSource {
+  std::optional<api::StoreRef> store;
+  api::RestorePoint point;
+};
+// Nothing if the cluster is to start empty.
+std::optional<Decision> restore_at_bootstrap(const PlanContext& cluster);
+// Sets `prepared` once a member's job has ended well.
+Decision prepare_from_backup(const PlanContext& cluster, const DataSource& source, const Member*& prepared);
+Instruct data_job(const PlanContext& cluster, const Member& member, const DataSource& source, bool salvages);
+Step switch_epoch(const PlanContext& cluster, const Member& first_member, const std::string& remark);
+api::Restoration new_restoration(const PlanContext& cluster, api::RestorationKind kind, api::RestorationState state);
+Step record_restoration(const PlanContext& cluster, api::Restoration restoration, std::string description,
+                        Notice notice);
+Step fail_restoration(const PlanContext& cluster, Code code, const std::string& message);
+const api::JobReport* job_of(const Member& member, const std::string& request);
+std::string prepared_directory_of(const api::Restoration& restoration);
+Operation operation_of(const api::Restoration& restoration);
+
+// epochs.cc
+Decision record_first_member(const PlanContext& cluster);
+Decision retire_superseded(const PlanContext& cluster);
+Decision stop_given_up(const PlanContext& cluster);
+Decision start_first_member(const PlanContext& cluster);
+Decision undo_leftovers(const PlanContext& cluster);
+
+// rollback.cc
+Decision reject_broken_change(const PlanContext& cluster);
+
+// founding.cc
+Decision choose_founders(const PlanContext& cluster);
+Decision start_founders(const PlanContext& cluster);
+
+// healing.cc
+Decision retire_broken(const PlanContext& cluster);
+Decision retire_on_request(const PlanContext& cluster);
+Decision give_up_on_joiner(const PlanContext& cluster);
+api::Ledger with_failed_join(const PlanContext& cluster, const Member& member, const std::string& cause);
+// Why the member should be replaced, whatever the policy says.
+std::optional<api::Retirement> diagnose(const PlanContext& cluster, const Member& member);
+// It is down for want of memory or disk that a successor would lack too.
+bool lacks_what_all_lack(const PlanContext& cluster, const Member& member);
+
+// membership.cc
+Decision need_quorum(const PlanContext& cluster);
+// A peer with no EtcdMember that only Quorate would have added.
+bool is_stray(const PlanContext& cluster, const api::Peer& peer);
+Decision remove_peer(const PlanContext& cluster, const api::Peer& peer, const std::string& name, Operation type);
+Decision remove_strays(const PlanContext& cluster);
+Decision remove_broken(const PlanContext& cluster);
+Decision admit_joiner(const PlanContext& cluster);
+Decision remove_healthy(const PlanContext& cluster);
+
+// alarms.cc
+Decision disarm_stale_alarms(const PlanContext& cluster);
+Decision reclaim_space(const PlanContext& cluster);
+// Set when compacting and defragmenting have not cleared NOSPACE, or cannot.
+std::optional<std::string> why_space_is_short(const PlanContext& cluster);
+
+// hashes.cc
+Decision compare_hashes(const PlanContext& cluster);
+bool is_outvoted(const PlanContext& cluster, const Member& member);
+bool hashes_differ(const PlanContext& cluster);
+
+// roll.cc
+Decision reconfigure_down_members(const PlanContext& cluster);
+Decision finish_peer_url_change(const PlanContext& cluster);
+Decision roll(const PlanContext& cluster);
+bool scaling_comes_first(const PlanContext& cluster);
+
+// downgrade.cc
+Decision cancel_downgrade(const PlanContext& cluster);
+Decision steer_downgrade(const PlanContext& cluster);
+
+// releases.cc
+Decision take_newest_patch(const PlanContext& cluster);
+Decision follow_newer_data(const PlanContext& cluster);
+// The cluster has no data yet, and its spec leaves the release open.
+bool may_choose_release(const PlanContext& cluster);
+// Not known unless the spec follows the newest patch, and that is newer than what runs.
+api::Version patch_due(const PlanContext& cluster);
+// A patch or a new agent would stop a lone member, or replace every Machine.
+bool needs_named_window(const PlanContext& cluster);
+
+// scale.cc
+// Makes up to `count`; on nodes, as many as there are places for.
+Decision create_members(const PlanContext& cluster, int count, Operation type);
+// The same for a cluster that runs, unless it is too soon or no CA can sign for them.
+Decision add_members(const PlanContext& cluster, int count, Operation type);
+Decision scale_up(const PlanContext& cluster);
+Decision scale_down(const PlanContext& cluster);
+Decision replace_volumes(const PlanContext& cluster);
+// Set when the spec's volumes could not hold the data.
+std::optional<std::string> why_storage_is_too_small(const PlanContext& cluster);
+
+// rebalance.cc
+Decision rebalance(const PlanContext& cluster);
+
+// defragment.cc
+Decision defragment_on_request(const PlanContext& cluster);
+Decision defragment_waste(const PlanContext& cluster);
+Decision defragment(const PlanContext& cluster, const Member& member, const std::string& request,
+                    const std::string& why);
+bool was_defragmented_for(const Member& member, const std::string& request);
+bool has_room_to_defragment(const Member& member);
+// What a person can do when it has not.
+std::string advice_on_room(const Cluster& cluster);
+
+// disruption.cc. What must happen before a serving voter may be taken away, if anything.
+std::optional<Decision> prepare_to_disrupt(const PlanContext& cluster, const Member& member, Operation type);
+std::optional<Decision> tighten_budget(const PlanContext& cluster, Operation type);
+Wait wait_for(const PlanContext& cluster, const Member& member, Operation type, const std::string& purpose);
+
+inline Step record(const api::Ledger& ledger) { return {.description = "", .ledger = ledger, .notice = Notice::Quiet}; }
+
+inline Step retire(const Member& member, api::Retirement retirement, Operation type, Notice notice) {
+  const std::string description = format("retiring {}, which {}", member.name, retirement.message);
+  api::MemberSpec spec = member.spec;
+  spec.retirement = std::move(retirement);
+  return {.type = type, .description = description, .actions = {UpdateMember{member.name, spec}}, .notice = notice};
+}
+
+// Gathers the same kind of work on several members into one step.
+class Batch {
+ public:
+  void add(const std::string& subject, Action action) {
+    if (subjects_.empty() || subjects_.back() != subject) subjects_.push_back(subject);
+    actions_.push_back(std::move(action));
+  }
+
+  // The description is `doing` and the subjects.
+  Decision step(Operation type, const std::string& doing, Notice notice = Notice::Status) {
+    if (actions_.empty()) return Pass{};
+    return Step{
+        .type = type, .description = doing + " " + join(subjects_), .actions = std::move(actions_), .notice = notice};
+  }
+
+ private:
+  std::vector<std::string> subjects_;
+  std::vector<Action> actions_;
+};
+
+}  // namespace quorate::plan

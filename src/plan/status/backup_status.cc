@@ -1,0 +1,132 @@
+#include <algorithm>
+
+#include "lib/base/format.h"
+#include "plan/core/backup.h"
+
+// Backup moves every few seconds, and status must not.
+namespace quorate::plan {
+namespace {
+
+using api::Condition;
+using enum api::Truth;
+
+constexpr const char* kFull = "FullSnapshotBackupReady";
+constexpr const char* kDelta = "DeltaSnapshotBackupReady";
+constexpr const char* kPending = "FirstSnapshotPending";
+constexpr Duration kBetweenUpdates = 5min;
+constexpr Duration kTimeToStart = 30s;
+constexpr size_t kLongestText = 1024;
+
+// What status holds, unless that tells of another store or epoch.
+const api::BackupStatus* shown_of(const PlanContext& cluster) {
+  const auto& shown = cluster.seen.status.backup;
+  return shown && shown->url == cluster.spec.backup->url && shown->epoch == cluster.ledger.epoch ? &*shown : nullptr;
+}
+
+// A report that follows an earlier order may tell of another store.
+const api::CaptureReport* current_capture(const PlanContext& cluster) {
+  const api::CaptureReport* capture = capture_of(cluster);
+  return capture != nullptr && capture->order == capture_order(cluster)->id ? capture : nullptr;
+}
+
+Condition judge(const PlanContext& cluster, const char* type, std::optional<Error> api::CaptureReport::* problem,
+                const char* reason, const char* message) {
+  if (auto why = secret_problem(cluster.seen, *cluster.spec.backup)) return {type, False, "SecretUnusable", *why};
+  if (cluster.hibernating()) return {type, Unknown, "Hibernated", "nothing is captured while spec.replicas is 0"};
+  Condition pending{type, False, kPending, "the first full snapshot has not been stored yet"};
+  const Condition* earlier = shown_of(cluster) != nullptr ? cluster.seen.status.condition(type) : nullptr;
+  const Member* leader = cluster.leader();
+  if (leader == nullptr || !leader->report) {
+    if (earlier == nullptr || earlier->reason == kPending) return pending;
+    return {type, Unknown, "NoLeader", "only the leader captures, and none is in reach"};
+  }
+
+  const api::CaptureReport* capture = current_capture(cluster);
+  if (capture == nullptr) {
+    const bool is_down = !leader->report->capture && leader->spec.settings.captures &&
+                         cluster.now - leader->report->state_since >= kTimeToStart &&
+                         cluster.now - leader->spec.changed_at >= kTimeToStart;
+    if (is_down) return {type, False, "CaptureDown", format("the backup container of {} is silent", leader->name)};
+    return earlier != nullptr ? *earlier : pending;
+  }
+  if (const std::optional<Error>& error = capture->*problem) {
+    // A store's words differ from one attempt to the next.
+    if (earlier != nullptr && earlier->status == False && earlier->reason == name_of(error->code)) return *earlier;
+    return {type, False, name_of(error->code), error->message()};
+  }
+  return capture->last_full ? Condition{type, True, reason, message} : pending;
+}
+
+void add_verifications(const PlanContext& cluster, api::BackupStatus& status) {
+  for (const api::EtcdTask& task : cluster.seen.tasks) {
+    const api::TaskStatus& ended = task.status;
+    if (!task.spec.verify_backup || !ended.finished_at || ended.state == api::TaskState::Rejected) continue;
+    if (status.last_verified && *ended.finished_at < status.last_verified->time) continue;
+    const bool passed = ended.state == api::TaskState::Succeeded;
+    if (passed) status.last_verified = api::Verification{ended.revision, *ended.finished_at, ended.took};
+    status.verification_failure = passed ? "" : shorten(ended.message, kLongestText);
+  }
+}
+
+}  // namespace
+
+std::vector<Condition> backup_conditions(const PlanContext& cluster) {
+  if (!cluster.spec.backup) return {};
+  return {
+      judge(cluster, kFull, &api::CaptureReport::full_problem, "OnSchedule", "the last full snapshot is on schedule"),
+      judge(cluster, kDelta, &api::CaptureReport::delta_problem, "UpToDate",
+            "no change has waited too long for upload")};
+}
+
+std::optional<api::BackupStatus> backup_status(const PlanContext& cluster) {
+  if (!cluster.spec.backup) return std::nullopt;
+  api::BackupStatus status{.url = cluster.spec.backup->url, .epoch = cluster.ledger.epoch};
+  if (const api::BackupStatus* shown = shown_of(cluster)) {
+    status = *shown;
+  } else if (const auto& other = cluster.seen.status.backup; other && other->url == status.url) {
+    status.last_verified = other->last_verified;
+  }
+  add_verifications(cluster, status);
+
+  const api::CaptureReport* capture = current_capture(cluster);
+  if (capture == nullptr) return status;
+  const bool condition_changes = std::ranges::any_of(backup_conditions(cluster), [&](const Condition& condition) {
+    const Condition* earlier = cluster.seen.status.condition(condition.type);
+    return earlier == nullptr || earlier->status != condition.status;
+  });
+  const bool was_asked_for = capture->last_full != status.last_full && !capture->answered_request.empty() &&
+                             capture->answered_request == capture_order(cluster)->snapshot_request;
+  if (!condition_changes && !was_asked_for && cluster.now - status.updated_at < kBetweenUpdates) return status;
+
+  api::BackupStatus fresh = status;
+  fresh.last_full = capture->last_full;
+  fresh.last_delta = capture->last_delta;
+  fresh.restorable.reset();
+  if (capture->oldest && capture->newest) fresh.restorable = api::RestorableWindow{*capture->oldest, *capture->newest};
+  fresh.warning = shorten(capture->warning, kLongestText);
+  if (fresh != status) fresh.updated_at = cluster.now;
+  return fresh;
+}
+
+std::vector<Problem> backup_problems(const PlanContext& cluster) {
+  std::vector<Problem> problems;
+  if (!cluster.spec.backup) return problems;
+  for (const Condition& condition : backup_conditions(cluster)) {
+    if (condition.status != False || condition.reason == kPending) continue;
+    problems.push_back({"BackupFailing", format("backups fail{}: {}",
+                                                cluster.upgrade_awaits_snapshot()
+                                                    ? ", so the upgrade waits until they work or spec.backup is removed"
+                                                    : "",
+                                                condition.message)});
+    break;
+  }
+  if (auto why = schedule_problem(*cluster.spec.backup)) problems.push_back({"InvalidSchedule", *why});
+  if (const std::string failure = backup_status(cluster)->verification_failure; !failure.empty()) {
+    problems.push_back({"VerificationFailed", format("the backup failed its verification: {}. Make an EtcdTask "
+                                                     "snapshot, and then one verifyBackup",
+                                                     failure)});
+  }
+  return problems;
+}
+
+}  // namespace quorate::plan
