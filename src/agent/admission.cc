@@ -58,11 +58,12 @@ Record in_new_epoch(const Record& old) {
 
 std::string conflict_with(const Record& record, const api::Assignment& assignment) {
   if (assignment.authorization && assignment.authorization->volume_id != record.volume_id)
-    return "the permit is for another volume";
+    return "the start authorization is for another volume";
   if (prepares_data(assignment) && !has_taken(record, assignment) && !is_prepared_for(record, assignment)) {
-    return format("no errand has prepared {}", assignment.data_directory);
+    return format("no job has prepared {}", assignment.data_directory);
   }
-  if (!prepares_data(assignment) && is_prepared_for(record, assignment)) return "prepared data needs a permit";
+  if (!prepares_data(assignment) && is_prepared_for(record, assignment))
+    return "prepared data needs a start authorization";
   if (!record.assignment) return {};
   const api::Assignment& held = *record.assignment;
   if (assignment.epoch < held.epoch) return format("epoch {} is older than epoch {}", assignment.epoch, held.epoch);
@@ -124,7 +125,7 @@ Record without_fence(Record record, const std::string& request) {
 }
 
 Status check_job(const Record& record, const api::Job& job) {
-  constexpr const char* kOperation = "start an errand";
+  constexpr const char* kOperation = "start a job";
   if (job.kind != api::Job::Kind::PrepareData) return {};
   if (job.salvages && record.fence.empty()) return refusal(kOperation, "only a fenced member's data is salvaged");
   const std::string& directory = job.data_directory;
@@ -149,7 +150,7 @@ std::string obstacle_to_start(const Record& record) {
   if (has_peer_tls_files(config) && !record.peer) return "the peer certificate is missing";
   if (has_peer_tls_files(config) && assignment.peer_trust_pem.empty()) return "the peer CA is missing";
   if (record.data == api::DataState::Blank && !assignment.authorization)
-    return "the volume is blank, and there is no permit";
+    return "it has no data yet, and waits to be added to etcd";
   return {};
 }
 

@@ -67,7 +67,7 @@ Status Jobs::start(Facts& facts, const std::string& etcd) {
       workspace_.path(), [this](std::string_view line) { hear(line); });
   QUORATE_TRY(process);
   process_ = *std::move(process);
-  log_.with("request", request_).info("an errand has begun");
+  log_.with("request", request_).info("a job has begun");
   return {};
 }
 
@@ -96,7 +96,7 @@ void Jobs::follow(Facts& facts) {
 void Jobs::conclude(Facts& facts, api::JobReport outcome) {
   const api::Job job = *std::exchange(facts.job, std::nullopt);
   outcome.request = job.request;
-  log_.with("request", job.request).info("an errand has ended: " + outcome.message);
+  log_.with("request", job.request).info("a job has ended: " + outcome.message);
   if (job.kind == api::Job::Kind::PrepareData && outcome.state == State::Succeeded) {
     Record record = facts.volume.record();
     record.prepared = Prepared{job.data_directory, outcome};

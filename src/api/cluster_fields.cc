@@ -69,49 +69,6 @@ void fields(Of<LastError>, auto& field) {
   field("observedAt", &LastError::observed_at, "When it was first seen.");
 }
 
-void fields(Of<Ledger>, auto& field) {
-  field("epoch", &Ledger::epoch,
-        "Counts the cluster's histories; a bootstrap, a restore and a recovery each begin one.");
-  field("bootstrapped", &Ledger::bootstrapped, "The first members have been chosen, and never will be again.");
-  field("clusterID", &Ledger::cluster_id, "etcd's ID for the cluster.");
-  field("nextOrdinal", &Ledger::next_ordinal, "The number in the next member's name. Names are not used twice.");
-  field("appliedGeneration", &Ledger::applied_generation, "The last generation that was fully applied.");
-  field("version", &Ledger::version, "The release of etcd that the cluster runs; during a change, the one it leaves.");
-  field("image", &Ledger::image, "The image that spec.etcd.image gave for that release.");
-  field("agentImage", &Ledger::agent_image, "The image of the members' agent, which follows the operator's.");
-  field("downgradeTo", &Ledger::downgrade_to, "The minor version for which Quorate enables a downgrade in etcd.");
-  field("patchTo", &Ledger::patch_to, "The newest patch of the minor version in spec.version, while it is rolled out.");
-  field("lastKnownGood", &Ledger::last_known_good, "The last spec that ran healthy on every member.");
-  field("rejectedChange", &Ledger::rejected_change, "A change of the spec that broke a member, and was taken back.");
-  field("rejectedAgent", &Ledger::rejected_agent, "An agent image that broke a member, and was taken back.");
-  field("rejectedPatch", &Ledger::rejected_patch, "A patch of etcd that broke a member, and was taken back.");
-  field("clientsUseTLS", &Ledger::clients_use_tls, "The scheme that stays served until a task finishClientTLS.");
-  field("clientAuthority", &Ledger::client_authority, "The ID of the CA that clients are known to trust.");
-  field("peerAuthority", &Ledger::peer_authority, "The ID of the peers' CA.");
-  field("disrupting", &Ledger::disrupting, "Quorate is disrupting members, so the budget allows no eviction.");
-  field("failedJoin", &Ledger::failed_join, "The last new member that did not become a voter.");
-  field("reclaim", &Ledger::reclaim, "The last attempt to clear the current NOSPACE alarm.");
-  field("restoration", &Ledger::restoration, "The last restore, recovery or bootstrap from a backup.");
-  field("previousClusterID", &Ledger::previous_cluster_id, "etcd's ID for the last earlier epoch that served.");
-  field("firstRevision", &Ledger::first_revision, "The revision at which this epoch began, or a much later one.");
-  field("savedBefore", &Ledger::saved_before, "The release of etcd for whose rollout a snapshot has been taken.");
-  field("savingSince", &Ledger::saving_since, "When a hibernation began to wait for its snapshot.");
-  field("verificationSlot", &Ledger::verification_slot, "The time up to which verifications have been scheduled.");
-  field("heldEndpoints", &Ledger::held_endpoints,
-        "On machines: each list of endpoints with which a running API server may have been started.");
-  field("dismantled", &Ledger::dismantled, "On machines: the Cluster was deleted, and the members with it.");
-  field("migration", &Ledger::migration, "Present while the members share etcd's membership with a source.");
-  field("accounts", &Ledger::accounts, "Identifies the users and permissions that etcd was last given.");
-  field("authEnabled", &Ledger::auth_enabled, "Quorate has turned etcd's auth on, and so may turn it off.");
-  field("rebalance", &Ledger::rebalance, "The attempts to move a member to a node or zone of its own.");
-  field("lastCorruptMember", &Ledger::last_corrupt_member, "The last member that was removed for its data.");
-  field("checksPeerNames", &Ledger::checks_peer_names,
-        "Clients and peers share a CA, so peers must have their own common name.");
-  field("diskSize", &Ledger::disk_size,
-        "On nodes and machines: the room on the smallest disk, when it was first seen.");
-  field("userAuthorities", &Ledger::user_authorities, "The IDs of the client CAs that have signed for an EtcdUser.");
-}
-
 void fields(Of<ClusterStatus>, auto& field) {
   field("observedGeneration", &ClusterStatus::observed_generation, "The generation that this status describes.");
   field("conditions", &ClusterStatus::conditions,
@@ -124,7 +81,6 @@ void fields(Of<ClusterStatus>, auto& field) {
   field("voters", &ClusterStatus::voters, "The number of voting members, as etcd last told it; 0 while hibernated.",
         Rules{.required = true});
   field("leader", &ClusterStatus::leader, "The member that leads.");
-  field("lastVoters", &ClusterStatus::last_voters, "The voters when there last was quorum; peer URLs for strangers.");
   field("endpoints", &ClusterStatus::endpoints, "The voters' client URLs.");
   field("serviceURL", &ClusterStatus::service_url, "The client Service's URL.");
   field("selector", &ClusterStatus::selector, "Selects the members' Pods.");
@@ -132,7 +88,54 @@ void fields(Of<ClusterStatus>, auto& field) {
   field("warnings", &ClusterStatus::warnings, "What is worth knowing and stops nothing.");
   field("lastOperation", &ClusterStatus::last_operation, "What Quorate is doing, or did last.");
   field("lastErrors", &ClusterStatus::last_errors, "Up to ten errors since the cluster was last in order.");
-  fields(Of<Ledger>{}, field);
+  field("epoch", &Ledger::epoch,
+        "Counts the cluster's histories; a bootstrap, a restore and a recovery each begin one.");
+  field("bootstrapped", &Ledger::bootstrapped, "The first members have been chosen, and never will be again.");
+  field("clusterID", &Ledger::cluster_id, "etcd's ID for the cluster.");
+  field("appliedGeneration", &Ledger::applied_generation, "The last generation that was fully applied.");
+  field("version", &Ledger::version, "The release of etcd that the cluster runs; during a change, the one it leaves.");
+  field("agentImage", &Ledger::agent_image, "The image of the members' agent, which follows the operator's.");
+  field("clientsUseTLS", &Ledger::clients_use_tls, "The scheme that stays served until a task finishClientTLS.");
+  field("restoration", &Ledger::restoration, "The last restore, recovery or bootstrap from a backup.");
+  field("migration", &Ledger::migration, "Present while the members share etcd's membership with a source.");
+}
+
+// The same status, with the table of the fields that are nested under `internal`.
+struct InternalStatus : ClusterStatus {};
+
+void fields(Of<InternalStatus>, auto& field) {
+  field("nextOrdinal", &Ledger::next_ordinal, "The number in the next member's name. Names are not used twice.");
+  field("image", &Ledger::image, "The image that spec.etcd.image gave for that release.");
+  field("downgradeTo", &Ledger::downgrade_to, "The minor version for which Quorate enables a downgrade in etcd.");
+  field("patchTo", &Ledger::patch_to, "The newest patch of the minor version in spec.version, while it is rolled out.");
+  field("lastKnownGood", &Ledger::last_known_good, "The last spec that ran healthy on every member.");
+  field("rejectedChange", &Ledger::rejected_change, "A change of the spec that broke a member, and was taken back.");
+  field("rejectedAgent", &Ledger::rejected_agent, "An agent image that broke a member, and was taken back.");
+  field("rejectedPatch", &Ledger::rejected_patch, "A patch of etcd that broke a member, and was taken back.");
+  field("clientAuthority", &Ledger::client_authority, "The ID of the CA that clients are known to trust.");
+  field("peerAuthority", &Ledger::peer_authority, "The ID of the peers' CA.");
+  field("disrupting", &Ledger::disrupting, "Quorate is disrupting members, so the budget allows no eviction.");
+  field("failedJoin", &Ledger::failed_join, "The last new member that did not become a voter.");
+  field("reclaim", &Ledger::reclaim, "The last attempt to clear the current NOSPACE alarm.");
+  field("previousClusterID", &Ledger::previous_cluster_id, "etcd's ID for the last earlier epoch that served.");
+  field("firstRevision", &Ledger::first_revision, "The revision at which this epoch began, or a much later one.");
+  field("savedBefore", &Ledger::saved_before, "The release of etcd for whose rollout a snapshot has been taken.");
+  field("savingSince", &Ledger::saving_since, "When a hibernation began to wait for its snapshot.");
+  field("verificationSlot", &Ledger::verification_slot, "The time up to which verifications have been scheduled.");
+  field("heldEndpoints", &Ledger::held_endpoints,
+        "On machines: each list of endpoints with which a running API server may have been started.");
+  field("dismantled", &Ledger::dismantled, "On machines: the Cluster was deleted, and the members with it.");
+  field("accounts", &Ledger::accounts, "Identifies the users and permissions that etcd was last given.");
+  field("authEnabled", &Ledger::auth_enabled, "Quorate has turned etcd's auth on, and so may turn it off.");
+  field("rebalance", &Ledger::rebalance, "The attempts to move a member to a node or zone of its own.");
+  field("lastCorruptMember", &Ledger::last_corrupt_member, "The last member that was removed for its data.");
+  field("checksPeerNames", &Ledger::checks_peer_names,
+        "Clients and peers share a CA, so peers must have their own common name.");
+  field("diskSize", &Ledger::disk_size,
+        "On nodes and machines: the room on the smallest disk, when it was first seen.");
+  field("userAuthorities", &Ledger::user_authorities, "The IDs of the client CAs that have signed for an EtcdUser.");
+  field("lastVoters", &ClusterStatus::last_voters,
+        "The voters when there last was quorum; peer URLs for those with no EtcdMember.");
 }
 
 namespace {
@@ -181,6 +184,16 @@ json::array cluster_checks() {
   return checks;
 }
 
+json::object status_schema() {
+  json::object schema = schema_of<ClusterStatus>(false);
+  schema["properties"].as_object()["internal"] =
+      plain::annotate(schema_of<InternalStatus>(false),
+                      "Quorate's own notes. Any release may change them, so no program should read them.", {}, {});
+  // The API server drops a field that the CRD lacks even when it reads, so an earlier release's notes would be lost.
+  schema["x-kubernetes-preserve-unknown-fields"] = true;
+  return plain::annotate(std::move(schema), "What Quorate has seen and decided.", {}, {});
+}
+
 std::string condition_path(const char* type, const char* part) {
   return format(".status.conditions[?(@.type==\"{}\")].{}", type, part);
 }
@@ -193,12 +206,30 @@ EtcdCluster read_cluster(const json::value& object, std::vector<std::string>& in
   EtcdCluster cluster;
   cluster.metadata = read_metadata(object);
   read_into(json::at(object, "/spec"), cluster.spec, "spec", invalid);
-  read_into(json::at(object, "/status"), cluster.status, "status", invalid);
+  const json::value& stored = json::at(object, "/status");
+  InternalStatus status;
+  read_into(stored, static_cast<ClusterStatus&>(status), "status", invalid);
+  // A status that an earlier release wrote, and a node's rescue.json, have these beside the others.
+  const json::value& internal = json::at(stored, "/internal");
+  read_into(internal.is_null() ? stored : internal, status, internal.is_null() ? "status" : "status.internal", invalid);
+  cluster.status = std::move(static_cast<ClusterStatus&>(status));
   return cluster;
 }
 
 json::value to_json(const ClusterSpec& spec) { return write_value(spec); }
-json::value to_json(const ClusterStatus& status) { return write_value(status); }
+
+json::value to_json(const ClusterStatus& status) {
+  json::value written = write_value(status);
+  written.as_object()["internal"] = write_value(InternalStatus{status});
+  return written;
+}
+
+json::value to_flat_json(const ClusterStatus& status) {
+  json::value written = write_value(status);
+  const json::value internal = write_value(InternalStatus{status});
+  written.as_object().insert(internal.as_object().begin(), internal.as_object().end());
+  return written;
+}
 
 json::object cluster_definition() {
   return render_definition(
@@ -207,7 +238,7 @@ json::object cluster_definition() {
        .description = "An etcd cluster that Quorate creates, changes and heals.",
        .spec = plain::annotate(schema_of<ClusterSpec>(true), "What you ask for. Quorate never writes to it.", {},
                                {.checks = host_checks(), .schema = R"({"default":{}})"}),
-       .status = plain::annotate(schema_of<ClusterStatus>(false), "What Quorate has seen and decided.", {}, {}),
+       .status = status_schema(),
        .spec_required = false,
        .checks = cluster_checks(),
        .columns = {{"Ready", "string", condition_path("Ready", "status")},

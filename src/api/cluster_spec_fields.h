@@ -159,7 +159,7 @@ void fields(Of<EtcdOptions>, auto& field) {
 void fields(Of<Recovery>, auto& field) {
   field("policy", &Recovery::policy,
         "Automatic: a broken member is replaced, and a quorum that can never return is recovered. Manual: each is "
-        "reported, and an EtcdTask replaceMember or recoverQuorum mends it.");
+        "reported, and an EtcdTask replaceMember or recoverQuorum repairs it.");
   field("replaceAfter", &Recovery::replace_after,
         "How long a member may be without a node, or fail to serve while the others do, before it is replaced. "
         "Also how long a recovery waits for a member that may hold newer data.");

@@ -22,6 +22,8 @@ Result<HostSettings> read_host_settings(const json::value& settings);
 
 json::value to_json(const ClusterSpec& spec);
 json::value to_json(const ClusterStatus& status);
+// With nothing nested under `internal`, as format 1 of a node's rescue.json has it.
+json::value to_flat_json(const ClusterStatus& status);
 json::value to_json(const MemberSpec& spec);
 json::value to_json(const MemberStatus& status);
 json::value to_json(const HostSettings& settings);

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "cli/exit_code.h"
 #include "cli/words.h"
 #include "lib/base/format.h"
@@ -160,7 +161,7 @@ int run(int argc, char** argv) {
   const Status outcome = command->run();
   if (outcome) return 0;
   if (const std::string message = outcome.error().message(); !message.empty()) {
-    std::fprintf(stderr, "%s: %s\n", name_of_chosen(program).c_str(), message.c_str());
+    remark(name_of_chosen(program) + ": " + message);
   }
   return static_cast<int>(exit_code_of(outcome.error()));
 }

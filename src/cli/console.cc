@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "backup/maintenance/work.h"
+#include "cli/wrap.h"
 #include "lib/base/format.h"
 #include "lib/net/deadline.h"
 
@@ -25,9 +26,11 @@ bool can_redraw() {
   return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
-size_t terminal_width() {
+// A file or a pipe has no limit, so that scripts get whole lines.
+size_t terminal_width(std::FILE* stream = stderr) {
+  if (isatty(fileno(stream)) == 0) return std::string::npos;
   winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
 std::string bar(std::string_view stage, int64_t done, int64_t total) {
@@ -53,9 +56,11 @@ Result<std::string> read_answer(const std::stop_token& stop) {
 
 void print(std::string_view line) { write_to(stdout, format("{}\n", line)); }
 
+void print_prose(std::string_view text, size_t indent) { print(wrap(text, terminal_width(stdout), indent)); }
+
 void remark(std::string_view line) {
   std::fflush(stdout);
-  write_to(stderr, format("{}\n", line));
+  write_to(stderr, wrap(line, terminal_width(stderr)) + '\n');
 }
 
 void print_table(const std::vector<std::vector<std::string>>& rows) {
@@ -69,7 +74,9 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
   for (const auto& row : rows) {
     std::string line;
     for (size_t column = 0; column < row.size(); ++column) line += format("{:{}}", row[column], widths[column] + 2);
-    print(line.substr(0, line.find_last_not_of(' ') + 1));
+    const size_t last_column = line.size() - (row.empty() ? 0 : widths[row.size() - 1] + 2);
+    line.erase(line.find_last_not_of(' ') + 1);
+    print_prose(line, last_column <= terminal_width(stdout) / 2 ? last_column : 4);
   }
 }
 

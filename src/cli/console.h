@@ -12,8 +12,9 @@
 // Results go to standard output; progress, questions and warnings go to standard error.
 namespace quorate::cli {
 
-// Both add the line's end.
+// These add the line's end. On a terminal, the last two also break lines between words.
 void print(std::string_view line);
+void print_prose(std::string_view text, size_t indent = 0);
 void remark(std::string_view line);
 
 // In columns as wide as their widest cells.

@@ -111,7 +111,7 @@ Result<plan::Forecast> foresee(const kube::Client& client, const json::value& pr
 }
 
 void print_list(const char* title, const std::vector<std::string>& lines) {
-  if (!lines.empty()) print(format("\n{}:\n  - {}", title, join(lines, "\n  - ")));
+  if (!lines.empty()) print_prose(format("\n{}:\n  - {}", title, join(lines, "\n  - ")), 4);
 }
 
 void show(const plan::Forecast& forecast, const Output& output) {
@@ -133,8 +133,8 @@ void show(const plan::Forecast& forecast, const Output& output) {
   if (!route.empty()) print(format("Route: {}\n", join(route, " -> ")));
   if (forecast.steps.empty()) print("No member is added, changed or removed.");
   for (size_t index = 0; index < forecast.steps.size(); ++index)
-    print(format("{:>3}. {}", index + 1, forecast.steps[index]));
-  if (!forecast.wait.empty()) print("\nThen it waits: " + forecast.wait);
+    print_prose(format("{:>3}. {}", index + 1, forecast.steps[index]), 5);
+  if (!forecast.wait.empty()) print_prose("\nThen it waits: " + forecast.wait);
   print("\nRestarts of etcd: " + (forecast.restarts.empty() ? "none" : join(forecast.restarts)));
   print_list("Risks", forecast.risks);
   print_list("It would be Degraded", problems);

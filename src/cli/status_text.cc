@@ -116,8 +116,8 @@ void print_cluster(const json::value& object, std::span<const json::value> membe
   print_table(rows);
   if (status.backup && status.backup->restorable) {
     const auto& [from, to] = *status.backup->restorable;
-    print(format("\n{} can be restored from revision {} ({}) to {} ({}).", status.backup->url, from.revision,
-                 format_time(from.time), to.revision, format_time(to.time)));
+    print_prose(format("\n{} can be restored from revision {} ({}) to {} ({}).", status.backup->url, from.revision,
+                       format_time(from.time), to.revision, format_time(to.time)));
     print(timeline_of(status, wall_clock()));
   }
   for (const std::string& warning : status.warnings) remark("Warning: " + warning);

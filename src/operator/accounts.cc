@@ -54,7 +54,15 @@ plan::User observe_user(const View& view, hosts::Lookups& lookups, api::EtcdUser
     user.flaw = secret.error().message();
   } else if (is_reserved(cluster.name, name) ||
              (!secret->is_null() && hosts::controller_uid(*secret) != user.object.metadata.uid)) {
-    user.flaw = format("the Secret {} is another's: make the EtcdUser anew, with another spec.secretName", name);
+    user.flaw = is_reserved(cluster.name, name)
+                    ? format(
+                          "the Secret name \"{}\" is reserved for the cluster. Recreate this EtcdUser with another "
+                          "spec.secretName",
+                          name)
+                    : format(
+                          "Secret \"{}\" exists and was not created for this EtcdUser. Delete it, or recreate this "
+                          "EtcdUser with another spec.secretName",
+                          name);
   } else if (view.control) {
     hosts::SecretData data = hosts::read_secret(*secret);
     const auto is_there = [&](const auto& entry) { return data[entry.first] == entry.second; };

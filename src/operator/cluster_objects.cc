@@ -27,7 +27,7 @@ constexpr std::array<Part, 9> kParts{
      {kube::kServices, &ClusterObjects::services},
      {kube::kBudgets, &ClusterObjects::budgets},
      {hosts::kTasks, &ClusterObjects::tasks, true},
-     {hosts::kUsers, &ClusterObjects::users, true, "/status/accounts"},
+     {hosts::kUsers, &ClusterObjects::users, true, "/status/internal/accounts"},
      {kube::kNetworkPolicies, &ClusterObjects::policies, false, "/spec/networkPolicy"}}};
 
 std::string cluster_key_of(const json::value& object) {

@@ -25,7 +25,7 @@ class Controller {
       : client_(client.with_stop(stop)),
         options_(options),
         metrics_(metrics),
-        gate_(options.defaults.agent_image, options.max_concurrent_rollouts),
+        rollouts_(options.defaults.agent_image, options.max_concurrent_rollouts),
         events_(client, {.component = "quorate.dev/operator", .instance = options.identity}),
         queue_([this](const std::string& key, const std::stop_token& token) { work(key, token); },
                {.max_workers = 256}),
@@ -49,7 +49,7 @@ class Controller {
 
  private:
   void note(const std::string& key, const json::value& cluster) {
-    gate_.note(key, cluster);
+    rollouts_.note(key, cluster);
     creations_.note(key, cluster);
   }
 
@@ -78,7 +78,7 @@ class Controller {
 
   Reconciler& reconciler_for(const std::string& key) {
     const std::scoped_lock lock(mutex_);
-    const Surroundings surroundings{client_, options_, watches_, events_, gate_, topology_, metrics_, clusters_};
+    const Surroundings surroundings{client_, options_, watches_, events_, rollouts_, topology_, metrics_, clusters_};
     clusters_ = static_cast<int>(reconcilers_.size());
     return reconcilers_.try_emplace(key, surroundings, kube::Ref::from_key(key), [this, key] { queue_.add(key); })
         .first->second;
@@ -87,7 +87,7 @@ class Controller {
   const kube::Client client_;
   const Options& options_;
   Metrics& metrics_;
-  RolloutLimiter gate_;
+  RolloutLimiter rollouts_;
   Topology topology_{client_};
   CreationLimiter creations_{kNewClustersAtOnce};
   kube::EventRecorder events_;

@@ -5,7 +5,7 @@
 namespace quorate::operate {
 
 void CreationLimiter::note(const std::string& key, const json::value& cluster) {
-  const bool is_new = !cluster.is_null() && json::at(cluster, "/status/lastKnownGood").is_null();
+  const bool is_new = !cluster.is_null() && json::integer(cluster, "/status/appliedGeneration") == 0;
   const std::scoped_lock lock(mutex_);
   if (is_new) {
     newcomers_.try_emplace(key);
@@ -22,8 +22,8 @@ bool CreationLimiter::enter(const std::string& key, Time now) {
   newcomer.step_began = now;
   if (newcomer.is_in_line) return false;
   if (std::exchange(newcomer.is_slow, false)) return true;
-  if (held_since_.contains(key) || (line_.empty() && held_since_.size() < places_)) {
-    held_since_[key] = now;
+  if (slots_.holds(key) || (line_.empty() && slots_.has_room())) {
+    slots_.hold(key, now);
     return true;
   }
   newcomer.is_in_line = true;
@@ -37,25 +37,24 @@ void CreationLimiter::end_step(const std::string& key, Time now) {
   if (found == newcomers_.end()) return;
   Newcomer& newcomer = found->second;
   if (now - std::exchange(newcomer.step_began, now) >= kLongestStep) newcomer.is_slow = true;
-  if (!newcomer.is_slow && held_since_.contains(key)) held_since_[key] = now;
+  if (!newcomer.is_slow && slots_.holds(key)) slots_.hold(key, now);
 }
 
 void CreationLimiter::leave(const std::string& key, Time now) {
   end_step(key, now);
   const std::scoped_lock lock(mutex_);
-  held_since_.erase(key);
+  slots_.release(key);
 }
 
 std::vector<std::string> CreationLimiter::call_next(Time now) {
   const std::scoped_lock lock(mutex_);
-  // The clock may also have been set back.
-  std::erase_if(held_since_, [&](const auto& place) { return std::chrono::abs(now - place.second) >= kLongestStep; });
+  slots_.lapse(now);
   std::vector<std::string> called;
-  while (!line_.empty() && held_since_.size() < places_) {
+  while (!line_.empty() && slots_.has_room()) {
     called.push_back(std::move(line_.front()));
     line_.pop_front();
     newcomers_.at(called.back()).is_in_line = false;
-    held_since_[called.back()] = now;
+    slots_.hold(called.back(), now);
   }
   return called;
 }

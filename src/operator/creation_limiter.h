@@ -8,6 +8,7 @@
 
 #include "lib/base/json.h"
 #include "lib/base/time.h"
+#include "operator/slots.h"
 
 namespace quorate::operate {
 
@@ -18,7 +19,7 @@ class CreationLimiter {
   // A step that lasts longer frees its place, and its cluster takes none until it has had a turn with no such step.
   static constexpr Duration kLongestStep = 10s;
 
-  explicit CreationLimiter(size_t places) : places_(places) {}
+  explicit CreationLimiter(size_t places) : slots_(places, kLongestStep) {}
 
   // `cluster` is null for one that is gone.
   void note(const std::string& key, const json::value& cluster);
@@ -36,10 +37,9 @@ class CreationLimiter {
     bool is_in_line = false;
   };
 
-  const size_t places_;
   std::mutex mutex_;
   std::map<std::string, Newcomer> newcomers_;
-  std::map<std::string, Time> held_since_;
+  Slots slots_;
   std::deque<std::string> line_;
 };
 

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "hosts/member_pod.h"
+#include "operator/drivers/driver.h"
 #include "operator/view.h"
 #include "plan/core/actions.h"
 
 namespace quorate::operate {
 
 // Does what the planner asked for, to the objects that it saw. Several may run at once.
-Status execute(const plan::Action& action, const kube::Client& client, const View& view, const Agents& agents,
-               const hosts::Images& images);
+Status execute(const plan::Action& action, const Work& work, const Agents& agents);
 
 // Replaces the status of a member or a task, unless the object has been replaced.
 Status set_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,

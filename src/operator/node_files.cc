@@ -1,8 +1,9 @@
 #include "operator/node_files.h"
 
 #include "api/codec.h"
-#include "hosts/pods/parts.h"
+#include "hosts/member_objects.h"
 #include "lib/base/format.h"
+#include "plan/hosts/node_facts.h"
 
 namespace quorate::operate {
 namespace {
@@ -17,20 +18,6 @@ json::value with_kind(json::value bare, const kube::Resource& resource) {
 
 // Who is who, without what each roll changes.
 json::value rescue_of(const View& view) {
-  const api::ClusterStatus& known = view.seen.status;
-  api::ClusterStatus status;
-  static_cast<api::Ledger&>(status) = {.epoch = known.epoch,
-                                       .bootstrapped = known.bootstrapped,
-                                       .cluster_id = known.cluster_id,
-                                       .version = known.version,
-                                       .image = known.image,
-                                       .agent_image = known.agent_image,
-                                       .clients_use_tls = known.clients_use_tls,
-                                       .client_authority = known.client_authority,
-                                       .peer_authority = known.peer_authority,
-                                       .previous_cluster_id = known.previous_cluster_id,
-                                       .first_revision = known.first_revision};
-  status.last_voters = known.last_voters;
   json::array members;
   for (const plan::Member& member : view.seen.members) {
     api::MemberSpec spec = member.spec;
@@ -42,7 +29,7 @@ json::value rescue_of(const View& view) {
   }
   return object{{"format", kRescueFormat},
                 {"uid", view.seen.metadata.uid},
-                {"status", api::to_json(status)},
+                {"status", api::to_flat_json(plan::status_for_rescue(view.seen.status))},
                 {"members", std::move(members)}};
 }
 
@@ -112,8 +99,7 @@ Result<ClusterObjects> read_rescue(const json::value& rescue, const json::value&
   for (const json::value& stored : json::items(rescue, "/members")) {
     const auto spec = api::read_member_spec(stored);
     QUORATE_TRY(spec);
-    objects.members.push_back(
-        hosts::pods::render_member(cluster, api::member_name(cluster.name, spec->ordinal), *spec));
+    objects.members.push_back(hosts::render_member(cluster, api::member_name(cluster.name, spec->ordinal), *spec));
   }
   return objects;
 }

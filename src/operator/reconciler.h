@@ -6,11 +6,11 @@
 
 #include "lib/base/log.h"
 #include "lib/kube/events.h"
+#include "operator/loop/loop.h"
 #include "operator/metrics.h"
 #include "operator/options.h"
 #include "operator/rollout_limiter.h"
 #include "operator/view.h"
-#include "plan/core/decision.h"
 
 namespace quorate::operate {
 
@@ -20,14 +20,15 @@ struct Surroundings {
   const Options& options;
   const Watches& watches;
   kube::EventRecorder& events;
-  RolloutLimiter& gate;
+  RolloutLimiter& rollouts;
   Topology& topology;
   Metrics& metrics;
   const std::atomic<int>& clusters;
 };
 
-// Observes, plans, writes status and acts, for one cluster. It alone writes that cluster's status.
-class Reconciler {
+// The loop's I/O for one cluster: the API server, the agents, Events and metrics. It alone writes that cluster's
+// status.
+class Reconciler final : LoopIo {
  public:
   Reconciler(Surroundings surroundings, kube::Ref cluster, std::function<void()> on_report);
 
@@ -35,31 +36,32 @@ class Reconciler {
   std::optional<Duration> run(const std::stop_token& stop, const std::function<void()>& after_step);
 
  private:
-  // A view and all that follows from it.
-  struct Round {
-    View view;
-    plan::Decision decision;
-    api::ClusterStatus status;
-    std::vector<api::MemberStatus> member_statuses;
-  };
+  [[nodiscard]] Time now() const override { return wall_clock(); }
+  Result<Sight> observe(Freshness freshness) override;
+  void write_member_statuses(const std::map<size_t, api::MemberStatus>& changed) override;
+  Status write_status(const api::ClusterStatus& status) override;
+  std::vector<Status> execute(const plan::Step& step) override;
+  [[nodiscard]] bool is_stored_alike(const api::ClusterStatus& one, const api::ClusterStatus& other) const override;
+  [[nodiscard]] bool is_stored_alike(const api::MemberStatus& one, const api::MemberStatus& other) const override;
+  bool begin_rollout(const std::string& change) override;
+  [[nodiscard]] Duration least_rest() const override;
+  std::string new_run_id() override;
+  void on_round(const Round& round) override;
+  void on_progress(const std::string& message) override { log().info(message); }
+  void on_failure(const Error& error) override { log().warn(error.message()); }
+  void on_degraded(const api::Condition& degraded) override;
+  void on_step_ended(const plan::Step& step, bool succeeded, bool is_news) override;
 
-  Round think(ClusterObjects objects, Freshness freshness);
-  [[nodiscard]] static bool calls_for_writes(const Round& round);
-  [[nodiscard]] [[nodiscard]] Duration delay_after(const Round& round) const;
-  [[nodiscard]] bool is_too_soon(const plan::Step& step);
-  Status write_status(Round& round);
-  Status write_cluster_status(View& view, const api::ClusterStatus& status);
-  Status take(Round& round, const plan::Step& step);
-  void report_blindness(const Error& error);
-  void tell_of_trouble(const Round& round);
+  std::optional<Duration> settle_orphans();
   [[nodiscard]] Log log() const { return Log().with("cluster", cluster_.key()).with("runID", run_id_); }
 
   Surroundings surroundings_;
   kube::Ref cluster_;
   Memory memory_;
+  Loop loop_{*this};
   std::string run_id_;
-  std::string last_step_;
-  Time last_step_at_;
+  std::unique_ptr<View> view_;  // only while run() lasts, since a fleet's would add up
+  std::stop_token stop_;
 };
 
 }  // namespace quorate::operate

@@ -3,12 +3,6 @@
 #include "api/codec.h"
 
 namespace quorate::operate {
-namespace {
-
-// If the write that follows an admission is lost, the place must not be.
-constexpr Duration kAdmissionLasts = 60s;
-
-}  // namespace
 
 void RolloutLimiter::note(const std::string& key, const json::value& cluster) {
   std::vector<std::string> invalid;
@@ -23,17 +17,14 @@ void RolloutLimiter::note(const std::string& key, const json::value& cluster) {
   for (const auto& rejection : {ledger.rejected_agent, ledger.rejected_patch}) {
     if (rejection) broken_[rejection->change].insert(key);
   }
-  const auto admission = admitted_.find(key);
-  if (admission == admitted_.end()) return;
-  const std::string& change = admission->second.change;
-  if (cluster.is_null() || change == ledger.agent_image || change == ledger.patch_to.text()) admitted_.erase(admission);
+  if (cluster.is_null() || rolling_.contains(key)) admitted_.release(key);
 }
 
 bool RolloutLimiter::has_room_locked(const std::string& key, const std::string& change, Time now) {
-  std::erase_if(admitted_, [&](const auto& entry) { return now - entry.second.at > kAdmissionLasts; });
+  admitted_.lapse(now);
   const auto broken = broken_.find(change);
   if (broken != broken_.end() && !broken->second.empty() && !broken->second.contains(key)) return false;
-  return admitted_.contains(key) || std::ssize(rolling_) + std::ssize(admitted_) < limit_;
+  return admitted_.holds(key) || admitted_.has_room(rolling_.size());
 }
 
 bool RolloutLimiter::has_room(const std::string& key, const std::string& change, Time now) {
@@ -44,7 +35,7 @@ bool RolloutLimiter::has_room(const std::string& key, const std::string& change,
 bool RolloutLimiter::take(const std::string& key, const std::string& change, Time now) {
   const std::scoped_lock lock(mutex_);
   if (!has_room_locked(key, change, now)) return false;
-  admitted_[key] = {change, now};
+  admitted_.hold(key, now);
   return true;
 }
 

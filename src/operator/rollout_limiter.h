@@ -7,6 +7,7 @@
 
 #include "lib/base/json.h"
 #include "lib/base/time.h"
+#include "operator/slots.h"
 
 namespace quorate::operate {
 
@@ -14,7 +15,8 @@ namespace quorate::operate {
 // from all others. A `change` is the agent's image or etcd's release. Thread-safe.
 class RolloutLimiter {
  public:
-  RolloutLimiter(std::string agent_image, int limit) : agent_image_(std::move(agent_image)), limit_(limit) {}
+  RolloutLimiter(std::string agent_image, int limit)
+      : agent_image_(std::move(agent_image)), admitted_(limit, kAdmissionLasts) {}
 
   // `cluster` is null for one that is gone.
   void note(const std::string& key, const json::value& cluster);
@@ -23,19 +25,17 @@ class RolloutLimiter {
   [[nodiscard]] bool take(const std::string& key, const std::string& change, Time now);
 
  private:
-  struct Admission {
-    std::string change;
-    Time at;
-  };
+  // If the write that follows an admission is lost, the place must not be.
+  static constexpr Duration kAdmissionLasts = 60s;
 
   bool has_room_locked(const std::string& key, const std::string& change, Time now);
 
   const std::string agent_image_;
-  const int limit_;
+
   std::mutex mutex_;
   std::set<std::string> rolling_;
   std::map<std::string, std::set<std::string>> broken_;  // the clusters, by change
-  std::map<std::string, Admission> admitted_;
+  Slots admitted_;                                       // those that are not yet seen to roll
 };
 
 }  // namespace quorate::operate

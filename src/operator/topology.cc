@@ -47,7 +47,7 @@ std::shared_ptr<const Topology::Nodes> Topology::nodes(Time now, bool must_be_fr
 }
 
 void Topology::observe(plan::Observation& seen, Time now, bool for_a_step) {
-  if (!seen.spec.is_in_pods() || seen.members.empty()) return;
+  if (seen.members.empty()) return;
   place_members(seen, *nodes(now, false));
   if (for_a_step && plan::can_be_spread_better(plan::Cluster(seen, now))) place_members(seen, *nodes(now, true));
 }

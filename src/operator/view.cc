@@ -4,18 +4,17 @@
 #include <charconv>
 
 #include "api/codec.h"
+#include "api/definition.h"
 #include "api/names.h"
 #include "hosts/fixtures.h"
-#include "hosts/pods/observe.h"
 #include "hosts/template_check.h"
 #include "hosts/worker.h"
 #include "lib/base/format.h"
 #include "operator/accounts.h"
 #include "operator/certificates.h"
 #include "operator/concurrently.h"
-#include "operator/machines.h"
+#include "operator/drivers/driver.h"
 #include "operator/migration.h"
-#include "operator/nodes.h"
 #include "operator/services.h"
 #include "operator/stores.h"
 #include "plan/core/actions.h"
@@ -78,12 +77,7 @@ void observe_fixtures(View& view, hosts::Lookups& lookups) {
     seen.begun_restores = json::strings(*begun, "");
   seen.client_secret =
       observe_client_secret(seen.metadata, named(objects.secrets, api::client_secret_name(seen.metadata.name)));
-  // No Service leads to a Machine, and no eviction takes one.
-  if (seen.spec.hosts.machines) {
-    seen.services_current = true;
-    seen.budget = 0;
-    return;
-  }
+  if (!plan::policy_for(seen.spec).traits.has_services) return;
   observe_services(view, lookups);
   seen.budget = hosts::observe_budget(seen.metadata, named(objects.budgets, seen.metadata.name));
 }
@@ -91,7 +85,9 @@ void observe_fixtures(View& view, hosts::Lookups& lookups) {
 // Before anything is made: members that cannot find each other would leave a cluster that never starts.
 void check_names(View& view, hosts::Lookups& lookups) {
   plan::Observation& seen = view.seen;
-  if (seen.status.bootstrapped || seen.services_current || seen.spec.bootstrap.join) return;
+  if (!plan::policy_for(seen.spec).traits.has_services || seen.status.bootstrapped || seen.services_current ||
+      seen.spec.bootstrap.join)
+    return;
   const std::string& cluster = seen.metadata.name;
   for (const std::string& name : {api::client_service_name(cluster), api::peer_service_name(cluster)}) {
     const auto found = lookups.get(kube::kServices, {seen.metadata.namespace_name, name}, view.now, kLookupMaxAge);
@@ -115,7 +111,7 @@ void check_template(View& view, Memory& memory) {
   seen.unknown_fields = memory.unknown_fields.second;
 }
 
-void observe_members(View& view, Memory& memory) {
+void observe_members(View& view) {
   plan::Observation& seen = view.seen;
   const ClusterObjects& objects = view.objects;
   for (const json::value& object : objects.members) {
@@ -127,53 +123,24 @@ void observe_members(View& view, Memory& memory) {
       seen.departing.push_back(name);
       continue;
     }
-    if (member.spec.node.has_value() != seen.spec.hosts.nodes.has_value() ||
-        member.spec.machine.has_value() != seen.spec.hosts.machines.has_value() ||
+    if (&plan::policy_for(member.spec) != &plan::policy_for(seen.spec) || (member.spec.node && member.spec.machine) ||
         member.spec.machine.has_value() != member.spec.settings.machine.has_value()) {
       seen.obstacle = format("the EtcdMember {} has another kind of host than the spec", name);
       continue;
     }
-    const json::value& claim = named(objects.claims, member.spec.claim);
-    // Assigning would copy the objects out of the snapshot's arena.
-    hosts::pods::Parts made{seen.metadata,
-                            std::move(member),
-                            object,
-                            named(objects.pods, name),
-                            claim,
-                            named(objects.secrets, name),
-                            view.control ? view.control->credentials_for(name) : hosts::SecretData{}};
-    const hosts::pods::Parts& parts = view.parts.insert_or_assign(name, std::move(made)).first->second;
-    seen.members.push_back({name, parts.member.spec, parts.member.status, {}, {}, ""});
-    if (parts.member.spec.node || parts.member.spec.machine) continue;
-    seen.members.back().host = hosts::pods::observe(parts, memory.lookups, view.now);
-    add_failures(seen.members.back(), memory, seen.spec.hosts.pods.storage.size);
+    seen.members.push_back({name, std::move(member.spec), std::move(member.status), {}, {}, ""});
   }
   std::ranges::sort(seen.members, {}, [](const plan::Member& member) { return member.spec.ordinal; });
 }
 
-std::string agent_address(const View& view, const hosts::pods::Parts& parts) {
-  const api::MemberSpec& spec = parts.member.spec;
-  if (spec.machine) {
-    const std::string& present =
-        std::ranges::find(view.seen.members, parts.member.metadata.name, &plan::Member::name)->host.address;
-    // Its certificates are made for the address that is recorded.
-    return present.empty() || spec.address.empty() ? spec.address : present;
-  }
-  if (!spec.node) return hosts::pods::agent_address(parts);
-  // Whoever may not use nodes must not have the operator dial an address of their choice.
-  if (view.seen.defaults.nodes_namespace != view.seen.metadata.namespace_name) return "";
-  const std::string present =
-      hosts::nodes::address_of(view.node_parts.at(parts.member.metadata.name).node, spec.address);
-  return present.empty() ? spec.address : present;
-}
-
 void observe_agents(View& view, Agents& agents, Freshness freshness) {
   std::map<std::string, protocol::Target> targets;
-  for (const auto& [name, parts] : view.parts) {
-    const std::string address = agent_address(view, parts);
+  for (const plan::Member& member : view.seen.members) {
+    const std::string& name = member.name;
+    const std::string address = driver_for(view.seen.spec).agent_address(view, member);
     if (address.empty() || !view.control) continue;
     const pki::KeyPair& caller = view.control->caller;
-    targets[name] = {address, api::port_beside(parts.member.spec.client_port, api::kControlPort),
+    targets[name] = {address, api::port_beside(member.spec.client_port, api::kControlPort),
                      view.control->token_for(name), caller.certificate, caller.key};
   }
   // A stale cache must not hang up on an agent.
@@ -203,16 +170,13 @@ void observe_agents(View& view, Agents& agents, Freshness freshness) {
 
 }  // namespace
 
-void add_failures(plan::Member& member, const Memory& memory, api::Quantity wanted_size) {
-  plan::Host& host = member.host;
-  const auto refused = memory.refused_growth.find(member.name);
-  host.volume.cannot_grow = refused != memory.refused_growth.end() && refused->second == wanted_size;
-  const auto error = memory.backoff.error_of(plan::key_of(plan::ProvideHost{member.name}));
-  if (!error || host.state != plan::HostState::Absent) return;
-  host.problem = error->message();
-  host.problem_is_final = error->code == Code::Invalid || error->code == Code::Forbidden ||
-                          error->code == Code::BadRequest || error->code == Code::NameTaken;
-  if (host.volume.state == plan::VolumeState::Absent) host.volume.problem = host.problem;
+hosts::MemberObjects objects_of(const View& view, const plan::Member& member) {
+  const json::value& object = named(view.objects.members, member.name);
+  return {view.seen.metadata,
+          {api::read_metadata(object), member.spec, member.status},
+          object,
+          named(view.objects.secrets, member.name),
+          view.control ? view.control->credentials_for(member.name) : hosts::SecretData{}};
 }
 
 void observe_volume(View& view, const json::value& holder, bool is_going) {
@@ -221,9 +185,9 @@ void observe_volume(View& view, const json::value& holder, bool is_going) {
   seen.highest_ordinal = std::max(seen.highest_ordinal, ordinal_in(name));
   if (is_going) return;
   if (!kube::is_being_deleted(holder)) seen.volumes.push_back(name);
-  if (hosts::pods::is_set_aside(holder) && !kube::is_being_deleted(holder)) seen.set_aside.push_back(name);
-  if (hosts::pods::is_set_aside(holder) || !named(view.objects.members, name).is_null()) return;
-  auto spec = hosts::pods::read_claim(holder);
+  if (hosts::is_set_aside(holder) && !kube::is_being_deleted(holder)) seen.set_aside.push_back(name);
+  if (hosts::is_set_aside(holder) || !named(view.objects.members, name).is_null()) return;
+  auto spec = hosts::read_claim(holder);
   if (!spec) {
     if (!seen.status.bootstrapped) seen.obstacle = spec.error().message();
   } else if (spec->machine.has_value() == seen.spec.hosts.machines.has_value()) {
@@ -235,33 +199,32 @@ View observe(ClusterObjects objects, const plan::Defaults& defaults, Memory& mem
   View view{.now = wall_clock(), .objects = std::move(objects)};
   view.seen.defaults = defaults;
   observe_cluster(view);
-  memory.backoff.update(view.seen.metadata.generation, view.now);
+
   observe_keyring(view, Side::Client, memory.lookups);
   observe_keyring(view, Side::Peer, memory.lookups);
   observe_fixtures(view, memory.lookups);
   observe_accounts(view, memory.lookups);
   check_names(view, memory.lookups);
   check_template(view, memory);
-  observe_members(view, memory);
-  if (memory.topology != nullptr) memory.topology->observe(view.seen, view.now, freshness == Freshness::Live);
+  observe_members(view);
+
   for (const json::value& claim : view.objects.claims) observe_volume(view, claim, kube::is_being_deleted(claim));
   observe_store_secrets(view, memory.lookups);
   for (const json::value& pod : view.objects.pods) {
     if (auto worker = hosts::observe_worker(pod)) view.seen.workers.push_back(*std::move(worker));
   }
-  observe_nodes(view, memory.lookups, freshness);
-  observe_machines(view, memory.lookups, freshness);
+  const Driver& driver = driver_for(view.seen.spec);
+  driver.observe(view, memory, freshness);
   observe_agents(view, memory.agents, freshness);
   observe_migration(view, memory, freshness);
-  observe_node_hosts(view, memory);
-  observe_machine_hosts(view, memory, freshness);
+  driver.add_reports(view, memory, freshness);
+  const plan::HostPolicy& policy = plan::policy_for(view.seen.spec);
   view.is_dialling = std::ranges::any_of(view.seen.members, [&](const plan::Member& member) {
-    const bool should_answer =
-        member.host.ready || member.spec.machine || (member.spec.node && !member.spec.volume_id.empty());
+    const bool should_answer = member.host.ready || !policy.traits.has_readiness ||
+                               (policy.traits.restarts_by_itself && !member.spec.volume_id.empty());
     return should_answer && !member.report && memory.agents.is_dialling(member.name, view.now);
   });
   view.now = wall_clock();
-  view.seen.backing_off = memory.backoff.backing_off(view.now);
   return view;
 }
 

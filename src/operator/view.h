@@ -12,7 +12,7 @@
 #include "operator/cluster_objects.h"
 #include "operator/control_ca.h"
 #include "operator/keyring.h"
-#include "operator/loop/action_backoff.h"
+#include "operator/loop/loop.h"
 #include "operator/topology.h"
 #include "plan/core/observation.h"
 
@@ -35,8 +35,7 @@ struct SourceSighting {
 struct Memory {
   Agents agents;
   hosts::Lookups lookups;
-  ActionBackoff backoff = {};
-  std::map<std::string, api::Quantity> refused_growth = {};  // by member
+
   std::optional<SourceSighting> source = {};
   // These are absent where there is no API server.
   Topology* topology = nullptr;
@@ -49,10 +48,12 @@ struct View {
   plan::Observation seen;
   Time now;
   ClusterObjects objects;
-  std::map<std::string, hosts::pods::Parts> parts;
-  std::map<std::string, hosts::nodes::Parts> node_parts;  // of the members on nodes
-  std::vector<json::value> users_secrets;                 // all that the spec refers to, for a cluster on nodes
+  // By member. The cluster's driver fills one of these three.
+  std::map<std::string, hosts::pods::Parts> pod_parts;
+  std::map<std::string, hosts::nodes::Parts> node_parts;
   std::map<std::string, hosts::machines::Parts> machine_parts;
+  std::vector<json::value> users_secrets;  // all that the spec refers to, for a cluster on nodes
+
   hosts::machines::Surroundings around;
   std::optional<ControlCa> control;
   Keyring client_keyring;
@@ -69,13 +70,11 @@ struct View {
   [[nodiscard]] api::EtcdCluster cluster() const { return {seen.metadata, seen.spec, seen.status}; }
 };
 
-enum class Freshness { Cached, Live };
-
-// When Live, the agents are asked anew, after the objects were read: etcd's membership is then never the older.
 View observe(ClusterObjects objects, const plan::Defaults& defaults, Memory& memory, Freshness freshness);
 
-// For the hosts' own parts of a view. `holder` is a claim or a Machine.
+// For the drivers.
+hosts::MemberObjects objects_of(const View& view, const plan::Member& member);
+// `holder` is a claim or a Machine.
 void observe_volume(View& view, const json::value& holder, bool is_going);
-void add_failures(plan::Member& member, const Memory& memory, api::Quantity wanted_size);
 
 }  // namespace quorate::operate

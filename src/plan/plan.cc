@@ -2,81 +2,55 @@
 
 #include <array>
 
+#include "plan/core/quorum_check.h"
 #include "plan/rules/rules.h"
 
 namespace quorate::plan {
 namespace {
 
+// A shared rule, or the host's own rules of one stage.
+using Entry = std::variant<Rule, Stage>;
+
 // Nothing else is safe before these are done.
-constexpr auto kPrerequisites = std::to_array<Rule>({
+constexpr auto kPrerequisites = std::to_array<Entry>({
     finish_deletion,
     hold_if_told_to,
-    hold_for_cluster_api,
+    Stage::Hold,
     add_finalizer,
     open_ledger,
     adopt_volumes,
     close_migration,
-    follow_cluster_deletion,
-    follow_agents,
-    stand_back_for_commands,
+    Stage::Resume,
+    Stage::Follow,
 });
 
 // None of these can cost quorum, so one that fails or waits holds back no other.
-constexpr auto kHarmless = std::to_array<Rule>({
-    record_facts,
-    cancel_restoration,
-    disarm_stale_alarms,
-    record_first_member,
-    retire_superseded,
-    stop_given_up,
-    keep_authorities,
-    survey_nodes,
-    follow_nodes,
-    follow_machines,
-    note_held_endpoints,
-    release_unbooted,
-    choose_founders,
-    sync_fixtures,
-    publish_endpoints,
-    hibernate,
-    release_retired,
-    provide_hosts,
-    issue_leaves,
-    publish_client_secret,
-    publish_kubeadm_secrets,
-    drop_old_authorities,
-    grow_volumes,
-    advance_tasks,
-    rotate_on_request,
-    finish_client_tls,
-    reject_broken_change,
-    follow_newer_data,
-    reconfigure_down_members,
-    start_founders,
-    start_first_member,
-    retire_displaced,
-    retire_deleted_machines,
-    retire_broken,
-    retire_on_request,
-    give_up_on_joiner,
-    steer_control_plane,
-    undo_leftovers,
-    order_capture,
-    save_before_upgrade,
-    put_back_on_request,
-    run_workers,
-    schedule_verification,
-    rotate_user_on_request,
-    publish_credentials,
-    apply_accounts,
-    report_on_users,
-    wait_for_nodes,
-    wait_for_control_plane,
+constexpr auto kHarmless = std::to_array<Entry>({
+    record_facts,          cancel_restoration,
+    disarm_stale_alarms,   record_first_member,
+    retire_superseded,     keep_authorities,
+    Stage::Observe,        choose_founders,
+    Stage::Publish,        hibernate,
+    release_retired,       provide_hosts,
+    issue_leaves,          publish_client_secret,
+    Stage::Provide,        drop_old_authorities,
+    advance_tasks,         rotate_on_request,
+    finish_client_tls,     reject_broken_change,
+    follow_newer_data,     reconfigure_down_members,
+    start_founders,        start_first_member,
+    Stage::Retire,         retire_broken,
+    retire_on_request,     give_up_on_joiner,
+    Stage::Handoff,        undo_leftovers,
+    order_capture,         save_before_upgrade,
+    put_back_on_request,   run_workers,
+    schedule_verification, rotate_user_on_request,
+    publish_credentials,   apply_accounts,
+    report_on_users,       Stage::Explain,
 });
 
 // All that needs only agents. The rest is the operator's, once there is an API server again.
-constexpr auto kLocal = std::to_array<Rule>({
-    follow_agents,
+constexpr auto kLocal = std::to_array<Entry>({
+    Stage::Resume,
     record_facts,
     cancel_restoration,
     disarm_stale_alarms,
@@ -91,32 +65,12 @@ constexpr auto kLocal = std::to_array<Rule>({
 });
 
 // A Wait here holds back all that follows it.
-constexpr auto kDisruptions = std::to_array<Rule>({
-    follow_source,
-    advance_restoration,
-    need_quorum,
-    remove_strays,
-    remove_broken,
-    finish_peer_url_change,
-    cancel_downgrade,
-    admit_joiner,
-    remove_source,
-    remove_healthy,
-    reclaim_space,
-    steer_downgrade,
-    roll,
-    scale_down,
-    scale_up,
-    replace_volumes,
-    replace_machines,
-    await_retirement,
-    record_success,
-    rebalance,
-    defragment_on_request,
-    upgrade_agent,
-    take_newest_patch,
-    compare_hashes,
-    defragment_waste,
+constexpr auto kDisruptions = std::to_array<Entry>({
+    follow_source,          advance_restoration, need_quorum,    remove_strays,    remove_broken,
+    finish_peer_url_change, cancel_downgrade,    admit_joiner,   remove_source,    remove_healthy,
+    reclaim_space,          steer_downgrade,     roll,           scale_down,       scale_up,
+    Stage::Replace,         await_retirement,    record_success, Stage::Improve,   defragment_on_request,
+    upgrade_agent,          take_newest_patch,   compare_hashes, defragment_waste,
 });
 
 bool is_disruptive(const Action& action) {
@@ -145,10 +99,16 @@ Decision apply(Rule rule, const PlanContext& cluster) {
 
 bool passes(const Decision& decision) { return std::holds_alternative<Pass>(decision); }
 
-template <size_t Count>
-Decision first_decision(const std::array<Rule, Count>& rules, const PlanContext& cluster) {
-  for (const Rule rule : rules) {
-    if (Decision decision = apply(rule, cluster); !passes(decision)) return decision;
+std::span<const Rule> rules_of(const Entry& entry, const PlanContext& cluster) {
+  const Rule* shared = std::get_if<Rule>(&entry);
+  return shared != nullptr ? std::span(shared, 1) : cluster.policy.rules(std::get<Stage>(entry));
+}
+
+Decision first_decision(std::span<const Entry> entries, const PlanContext& cluster) {
+  for (const Entry& entry : entries) {
+    for (const Rule rule : rules_of(entry, cluster)) {
+      if (Decision decision = apply(rule, cluster); !passes(decision)) return decision;
+    }
   }
   return Pass{};
 }
@@ -158,18 +118,17 @@ bool is_done_disrupting(const Decision& decision) {
   return wait != nullptr ? !wait->brief : passes(decision);
 }
 
-}  // namespace
-
-Decision plan(const Observation& seen, Time now) {
-  const PlanContext cluster(seen, now);
-  if (seen.is_local) return first_decision(kLocal, cluster);
+Decision decide(const PlanContext& cluster) {
+  if (cluster.seen.is_local) return first_decision(kLocal, cluster);
   if (Decision decision = first_decision(kPrerequisites, cluster); !passes(decision)) return decision;
 
   Decision harmless_wait;
-  for (const Rule rule : kHarmless) {
-    Decision decision = apply(rule, cluster);
-    if (std::holds_alternative<Step>(decision)) return decision;
-    if (passes(harmless_wait)) harmless_wait = std::move(decision);
+  for (const Entry& entry : kHarmless) {
+    for (const Rule rule : rules_of(entry, cluster)) {
+      Decision decision = apply(rule, cluster);
+      if (std::holds_alternative<Step>(decision)) return decision;
+      if (passes(harmless_wait)) harmless_wait = std::move(decision);
+    }
   }
 
   const bool runs = cluster.ledger.bootstrapped && !cluster.hibernating();
@@ -182,12 +141,22 @@ Decision plan(const Observation& seen, Time now) {
   return passes(decision) ? harmless_wait : decision;
 }
 
+}  // namespace
+
+Decision plan(const PlanContext& cluster) {
+  Decision decision = decide(cluster);
+  if (const Step* step = std::get_if<Step>(&decision)) {
+    if (auto why = why_it_would_cost_quorum(cluster, *step)) return Wait{step->type, kQuorumCheckFailed, *why};
+  }
+  return decision;
+}
+
 Duration recheck_after(const Observation& seen, const Decision& decision, Time now) {
   if (!passes(decision)) return 1s;
   Duration delay =
       std::min<Duration>({60s, seen.spec.tls.leaf_lifetime / 10, seen.spec.maintenance.hash_check_interval});
   // Nodes, Cluster API's objects and the Secrets of a store have no watch, and a verification may come due.
-  if (seen.spec.backup || seen.spec.hosts.nodes || seen.spec.hosts.machines) delay = std::min<Duration>(delay, 5s);
+  if (seen.spec.backup || !policy_for(seen.spec).traits.is_watched) delay = std::min<Duration>(delay, 5s);
   // Nor have the Secret of root's password, and others' objects under names that are wanted.
   const bool wants_a_name = std::ranges::any_of(seen.accounts.users, [](const User& it) { return !it.flaw.empty(); });
   if (seen.spec.auth.root_password_secret_ref || wants_a_name || !seen.foreign_services.empty()) {

@@ -1,13 +1,13 @@
 #pragma once
 
+#include "plan/core/context.h"
 #include "plan/core/decision.h"
-#include "plan/core/observation.h"
 
 // The planner. It does no I/O and reads no clock, so the same input gives the same answer.
 namespace quorate::plan {
 
 // The next step, a reason to wait, or Pass when the cluster is as it should be.
-Decision plan(const Observation& seen, Time now);
+Decision plan(const PlanContext& cluster);
 
 // When to plan again if nothing is seen to change.
 Duration recheck_after(const Observation& seen, const Decision& decision, Time now);

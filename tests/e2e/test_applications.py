@@ -39,7 +39,7 @@ def test_a_user_has_its_prefix_alone_through_a_replacement_and_a_restore(cluster
     namespace.apply(user("greedy", "", secretName="demo-peer-ca"))
     cluster.apply(replicas=1, auth={"enabled": True}, backup=store.backup(namespace)).wait_ready()
     wait_user(namespace, "shop", "Ready")
-    assert "another's" in wait_user(namespace, "greedy", "NameTaken")["message"]
+    assert "reserved for the cluster" in wait_user(namespace, "greedy", "NameTaken")["message"]
     assert "root is the cluster's own" in refusal(namespace.apply, user("root"))
 
     shop, former, nobody = cluster.etcd(tls="shop-etcd-user"), cluster.etcd(tls="former-etcd-user"), cluster.etcd()

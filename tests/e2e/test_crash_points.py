@@ -59,7 +59,7 @@ def state_of(cluster):
     return {
         "objects": Counter(each["kind"] for each in cluster.namespace.list(kinds, cluster.selector)),
         "set aside": len(claims_set_aside(cluster)),
-        "ledger": [status.get(field) for field in ("epoch", "version", "voters", "disrupting")],
+        "ledger": [(status | status["internal"]).get(field) for field in ("epoch", "version", "voters", "disrupting")],
         "conditions": {each["type"]: (each["status"], each["reason"]) for each in status["conditions"]},
         "settings": [(each["spec"]["settings"], each["spec"].get("peerTLS")) for each in members],
         "peer schemes": peer_schemes(cluster),

@@ -11,7 +11,8 @@ from harness.backups import DELTA, FULL, keyspace, wait_stored
 from harness.checks import keeping_quorum
 from harness.operator import NAMESPACE
 from harness.releases import DEFAULT, OLD_3_5
-from harness.specs import flags
+from harness.sources import start_stateful_set
+from harness.specs import DISABLED, flags
 
 pytestmark = [pytest.mark.exclusive, pytest.mark.soak, pytest.mark.last_release]
 
@@ -59,7 +60,8 @@ def wait_backed_up(cluster):
         cluster.wait_condition(kind)
 
 
-def test_clusters_of_the_last_release_go_on_and_its_backup_is_restored(namespace, store):
+@pytest.fixture(autouse=True)
+def last_release():
     last = Path(os.environ["QUORATE_LAST_RELEASE"])
     helm("uninstall", "quorate", "-n", NAMESPACE, "--wait")
     kubectl("delete", "-f", ROOT / "deploy/chart/crds")
@@ -67,6 +69,49 @@ def test_clusters_of_the_last_release_go_on_and_its_backup_is_restored(namespace
     apply_crds(last)
     install(last, last.name.removeprefix("release-"))
 
+
+def apply_new_crds():
+    """That ends every watch, so no watch may begin until it has taken effect."""
+    apply_crds(ROOT)
+    eventually(lambda: kubectl("explain", "etcdtask.spec.rotateUser"))
+
+
+def test_a_restore_and_a_migration_under_way_are_finished_and_old_crds_cost_no_status(namespace, store):
+    old = start_stateful_set(namespace, version=OLD_3_5)
+    join = {"endpoints": [f"http://baseline-{number}.baseline.{namespace.name}.svc:2379" for number in range(3)]}
+    moving = Cluster(namespace, "moving").apply(tls={"client": DISABLED, "peer": DISABLED}, bootstrap={"join": join})
+    restoring = Cluster(namespace, "restoring").apply(backup=store.backup(namespace, "restoring"))
+    wait_backed_up(restoring)
+    restoring.etcd().put("before", "1")
+    revision, pairs = wait_stored(restoring, restoring.etcd())
+    restoring.etcd().put("after", "2")
+    moving.wait_condition("Progressing", reason="SourceNotRetired")
+    old.put("moved", "1")
+
+    task = restoring.start_task(epoch=1, restore={"toRevision": revision})
+    eventually(lambda: restoring.status()["restoration"]["task"] == task, "the restore to begin", interval=0.05)
+    restoring.pause()
+    before = {cluster: cluster.status() for cluster in (moving, restoring)}
+    assert before[restoring]["restoration"]["state"] in ("Saving", "Preparing", "Fencing")
+
+    install(ROOT, "dev")
+    eventually(lambda: "the CRDs are older than the operator" in namespace.kubectl("get", "events"))
+    assert restoring.status()["lastKnownGood"] == before[restoring]["lastKnownGood"]
+    apply_new_crds()
+    for cluster, earlier in before.items():
+        notes = cluster.wait(lambda status: "internal" in status, "the status to be converted")["internal"]
+        for field in ("nextOrdinal", "clientAuthority", "peerAuthority", "lastVoters"):
+            assert notes.get(field) == earlier.get(field)
+    assert restoring.status()["internal"]["lastKnownGood"]["generation"] == 1
+
+    restoring.patch(paused=False)
+    moving.run_task(retireSource={}, timeout=300)
+    restoring.wait_task(task, timeout=300)
+    assert keyspace(restoring.wait_ready(400).etcd())[1] == pairs
+    assert moving.wait_ready(400).etcd().get("moved") == "1"
+
+
+def test_clusters_of_the_last_release_go_on_and_its_backup_is_restored(namespace, store):
     namespace.apply_secret("keys", {"first": secrets.token_hex(32)})
     encryption = {"secretRef": {"name": "keys"}}
     calm, rolling = fleet = [Cluster(namespace, name) for name in ("calm", "rolling")]
@@ -81,9 +126,8 @@ def test_clusters_of_the_last_release_go_on_and_its_backup_is_restored(namespace
     def rolled():
         return sum("max-wals" in each["spec"]["settings"]["flags"] for each in rolling.members().values())
 
-    # They come first, as docs/install.md says. That ends every watch, so no watch may begin until it has taken effect.
-    apply_crds(ROOT)
-    eventually(lambda: kubectl("explain", "etcdtask.spec.rotateUser"))
+    # They come first, as docs/operations.md says.
+    apply_new_crds()
     # These keep the certificates that the last release gave them.
     clients = {cluster: cluster.etcd(tls=users[cluster]) for cluster in fleet}
     with writing(clients[calm]), writing(clients[rolling]), keeping_quorum(calm), keeping_quorum(rolling):
@@ -94,7 +138,7 @@ def test_clusters_of_the_last_release_go_on_and_its_backup_is_restored(namespace
         install(ROOT, "dev")
         rolling.patch(paused=False)
         for cluster in fleet:
-            cluster.wait(lambda status: status["lastKnownGood"]["agentImage"].endswith(":dev"), "the new agent", 400)
+            cluster.wait(lambda status: status["internal"]["lastKnownGood"]["agentImage"].endswith(":dev"), "the new agent", 400)
             wait_backed_up(cluster)
             assert (cluster.status()["version"], cluster.status()["clusterID"]) == (OLD_3_5, ids[cluster])
     assert {etcd.flags["max-wals"] for etcd in rolling.processes().values()} == {"7"}

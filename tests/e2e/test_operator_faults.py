@@ -64,7 +64,7 @@ def test_a_running_task_and_a_waiting_one_outlive_the_operator(cluster, operator
 @pytest.mark.soak
 def test_a_replacement_and_a_rotation_outlive_the_operator(cluster, operator):
     wait_whole(cluster.apply())
-    old_authority = cluster.status()["peerAuthority"]
+    old_authority = cluster.status()["internal"]["peerAuthority"]
     with cluster.writing(), keeping_quorum(cluster):
         for request in ({"replaceMember": {"member": "demo-0"}}, {"rotateCA": {"side": "Peer"}}):
             leader = operator.leader()
@@ -73,7 +73,7 @@ def test_a_replacement_and_a_rotation_outlive_the_operator(cluster, operator):
             operator.kill_leader(leader)
             cluster.wait_task(task, timeout=300)
         assert set(wait_whole(cluster)) == {"demo-1", "demo-2", "demo-3"}
-    assert cluster.status()["peerAuthority"] != old_authority
+    assert cluster.status()["internal"]["peerAuthority"] != old_authority
 
 
 @pytest.mark.soak

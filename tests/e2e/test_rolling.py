@@ -28,7 +28,7 @@ def lasting_flags(etcd):
 def wait_taken_back(cluster, complaint, before):
     """Expects that one member was tried and serves again, and that those in `before` were otherwise left alone."""
     cluster.wait_condition("Degraded", message=complaint)
-    tried = cluster.status()["rejectedChange"]["member"]
+    tried = cluster.status()["internal"]["rejectedChange"]["member"]
     eventually(cluster.etcd(tried).serves, f"{tried} to serve again")
     cluster.wait_condition("AllMembersAlive")
     after = cluster.processes()
@@ -89,12 +89,12 @@ def test_a_flag_that_breaks_the_first_member_goes_no_further_and_a_correction_re
     with cluster.writing(), keeping_quorum(cluster):
         cluster.patch(etcd=flags({"snapshot-cuont": "5000"}))
         wait_taken_back(cluster, "flag provided but not defined", before)
-        assert cluster.status()["lastKnownGood"]["generation"] == 1
+        assert cluster.status()["internal"]["lastKnownGood"]["generation"] == 1
         assert cluster.get()["spec"]["etcd"] == flags({"snapshot-cuont": "5000"})
 
         assert wait_whole(cluster.patch(etcd=flags({"snapshot-cuont": None, "snapshot-count": "5000"}))) == ids
     assert flag_values(cluster, "snapshot-count") == {"5000"}
-    assert cluster.status()["lastKnownGood"]["generation"] == 3
+    assert cluster.status()["internal"]["lastKnownGood"]["generation"] == 3
     assert cluster.condition("Degraded")["status"] == "False"
 
 

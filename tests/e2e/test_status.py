@@ -44,7 +44,7 @@ def test_an_idle_cluster_is_described_as_etcd_sees_it_and_costs_no_api_writes(cl
     assert {each["type"]: each["status"] for each in status["conditions"]} == WELL
     assert ids[status["leader"]] == f"{answer['leader']:x}"
     assert status["version"] == answer["version"]
-    assert status["lastKnownGood"]["generation"] == 1
+    assert status["internal"]["lastKnownGood"]["generation"] == 1
     assert status["lastOperation"]["state"] == "Succeeded"
     assert not status.get("lastErrors")
     for name, pod in cluster.pods().items():

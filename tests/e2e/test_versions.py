@@ -111,7 +111,7 @@ def test_a_downgrade_outlasts_a_member_that_is_lost_midway(cluster, namespace, s
         cluster.lose_disk(lost)
         assert lost not in move_to(cluster, older, paused=False)
     assert any(each.startswith("cancelling the downgrade until") for each in events_of(cluster))
-    assert "downgradeTo" not in cluster.status()
+    assert "downgradeTo" not in cluster.status()["internal"]
     assert f"etcd {older} served" in cluster.run_task(verifyBackup={})["message"]
     (answer,) = cluster.etcd().json("endpoint", "status")
     assert not answer["Status"].get("downgradeInfo")
@@ -167,7 +167,7 @@ def test_a_fleet_follows_the_newest_patch_in_its_windows_and_halts_at_a_failure(
         red.patch(maintenance=open_window()).wait(lambda status: status["version"] == NEWEST_3_5, "the patch")
     assert red.etcd().versions() == {NEWEST_3_5}
     assert broken.wait_ready().etcd().versions() == {OLD_3_4}
-    consistently(lambda: "patchTo" not in spared.status(), "that the rollout has halted", duration=6)
+    consistently(lambda: "patchTo" not in spared.status()["internal"], "that the rollout has halted", duration=6)
     assert spared.processes() == processes
 
 

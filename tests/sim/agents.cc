@@ -30,7 +30,7 @@ std::string_view obstacle_to_start(const Disk& disk) {
   if ((config.peer_tls || !config.peer_trust.empty()) && !disk.peer_leaf) return "the peer certificate is missing";
   if (config.peer_tls && config.peer_trust.empty()) return "the peer CA is missing";
   if (disk.data == DataState::Blank && !disk.assignment->authorization)
-    return "the volume is blank, and there is no permit";
+    return "it has no data yet, and waits to be added to etcd";
   return "";
 }
 
@@ -80,6 +80,7 @@ void add_answers(const World& world, const Site& site, api::Report& report) {
   if (report.state != EtcdState::Serving) return;
   report.membership = etcd.membership.peers;
   report.alarms = etcd.alarms;
+  report.auth_enabled = etcd.auth_enabled;
   if (site.pod->settings.version.minor >= 6) report.downgrade_enabled = etcd.versions.downgrade_to != 0;
 }
 
@@ -93,9 +94,9 @@ std::string_view conflict_with(const Site& site, const api::Assignment& assignme
       assignment.authorization && assignment.authorization->kind == api::StartAuthorization::Kind::Prepared;
   const bool has_taken = disk.assignment && disk.assignment->data_directory == assignment.data_directory;
   if (assignment.authorization && assignment.authorization->volume_id != disk.id)
-    return "the permit is for another volume";
-  if (seeds && !has_taken && !is_prepared_for(disk, assignment)) return "no errand has prepared the directory";
-  if (!seeds && is_prepared_for(disk, assignment)) return "prepared data needs a permit";
+    return "the start authorization is for another volume";
+  if (seeds && !has_taken && !is_prepared_for(disk, assignment)) return "no job has prepared the directory";
+  if (!seeds && is_prepared_for(disk, assignment)) return "prepared data needs a start authorization";
   if (!disk.assignment) return "";
   if (assignment.epoch < disk.assignment->epoch) return "the epoch is older";
   if (disk.data != DataState::Blank && !has_taken && !seeds) return "the member's data is in another directory";

@@ -85,9 +85,9 @@ bool strike_store(World& world, Word verb, Word value) {
   } else if (verb == "lose-secret") {
     world.store.has_secret = false;
     ++world.store.secret_version;
-  } else if (verb == "fail-errand") {
+  } else if (verb == "fail-job") {
     world.next_job_fails = true;
-  } else if (verb == "slow-errands") {
+  } else if (verb == "slow-jobs") {
     world.job_delay = *parse_duration(value);
   } else {
     return false;

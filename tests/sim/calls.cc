@@ -289,12 +289,52 @@ struct Executor {
     })};
   }
 
-  Calls operator()(const plan::CallSource&) const { throw Violation{7, "a cluster with no source calls it"}; }
+  Calls operator()(const plan::CallSource& it) const {
+    const auto caller = std::ranges::max_element(
+        seen.members, {}, [](const plan::Member& each) { return std::pair(each.report.has_value(), each.host.ready); });
+    return {on_agent(caller->name, read, [it](World& world, Site& site) -> Status {
+      const Site* leader = site_of(world, world.etcd.leader);
+      Site* callee = source_in_reach(world, site);
+      if (callee == nullptr) return Error{Code::SourceUnreachable, "", "no endpoint serves"};
+      return run_command(world, leader->is_of_source ? *site_named(world, leader->name) : *callee, it.command);
+    })};
+  }
   Calls operator()(const plan::TakeOverService&) const { throw Violation{7, "a Service is taken over unasked"}; }
-  Calls operator()(const plan::SetAccounts&) const { throw Violation{7, "etcd's users are changed unasked"}; }
-  Calls operator()(const plan::SyncRootSecret&) const { throw Violation{7, "root gets a Secret unasked"}; }
-  Calls operator()(const plan::PublishUserSecret&) const { throw Violation{7, "a Secret is published for nobody"}; }
-  Calls operator()(const plan::UpdateUser&) const { throw Violation{7, "a user is updated, and there is none"}; }
+
+  Calls operator()(const plan::SetAccounts& it) const {
+    return {on_agent(it.member, read, [it, accounts = seen.accounts](World& world, Site& site) -> Status {
+      if (!serves(world, site)) return Error{Code::EtcdNotReady, "", "etcd is not answering"};
+      set_accounts(world, site, accounts, it.auth);
+      return {};
+    })};
+  }
+  Calls operator()(const plan::SyncRootSecret&) const {
+    return {on_cluster(
+        [wanted = seen.spec.auth.enabled](World&, ClusterObject& cluster) { cluster.has_root_secret = wanted; })};
+  }
+  [[nodiscard]] const plan::User& user_named(const std::string& name) const {
+    return *std::ranges::find(seen.accounts.users, name, [](const plan::User& it) { return it.object.metadata.name; });
+  }
+  Calls operator()(const plan::PublishUserSecret& it) const {
+    const plan::User& user = user_named(it.user);
+    plan::ClientSecret secret{.authority = it.authority, .holder = user.certificate_name};
+    for (const plan::Authority& authority : seen.client_keyring.authorities) {
+      if (it.with_trust) secret.trust.insert(authority.id);
+    }
+    return {on_cluster([user, secret](World& world, ClusterObject& cluster) {
+      plan::ClientSecret issued = secret;
+      issued.not_after = world.now + cluster.spec.tls.leaf_lifetime;
+      publish_user_secret(world, user, issued);
+    })};
+  }
+  Calls operator()(const plan::UpdateUser& it) const {
+    return {[it, uid = user_named(it.user).object.metadata.uid](World& world) -> Status {
+      const auto found = world.users.find(it.user);
+      if (found == world.users.end() || found->second.object.metadata.uid != uid) return conflict();
+      found->second.object.status = it.status;
+      return {};
+    }};
+  }
 
   Calls operator()(const plan::SurveyNode& it) const { return survey(it.node, seen); }
   Calls operator()(const plan::ForgetSurvey& it) const {

@@ -57,6 +57,8 @@ bool edit(api::ClusterSpec& spec, Word verb, Word value) {
     spec.tls.peer.mode = tls_mode(value);
   } else if (verb == "client-tls") {
     spec.tls.client.mode = tls_mode(value);
+  } else if (verb == "auth") {
+    spec.auth.enabled = value == "on";
   } else if (verb == "paused") {
     spec.paused = value == "on";
   } else if (verb == "recovery") {
@@ -73,6 +75,7 @@ bool edit(api::ClusterSpec& spec, Word verb, Word value) {
 void note_what_is_retained(World& world) {
   const auto is_retained = [&](const auto& entry) {
     const std::optional<Claim>& claim = entry.second.claim;
+    if (entry.second.is_of_source) return true;
     if (claim && world.on_nodes()) {
       const Disk& disk = claim->disk;
       const bool is_recorded = entry.second.member && !entry.second.orphaned && !claim->mirror->volume_id.empty();
@@ -89,7 +92,7 @@ void apply_manifest(World& world) {
   if (!world.cluster) {
     if (world.on_nodes()) show_all_nodes(world);
     note_what_is_retained(world);
-    world.cluster.emplace().metadata = {kClusterName, "default", format("uid-{}", ++world.serial)};
+    world.cluster.emplace().metadata = {kClusterName, "default", format("uid-{}", ++world.names)};
   } else if (world.cluster->metadata.deleting || world.cluster->spec == world.manifest) {
     return;
   }
@@ -112,12 +115,18 @@ bool make_task(World& world, Word verb, Word value) {
     spec.defragment = {value};
   } else if (verb == "task-rotate-ca") {
     spec.rotate_ca = {value.empty() ? std::nullopt : std::optional(side_named(value))};
+  } else if (verb == "task-rotate-user") {
+    spec.rotate_user = {value};
+  } else if (verb == "task-retire-source") {
+    spec.retire_source.emplace();
+    world.source_may_go = true;
   } else if (verb == "task-finish-client-tls") {
     spec.finish_client_tls.emplace();
   } else if (!describe_backup_task(world, verb, value, spec)) {
     return false;
   }
-  const std::string name = format("task-{}", ++world.serial);
+  ++world.serial;
+  const std::string name = format("task-{}", ++world.names);
   world.tasks.push_back({.metadata = {name, "default", name}, .created = world.now, .spec = spec});
   if (spec.restore) world.tasks_in_git.push_back(world.tasks.back());
   return true;
@@ -290,7 +299,7 @@ void happen(World& world, const std::string& line) {
   const size_t gap = line.find(' ');
   const std::string verb = line.substr(0, gap);
   const std::string value = gap == std::string::npos ? "" : line.substr(gap + 1);
-  const bool names_member = value.starts_with(kClusterName);
+  const bool names_member = value.starts_with(kClusterName) || value.starts_with("old-");
   Site* site = names_member ? site_named(world, value) : nullptr;
   world.note("> {}", line);
 
@@ -308,6 +317,8 @@ void happen(World& world, const std::string& line) {
     if (world.cluster) apply_manifest(world);
   } else if (verb == "machines") {
     choose_machines(world, value != "alone");
+  } else if (verb == "source") {
+    start_source(world, std::stoi(value));
   } else if (verb == "nodes") {
     choose_nodes(world, std::stoi(value));
   } else if (verb == "delete") {
@@ -321,7 +332,7 @@ void happen(World& world, const std::string& line) {
     world.clients_write = value == "write";
   } else if (verb == "evict" && site != nullptr) {
     evict(world, *site);
-  } else if (!make_task(world, verb, value)) {
+  } else if (!make_task(world, verb, value) && !change_users(world, verb, value)) {
     if (!(site != nullptr ? strike_on_any_host(world, *site, verb) : strike_cluster(world, verb, value))) {
       throw std::invalid_argument("cannot " + line);
     }

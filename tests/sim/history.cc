@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "sim/events.h"
+#include "sim/local_command.h"
 
 namespace quorate::sim {
 namespace {
 
-constexpr int kMostRoundsToRest = 4000;
+constexpr int kMostRoundsInNoTime = 1000;
 // An hour of it is the planner's wait before it tries a rejected change again.
 constexpr Duration kLongestWayToRest = 4h;
 constexpr Duration kRest = 12min;
@@ -48,6 +49,13 @@ class History {
     if (host_ == "nodes") make("nodes", std::to_string(world.manifest.replicas + random_.pick({0, 0, 1, 2})));
     make_one("peer-tls", {"on", "off"});
     make_one("client-tls", {"on", "off"});
+    migrates_ = host_ == "pods" && random_.percent(15);
+    if (migrates_) {
+      make_one("source", {"1", "3", "3", "5"});
+      return make("apply");
+    }
+    has_users_ = host_ == "pods" && random_.percent(25);
+    for (int count = has_users_ ? random_.below(4) : 0; count > 0; --count) change_accounts();
     // Recovery is the theme of some histories, and the others keep to a cluster that seldom needs it.
     disasters_ = random_.pick({0, 0, 25, 60});
     if (random_.percent(disasters_ > 0 ? 65 : 20)) make("backup", "on");
@@ -69,12 +77,14 @@ class History {
     int left = 2 + random_.below(12);
     const auto strike = [&] {
       --left;
+      if (migrates_) return disturb_migration();
+      if (has_users_ && random_.percent(40)) return change_accounts();
       if (random_.percent(disasters_)) return random_.percent(50) ? disaster() : backup_work();
       random_.percent(edits) ? edit() : fault();
     };
     reconciler.meanwhile = [&] {
       if (left > 0 && random_.percent(1)) strike();
-      if (random_.percent(drains) && !world.sites.empty()) make("evict", some_member());
+      if (random_.percent(drains) && !world.sites.empty() && !migrates_) make("evict", some_member());
       if (random_.percent(3)) elapse(world, 1s);
     };
     while (left > 0) {
@@ -152,6 +162,30 @@ class History {
     }
   }
 
+  void change_accounts() {
+    if (random_.percent(40)) return make_one("auth", {"on", "on", "off"});
+    make(random_.pick({"add-user", "add-user", "delete-user", "task-rotate-user"}), random_.pick({"shop", "audit"}));
+  }
+
+  // The source's members only fail for a while, since nobody would replace them.
+  void disturb_migration() {
+    const std::string member = some_member();
+    switch (random_.below(12)) {
+      case 0:
+      case 1: return make_one("replicas", {"0", "1", "3", "3", "5"});
+      case 2: return make_one("flag", {"snapshot-count", "max-wals", kUnknownFlag});
+      case 3:
+      case 4: return make("task-retire-source");
+      case 5: return make("delete");
+      case 6: return make("heal");
+      case 7: return reconciler.crash(30s);
+      case 8:
+        if (!member.starts_with(kClusterName)) return make("kill", member);
+        return random_.percent(50) ? destroy("lose-disk", member) : make("delete-pod", member);
+      default: return make(random_.pick({"kill", "freeze", "isolate", "mute"}), member);
+    }
+  }
+
   void backup_work() {
     switch (random_.below(16)) {
       case 0: return make(random_.pick({"task-snapshot", "task-verify", "task-restore prefix", "task-restore prefix"}));
@@ -166,7 +200,7 @@ class History {
         if (random_.percent(70)) make("delete-task");
         return random_.percent(50) ? make("apply-tasks") : make("abandon");
       case 9: return make(random_.pick({"store down", "store down", "store up", "lose-secret"}));
-      case 10: return make(random_.pick({"fail-errand", "slow-errands 40s", "slow-errands 7m"}));
+      case 10: return make(random_.pick({"fail-job", "slow-jobs 40s", "slow-jobs 7m"}));
       case 11: return make(random_.pick({"backup on", "backup on", "backup off", "clients idle", "clients write"}));
       case 12: return make(random_.pick({"recovery manual", "recovery automatic", "replicas 0", "replicas 3"}));
       case 13: return make("heal");
@@ -226,8 +260,9 @@ class History {
   }
   [[nodiscard]] bool is_ready() const { return is_idle() && says("Ready"); }
   [[nodiscard]] bool has_source() const {
-    // There, only a command on a node begins a recovery.
-    if (world.on_nodes()) return false;
+    // There, a command recovers only through an agent that answers.
+    const auto answers = [](const auto& it) { return it.second.member && it.second.answers(); };
+    if (world.on_nodes() && std::ranges::none_of(world.sites, answers)) return false;
     return (world.manifest.backup && !world.etcd.purged && chain_of(world, world.etcd.cluster_id) != nullptr) ||
            std::ranges::any_of(world.sites, [&](const auto& it) { return is_survivor(world, it.second); });
   }
@@ -237,8 +272,8 @@ class History {
   // Every member answers, so whatever is lost is known to be.
   [[nodiscard]] bool must_recover_unaided() const {
     const std::vector<std::string>& voters = world.cluster->status.last_voters;
-    return world.manifest.recovery.policy == api::RecoveryPolicy::Automatic && epoch_has_begun(world) &&
-           !world.cluster->status.cluster_id.empty() && !voters.empty() && has_source() &&
+    return !world.on_nodes() && world.manifest.recovery.policy == api::RecoveryPolicy::Automatic &&
+           epoch_has_begun(world) && !world.cluster->status.cluster_id.empty() && !voters.empty() && has_source() &&
            std::ranges::all_of(voters,
                                [&](const std::string& name) { return world.sites.contains(ordinal_in(name)); }) &&
            std::ranges::all_of(world.sites, [&](const auto& it) {
@@ -253,8 +288,10 @@ class History {
   template <typename Goal>
   void reach(Text name, Goal is_reached) {
     const Time limit = world.now + kLongestWayToRest;
-    for (int round = 0; round < kMostRoundsToRest && world.now < limit; ++round) {
+    for (int rounds = 0; rounds < kMostRoundsInNoTime && world.now < limit;) {
+      const Time before = world.now;
       reconciler.run_once();
+      rounds = world.now == before ? rounds + 1 : 0;
       if (is_reached()) return;
     }
     const auto difference = world.cluster ? difference_from(world, world.manifest) : std::nullopt;
@@ -290,6 +327,13 @@ class History {
 
   // A person's part in a disaster, once in a while.
   void answer_for_losses(bool restores_anything) {
+    const api::Condition* activity = world.cluster ? world.cluster->status.condition("Progressing") : nullptr;
+    if (activity != nullptr && activity->reason == "SourceNotRetired") make("task-retire-source");
+    if (world.cluster && is_degraded_for("AuthStaysOn") && world.tasks.empty()) {
+      const std::string& newest = world.client_keyring.authorities.back().id;
+      const bool has_rotated = std::ranges::count(world.cluster->status.user_authorities, newest) == 0;
+      has_rotated ? make("task-finish-client-tls") : make("task-rotate-ca", "client");
+    }
     if (world.on_nodes()) make("delete-dead-nodes");
     if (world.on_nodes() && is_degraded_for("ForeignMember")) make("remove-strangers");
     for (auto& [ordinal, site] : world.sites) {
@@ -319,7 +363,9 @@ class History {
           return is_pending(it) && it.spec.epoch == world.cluster->status.epoch;
         }))
       return;
-    if (has_source()) {
+    if (has_source() && world.on_nodes()) {
+      recover_locally(world, [&] { reconciler.run_once(); });
+    } else if (has_source()) {
       make("task-recover", "assume-dead");
     } else if (restores_anything) {
       make("task-restore", "other-assume-dead");
@@ -362,6 +408,8 @@ class History {
   std::string_view host_;
   int disasters_ = 0;  // in percent of the events
   bool has_diverged_ = false;
+  bool migrates_ = false;
+  bool has_users_ = false;
 };
 
 }  // namespace

@@ -54,6 +54,7 @@ void follow_readiness(World& world, Site& site) {
 }
 
 void collect_garbage(World& world, Site& site) {
+  if (site.is_of_source) return;
   if (site.orphaned && site.member && (!world.jitter || world.random.percent(50))) site.member.reset();
   if (world.on_nodes()) return;
   if (world.on_machines()) {
@@ -168,7 +169,8 @@ bool budget_allows_eviction(const World& world, const Site& site) {
   if (!world.cluster || !world.cluster->budget || !site.pod) return false;
   const auto others_ready = std::ranges::count_if(world.sites, [&](const auto& entry) {
     const Site& other = entry.second;
-    return &other != &site && other.pod && other.pod->ready && other.pod->state != HostState::Stopping;
+    return &other != &site && !other.is_of_source && other.pod && other.pod->ready &&
+           other.pod->state != HostState::Stopping;
   });
   return site.pod->state == HostState::Pending || others_ready >= *world.cluster->budget;
 }

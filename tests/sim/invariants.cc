@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/core/quorum_check.h"
+
 namespace quorate::sim {
 namespace {
 
@@ -73,14 +75,14 @@ bool is_as_chosen(const World& world, api::Version running, const api::ClusterSp
 
 std::optional<std::string> difference_in(const World& world, const Site& site, const api::ClusterSpec& spec) {
   if (!site.member) {
-    const bool may_stay = (site.claim && site.claim->set_aside) || !is_in_sight(world, site);
+    const bool may_stay = site.is_of_source || (site.claim && site.claim->set_aside) || !is_in_sight(world, site);
     return may_stay ? std::nullopt : std::optional("is left over");
   }
   if (!is_in_sight(world, site)) return "is on a node that does not match";
   if (!serves(world, site) || !site.pod->ready) return "does not serve";
   if (&etcd_of(world, site) != &world.etcd) return "belongs to an epoch that has ended";
   if (!world.on_machines() && world.cluster->services_epoch != site.pod->epoch) return "is not behind the Services";
-  if (site.claim->disk.prepared || site.pod->agent.job_report) return "keeps what an errand has left";
+  if (site.claim->disk.prepared || site.pod->agent.job_report) return "keeps what a job has left";
   if (site.claim->disk.capture.has_value() != spec.backup.has_value() ||
       site.pod->settings.captures != (spec.backup || world.on_machines())) {
     return "does not capture as the spec says";
@@ -129,8 +131,9 @@ Moment::Moment(const World& world)
       term(world.etcd.term),
       has_quorum(sim::has_quorum(world)),
       is_unsettled(world.now - world.last_fault <= kLongestLag),
-      asked_to_stop(!world.cluster || world.cluster->metadata.deleting || world.cluster->spec.replicas == 0 ||
-                    is_changing_epoch(world)),
+      asked_to_stop(!shares_membership_with_source(world) &&
+                    (!world.cluster || world.cluster->metadata.deleting || world.cluster->spec.replicas == 0 ||
+                     is_changing_epoch(world))),
       voters(world.etcd.membership.voters()),
       leader(world.etcd.leader),
       connected_servers(sim::connected_servers(world)) {
@@ -140,6 +143,7 @@ Moment::Moment(const World& world)
 }
 
 void check_call(const World& world, const Moment& decided, const Moment& before, const std::string& what) {
+  check_source_keeps_majority(world);
   if (decided.asked_to_stop || before.asked_to_stop || decided.faults != world.faults) return;
   const Moment after(world);
   // Nobody should be served by a member whose data differs, and the planner cannot yet know which one does.
@@ -157,7 +161,7 @@ void check_call(const World& world, const Moment& decided, const Moment& before,
     const Site* site = site_of(world, id);
     if (!is_among(decided.serving, id) || (site != nullptr && is_linked(world, *site, *site))) continue;
     // A broken member whose agent does not answer can only be removed, though its etcd may serve.
-    if (site != nullptr && (is_doubtful(*site) || world.on_machines()) && !site->answers()) continue;
+    if (site != nullptr && is_doubtful(*site) && !site->answers()) continue;
     if (std::ssize(before.serving) < before.voters) {
       throw Violation{2, format("{} disrupts {} while another voter is down", what, name_of(world, id))};
     }
@@ -189,6 +193,7 @@ void check_step(const World& world, const plan::Step& step) {
         require(peer != nullptr && !peer->learner, 11, "API servers are sent to a member that does not vote");
       }
     }
+    if (const auto* secret = std::get_if<plan::PublishUserSecret>(&action)) check_user_secret(world, *secret);
     const auto* order = std::get_if<plan::Assign>(&action);
     if (order == nullptr || !order->assignment.authorization) continue;
     const api::StartAuthorization& authorization = *order->assignment.authorization;
@@ -223,7 +228,8 @@ void check_status(const World& world, const api::ClusterStatus& status, const pl
   const Truth quorum = truth_of("QuorumReached");
   if (quorum == Truth::True) {
     require(moment.has_quorum, 8, "status claims quorum");
-    require(moment.asked_to_stop || status.voters == moment.voters, 8, "status miscounts the voters");
+    require(moment.asked_to_stop || world.cluster->spec.replicas == 0 || status.voters == moment.voters, 8,
+            "status miscounts the voters");
     require(status.leader.empty() || status.leader == name_of(world, moment.leader), 8, "status names another leader");
   } else if (quorum == Truth::False && !moment.serving.empty() && !moment.asked_to_stop && status.bootstrapped) {
     // A member that says it has no quorum is evidence. Silence is not.
@@ -243,6 +249,8 @@ void check_status(const World& world, const api::ClusterStatus& status, const pl
             8, "status claims that the cluster is ready");
   }
   if (const auto* wait = std::get_if<plan::Wait>(&decision)) {
+    if (wait->reason == plan::kQuorumCheckFailed)
+      throw Violation{1, "a rule plans a step that takes quorum: " + wait->message};
     require(!wait->message.empty() && status.condition("Progressing")->reason == wait->reason, 8,
             "status does not say why Quorate waits");
   }
@@ -271,7 +279,8 @@ bool is_beyond_repair(const World& world) {
 
 std::optional<std::string> difference_from(const World& world, const api::ClusterSpec& spec) {
   if (spec.replicas == 0) {
-    const bool runs = std::ranges::any_of(world.sites, [](const auto& it) { return it.second.pod.has_value(); });
+    const bool runs =
+        std::ranges::any_of(world.sites, [](const auto& it) { return it.second.pod && !it.second.is_of_source; });
     return runs ? std::optional("a Pod is left") : std::nullopt;
   }
   const Membership& membership = world.etcd.membership;
@@ -289,6 +298,7 @@ std::optional<std::string> difference_from(const World& world, const api::Cluste
     return "the backup is behind";
   }
   if (spec.backup && chain->minor != world.etcd.versions.cluster) return "the newest full is of another minor version";
+  if (auto difference = difference_in_users(world, spec)) return difference;
   if (world.on_machines()) return difference_in_handoff(world);
   if (auto difference = difference_in_placement(world)) return difference;
   if (auto difference = world.on_nodes() ? difference_in_endpoints(world) : std::nullopt) return difference;

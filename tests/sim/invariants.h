@@ -8,12 +8,7 @@
 #include "sim/world.h"
 
 // The design's invariants, judged by the truth and never by the planner's own reasoning. Each check throws a Violation.
-//   1 No step takes quorum.                           6 The revision that clients see never goes back.
-//   2 One disruption at a time, no leader.            7 The cluster reaches its spec, and then writes stop.
-//   3 Members join as learners, one by one.           8 Status is true, and says why Quorate waits.
-//   4 There is never a second cluster.                9 An epoch begins with the best data, and says what it loses.
-//   5 No last copy, and no doubtful one, is deleted. 10 A snapshot precedes risky work.
-//  11 No API server loses its last endpoint.         12 A manifest that is applied again repeats no restore.
+// docs/architecture.md has them under the same numbers, and what they do not blame on Quorate.
 namespace quorate::sim {
 
 inline void require(bool holds, int invariant, const char* otherwise) {
@@ -42,6 +37,10 @@ void check_step(const World& world, const plan::Step& step);
 void check_volume_may_go(const World& world, const Site& site);
 // For a status made from a fresh observation.
 void check_status(const World& world, const api::ClusterStatus& status, const plan::Decision& decision);
+
+// users.cc and source.cc
+void check_user_secret(const World& world, const plan::PublishUserSecret& action);
+void check_source_keeps_majority(const World& world);
 
 // recovery_checks.cc
 void check_backup_step(const World& world, const plan::Step& step);

@@ -180,7 +180,7 @@ void run_job(World& world, Site& site) {
     result = failure(Code::ErrandKilled, "its process was killed");
     result.outcome.request = job.request;
   }
-  world.note("  the errand on {} ends at revision {}: {}", site.name, result.outcome.revision, result.outcome.message);
+  world.note("  the job on {} ends at revision {}: {}", site.name, result.outcome.revision, result.outcome.message);
   agent.job_report = result.outcome;
   if (result.outcome.state != JobState::Succeeded) return;
   if (puts_back) {

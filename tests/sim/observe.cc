@@ -62,6 +62,7 @@ plan::Observation observe_objects(const World& world) {
   seen.defaults = world.defaults;
   seen.members.reserve(world.sites.size());
   for (const auto& [ordinal, site] : world.sites) {
+    if (site.is_of_source) continue;
     const bool has_claim = site.claim && !world.on_nodes();
     if (site.member || has_claim) seen.highest_ordinal = ordinal;
     const bool has_volume = has_claim && !site.claim->deleting;
@@ -75,6 +76,7 @@ plan::Observation observe_objects(const World& world) {
     }
   }
   seen.tasks = world.tasks;
+  seen.accounts = observe_accounts(world);
   seen.begun_restores = world.recorded_restores;
   for (const PoolNode& node : world.pool) {
     if (!node.cordoned) seen.usable_nodes.push_back({node.name, node.name});
@@ -92,8 +94,7 @@ plan::Observation observe_objects(const World& world) {
   seen.services_current = cluster.services_epoch == cluster.status.epoch;
   seen.budget = cluster.budget;
   seen.endpoints = cluster.endpoints;
-  if (world.on_machines())
-    std::tie(seen.services_current, seen.budget, seen.capi_cluster) = std::tuple(true, 0, capi_cluster_of(world));
+  if (world.on_machines()) seen.capi_cluster = capi_cluster_of(world);
   return seen;
 }
 
@@ -110,6 +111,7 @@ void observe_agents(const World& world, plan::Observation& seen) {
     if (member.spec.machine) plan::judge_by_agent(member, world.now);
   }
   if (world.on_nodes()) observe_nodes(world, seen);
+  observe_source(world, seen);
 }
 
 }  // namespace quorate::sim

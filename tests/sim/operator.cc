@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
-#include "plan/status/status.h"
-
 namespace quorate::sim {
 namespace {
 
+// The loop would look again sooner, and find nothing new. After a failure it forgets one that it has not tried for
+// long.
 constexpr Duration kLongestStride = 120s;
+constexpr Duration kLongestStrideAfterFailure = 3s;
 constexpr int kLatestCallSeconds = kLatestCall / 1s;
 
 template <typename Command>
@@ -23,14 +24,6 @@ void end_orphan_tasks(World& world) {
   }
 }
 
-// All of the members' status that a step may rest on.
-void note_nodes(World& world, const plan::Observation& seen) {
-  for (const plan::Member& member : seen.members) {
-    Site* site = member.host.node != member.status.host ? site_named(world, member.name) : nullptr;
-    if (site != nullptr && site->member && !member.host.node.empty()) site->member->status.host = member.host.node;
-  }
-}
-
 void note_fencing_token(World& world, const plan::Observation& seen, int fencing_token) {
   for (const plan::Member& member : seen.members) {
     if (member.report) world.sites.at(member.spec.ordinal).pod->agent.fencing_token = fencing_token;
@@ -40,17 +33,18 @@ void note_fencing_token(World& world, const plan::Observation& seen, int fencing
 }  // namespace
 
 void Operator::run_once() {
-  bool stepped = false;
+  std::optional<Duration> delay;
   if (world_.cluster && world_.now >= returns_at_) {
     try {
-      stepped = reconcile();
+      delay = loop_->turn();
     } catch (const Crash&) {
       crash(world_.jitter ? world_.random.pick<Duration>({0s, 1s, 3s, 15s, 60s}) : 0s);
     }
   }
   if (!world_.cluster && world_.now >= returns_at_) end_orphan_tasks(world_);
-  if (stepped || is_in_motion(world_) || !late_.empty()) stride_ = 1s;
-  if (stepped && !(world_.jitter && world_.random.percent(20))) return;
+  if (delay.value_or(1s) < 1s || is_in_motion(world_) || !late_.empty()) stride_ = 1s;
+  if (loop_->has_failures()) stride_ = std::min(stride_, kLongestStrideAfterFailure);
+  if (delay == Duration::zero() && !(world_.jitter && world_.random.percent(20))) return;
   pass_time(stride_);
   stride_ = std::min(stride_ * 2, kLongestStride);
 }
@@ -58,7 +52,7 @@ void Operator::run_once() {
 void Operator::crash(Duration downtime) {
   world_.note("the operator dies");
   cache_.reset();
-  failures_.clear();
+  start();
   returns_at_ = world_.now + downtime;
 }
 
@@ -74,138 +68,97 @@ void Operator::pass_time(Duration stride) {
   }
 }
 
-// A step is never taken from the cache, so all that a stale one can do is delay, and write an old status.
-bool Operator::reconcile_from_stale_cache() {
-  if (!cache_ || !world_.random.percent(mishaps.stale_cache)) return false;
-  const plan::Observation seen = *std::exchange(cache_, std::nullopt);
-  decision = planner_(seen, world_.now);
-  if (std::holds_alternative<plan::Step>(decision)) return false;
-  write_status(seen, status_for(seen));
-  return true;
+Result<operate::LoopIo::Sight> Operator::observe(operate::Freshness freshness) {
+  if (!world_.cluster) return Sight{};
+  const bool is_live = freshness == operate::Freshness::Live;
+  if (!is_live && cache_ && world_.random.percent(mishaps.stale_cache)) {
+    seen_ = *std::exchange(cache_, std::nullopt);
+    is_seen_truly_ = false;
+    return Sight{&seen_};
+  }
+  const auto stamp = [&] { return std::tuple(world_.now, world_.serial, world_.faults); };
+  const auto began = stamp();
+  if (is_live) {
+    decided_.emplace(world_);
+    read_.emplace(world_);
+  }
+  seen_ = observe_objects(world_);
+  meanwhile();
+  observe_agents(world_, seen_);
+  // The agents' streams void no call.
+  if (is_live) note_fencing_token(world_, seen_, read_->fencing_token = ++world_.fencing_tokens);
+  is_seen_truly_ = stamp() == began;
+  if (!cache_ && mishaps.stale_cache > 0) cache_ = seen_;
+  return Sight{&seen_};
 }
 
-bool Operator::reconcile() {
-  if (reconcile_from_stale_cache()) return false;
-  const Moment decided(world_);
-  Preconditions read(world_);
-  const Time began = world_.now;
-  const int serial = world_.serial;
-  plan::Observation seen = observe_objects(world_);
-  meanwhile();
-  observe_agents(world_, seen);
-  for (const auto& [key, failure] : failures_) {
-    if (failure.cools_at > world_.now) seen.backing_off.insert(key);
-  }
-  decision = planner_(seen, world_.now);
-  const plan::Step* step = std::get_if<plan::Step>(&decision);
-  // Any other decision may have come from the agents' streams, which void no call.
-  if (step != nullptr) note_fencing_token(world_, seen, read.fencing_token = ++fencing_tokens_);
-  if (std::holds_alternative<plan::Pass>(decision)) failures_.clear();
+void Operator::on_round(const operate::Round& round) {
+  decision = round.decision;
   if (const auto* wait = std::get_if<plan::Wait>(&decision); wait != nullptr && wait->message != last_wait_) {
     world_.note("wait {}: {}", wait->reason, wait->message);
     last_wait_ = wait->message;
   }
-
-  const api::ClusterStatus status = status_for(seen);
-  if (world_.now == began && world_.serial == serial && world_.faults == decided.faults) {
-    check_status(world_, status, decision);
-    if (step != nullptr) check_step(world_, *step);
-  }
-  note_nodes(world_, seen);
-  if (!write_status(seen, status)) return false;
-  const int version = world_.cluster->version;
-  bool stepped = false;
-  if (step == nullptr) {
-    write_member_statuses(seen);
-  } else if (execute(*step, seen, read, decided)) {
-    stepped = true;
-    if (step->ledger) {
-      survive_until_next_call();
-      stepped = world_.cluster && world_.cluster->version == version;
-    }
-    if (step->ledger && stepped) {
-      if (step->ledger->version != world_.cluster->status.version) world_.version_reached_at = world_.now;
-      static_cast<api::Ledger&>(world_.cluster->status) = *step->ledger;
-      const auto& restoration = step->ledger->restoration;
-      if (restoration && restoration->state == api::RestorationState::Failed)
-        world_.abandoned.insert(restoration->request);
-      world_.cluster->version = ++world_.serial;
-      ++writes;
-    }
-  }
-  if (!cache_ && mishaps.stale_cache > 0) cache_ = std::move(seen);
-  return stepped;
+  if (!is_seen_truly_) return;
+  check_status(world_, round.status, decision);
+  const auto* step = std::get_if<plan::Step>(&decision);
+  if (step != nullptr && round.freshness == operate::Freshness::Live) check_step(world_, *step);
 }
 
-api::ClusterStatus Operator::status_for(const plan::Observation& seen) const {
-  plan::Progress progress{decision, {}, "run"};
-  for (const auto& [key, failure] : failures_) progress.failures.push_back(failure.error);
-  return plan::cluster_status(seen, progress, world_.now);
-}
-
-bool Operator::write_status(const plan::Observation& seen, const api::ClusterStatus& status) {
-  if (status == seen.status) return world_.cluster.has_value();
+Status Operator::write_status(const api::ClusterStatus& status) {
   survive_until_next_call();
-  if (!world_.cluster || std::to_string(world_.cluster->version) != seen.metadata.resource_version) return false;
+  if (!world_.cluster || std::to_string(world_.cluster->version) != seen_.metadata.resource_version) return conflict();
   check_backup_status(world_, status);
+  if (status.version != world_.cluster->status.version) world_.version_reached_at = world_.now;
+  if (status.restoration && status.restoration->state == api::RestorationState::Failed)
+    world_.abandoned.insert(status.restoration->request);
   world_.cluster->status = status;
   world_.cluster->version = ++world_.serial;
+  seen_.metadata.resource_version = std::to_string(world_.cluster->version);
   ++writes;
-  return true;
+  return {};
 }
 
-void Operator::write_member_statuses(const plan::Observation& seen) {
-  std::vector<api::MemberStatus> statuses = plan::member_statuses(seen, world_.now);
-  for (size_t index = 0; index < statuses.size(); ++index) {
-    Site* site = site_named(world_, seen.members[index].name);
-    if (site == nullptr || !site->member || site->member->status == statuses[index]) continue;
-    site->member->status = std::move(statuses[index]);
-    site->member->version = ++world_.serial;
+void Operator::write_member_statuses(const std::map<size_t, api::MemberStatus>& changed) {
+  for (const auto& [index, status] : changed) {
+    Site* site = site_named(world_, seen_.members[index].name);
+    if (site == nullptr || !site->member) continue;
+    site->member->status = status;
     ++writes;
   }
 }
 
 // The actions run side by side, so their calls may come in any order.
-bool Operator::execute(const plan::Step& step, const plan::Observation& seen, const Preconditions& read,
-                       const Moment& decided) {
+std::vector<Status> Operator::execute(const plan::Step& step) {
   struct Running {
-    const plan::Action* action;
+    size_t index;
     std::string what;
     std::vector<Call> calls;
     size_t done = 0;
   };
   last_wait_.clear();
   if (!step.description.empty()) world_.note("step: {}", step.description);
-  if (step.ledger && step.ledger->disrupting != seen.status.disrupting) {
+  if (step.ledger && step.ledger->disrupting != seen_.status.disrupting)
     world_.note("step: disrupting is {}", step.ledger->disrupting);
-  }
   std::vector<Running> running;
   running.reserve(step.actions.size());
   for (const plan::Action& action : step.actions) {
-    running.push_back({&action, describe(world_, action), calls_for(action, seen, read)});
+    running.push_back({running.size(), describe(world_, action), calls_for(action, seen_, *read_)});
   }
-  bool succeeded = true;
+  std::vector<Status> outcomes(running.size());
   while (!running.empty()) {
     const auto it = running.begin() + (world_.jitter ? world_.random.below(static_cast<int>(running.size())) : 0);
-    if (!runs<api::HashKeyspace>(*it->action)) ++writes;
-    const Status outcome = make_call(it->calls.at(it->done++), decided, it->what);
+    const plan::Action& action = step.actions[it->index];
+    if (!runs<api::HashKeyspace>(action)) ++writes;
+    const Status& outcome = outcomes[it->index] = make_call(it->calls.at(it->done++), *decided_, it->what);
     if (outcome && it->done < it->calls.size()) continue;
     world_.note("  {}{}{}", it->what, outcome ? "" : " fails: ", outcome ? "" : outcome.error().cause);
-    if (outcome) {
-      if (!failures_.empty()) failures_.erase(plan::key_of(*it->action));
-      if (step.notice != plan::Step::Notice::Quiet && world_.keeps_transcript) deeds.push_back(it->what);
-      if (runs<api::Defragment>(*it->action)) {
-        for (Duration spent{}; spent < kDefragmentationTime; spent += 1s) pass_time(1s);
-      }
-    } else if (!outcome.failed_with(Code::EtcdNotReady)) {
-      Failure& failure = failures_[plan::key_of(*it->action)];
-      failure.error = outcome.error();
-      failure.cools_at = world_.now + std::chrono::seconds(1 << std::min(failure.count++, 5));
+    if (outcome && step.notice != plan::Step::Notice::Quiet && world_.keeps_transcript) deeds.push_back(it->what);
+    if (outcome && runs<api::Defragment>(action)) {
+      for (Duration spent{}; spent < kDefragmentationTime; spent += 1s) pass_time(1s);
     }
-    succeeded = succeeded && outcome;
     running.erase(it);
   }
-  return succeeded;
+  return outcomes;
 }
 
 void Operator::survive_until_next_call() {

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "plan/plan.h"
+#include "operator/loop/loop.h"
 #include "sim/calls.h"
 #include "sim/invariants.h"
 
 namespace quorate::sim {
 
-using Planner = std::function<plan::Decision(const plan::Observation&, Time)>;
+using Planner = operate::Loop::Planner;
 
 // In percent: of rounds for the first, and of calls for the others.
 struct Mishaps {
@@ -23,10 +23,10 @@ struct Mishaps {
   int late_call = 0;
 };
 
-// The reconciler's loop around the real planner.
-class Operator {
+// The real loop and planner, with the model for their I/O and their clock.
+class Operator final : operate::LoopIo {
  public:
-  Operator(World& world, Planner planner) : world_(world), planner_(std::move(planner)) {}
+  Operator(World& world, Planner planner) : world_(world), planner_(std::move(planner)) { start(); }
 
   // Reconciles once, and lets time pass: more of it the longer nothing happens.
   void run_once();
@@ -52,20 +52,16 @@ class Operator {
     Moment decided;
     std::string what;
   };
-  struct Failure {
-    Error error;
-    int count = 0;
-    Time cools_at;
-  };
   struct Crash {};
 
-  // Returns whether a step succeeded.
-  bool reconcile();
-  bool reconcile_from_stale_cache();
-  bool write_status(const plan::Observation& seen, const api::ClusterStatus& status);
-  void write_member_statuses(const plan::Observation& seen);
-  [[nodiscard]] api::ClusterStatus status_for(const plan::Observation& seen) const;
-  bool execute(const plan::Step& step, const plan::Observation& seen, const Preconditions& read, const Moment& decided);
+  [[nodiscard]] Time now() const override { return world_.now; }
+  Result<Sight> observe(operate::Freshness freshness) override;
+  void write_member_statuses(const std::map<size_t, api::MemberStatus>& changed) override;
+  Status write_status(const api::ClusterStatus& status) override;
+  std::vector<Status> execute(const plan::Step& step) override;
+  void on_round(const operate::Round& round) override;
+
+  void start() { loop_.emplace(static_cast<LoopIo&>(*this), planner_); }
   Status make_call(const Call& call, const Moment& decided, const std::string& what);
   Status apply(const Call& call, const Moment& decided, const std::string& what);
   void survive_until_next_call();
@@ -73,10 +69,14 @@ class Operator {
 
   World& world_;
   Planner planner_;
+  std::optional<operate::Loop> loop_;
+  plan::Observation seen_;
+  bool is_seen_truly_ = false;  // nothing has happened since it was observed
+  std::optional<Moment> decided_;
+  std::optional<Preconditions> read_;
   std::optional<plan::Observation> cache_;
-  std::map<std::string, Failure> failures_;
   std::vector<LateCall> late_;
-  int fencing_tokens_ = 0;
+
   Time returns_at_;
   Duration stride_ = 1s;
   std::string last_wait_;

@@ -205,6 +205,9 @@ void begin_epoch(World& world, Site& site, int64_t epoch) {
             .lineage = {first_member.source},
             .revision = first_member.outcome.served_revision,
             .versions = {.cluster = first_member.minor}};
+  // The data has the users of its time, which need not be those of now.
+  etcd.auth_enabled = world.etcd.auth_enabled && first_member.source != kOtherClusterId;
+  etcd.users = world.etcd.users;
   if (!world.etcd.purged) {
     etcd.lineage.push_back(world.etcd.cluster_id);
     etcd.lineage.insert(etcd.lineage.end(), world.etcd.lineage.begin(), world.etcd.lineage.end());

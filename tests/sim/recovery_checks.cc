@@ -205,10 +205,16 @@ void check_new_epoch(const World& world, const Prepared& first_member) {
     return has_log && may_run && disk.fence.empty() && !site.declared_dead;
   };
   require(!is_majority(world, world.etcd, may_vote), 4, "an epoch begins while the last may still form a quorum");
-  // An object that was made anew, and never saw its cluster serve, has no revision to go by.
-  const bool is_blind = !world.cluster || world.cluster->status.previous_cluster_id.empty();
-  require(first_member.job.keeps_revision || is_blind || first_member.outcome.served_revision >= world.highest_revision,
-          6, "the revision goes back");
+  // Nothing is left that could tell the revision: the EtcdCluster that saw it is gone, and no member that answers has
+  // it.
+  const auto tells_revision = [&](const auto& it) {
+    return it.second.answers() && it.second.process() != nullptr && it.second.process()->has_answered;
+  };
+  const bool is_forgotten = (!world.cluster || world.cluster->status.previous_cluster_id.empty()) &&
+                            std::ranges::none_of(world.sites, tells_revision);
+  require(
+      first_member.job.keeps_revision || is_forgotten || first_member.outcome.served_revision >= world.highest_revision,
+      6, "the revision goes back");
 }
 
 void check_restore_is_new(World& world, const std::string& request) {

@@ -158,6 +158,7 @@ struct Site {
   std::optional<Claim> claim;
   std::optional<Pod> pod;
   std::optional<Pod> next_pod;  // made in place of a forgotten one
+  bool is_of_source = false;    // a member of the etcd that the cluster migrates from
   bool orphaned = false;        // its EtcdCluster is gone
   std::string pool_node;        // in a Pod, where its volume is
   std::string place;
@@ -195,12 +196,15 @@ struct Etcd {
   int64_t history_bytes = 0;
   int64_t filled_at = 0;  // the revision whose compaction frees them
   int64_t compacted = 0;
+  bool auth_enabled = false;
+  std::set<std::string> users;
   bool purged = false;  // its owner deleted its volumes, so another may be founded
 };
 
 struct ClusterObject : api::EtcdCluster {
   int version = 0;
   bool has_finalizer = false;
+  bool has_root_secret = false;
   std::optional<int64_t> services_epoch;  // what the Services select
   std::optional<int> budget;
   std::optional<plan::ClientSecret> client_secret;
@@ -228,11 +232,14 @@ struct World {
   Random random;
   Time now = std::chrono::sys_days(std::chrono::year(2030) / 1 / 1);
   int serial = 0;
+  int names = 0;  // of tasks and objects, so that a transcript does not change with the number of writes
+  int fencing_tokens = 0;
 
   api::ClusterSpec manifest;  // what the user keeps in Git
   std::optional<ClusterObject> cluster;
   std::vector<api::EtcdTask> tasks;
   std::vector<api::EtcdTask> tasks_in_git;
+  std::map<std::string, plan::User> users;               // each with the certificate name that its Secret was made for
   std::map<std::string, std::string> recorded_restores;  // on the control CA's Secret
   std::vector<PoolNode> pool;                            // if empty, placement plays no part
   std::map<int, Site> sites;                             // by ordinal
@@ -269,6 +276,8 @@ struct World {
   Time progress_written_at;
   std::map<std::string, api::EtcdTask> restores_done;  // by name
   bool has_been_filled = false;
+  std::set<std::string> signed_for_users;  // CAs
+  bool source_may_go = false;              // a person has asked to retire it
 
   bool keeps_transcript = false;
   std::vector<std::string> transcript;
@@ -374,6 +383,20 @@ std::string reason_to_exit(const World& world, const Site& site);
 void hand_over_leadership(World& world, const Site& site);
 void replicate(World& world);
 Membership::Contacts contacts_of(const World& world, const Site& site);
+
+// users.cc
+bool change_users(World& world, const std::string& verb, const std::string& name);
+plan::Accounts observe_accounts(const World& world);
+void set_accounts(World& world, const Site& site, const plan::Accounts& accounts, std::optional<bool> auth);
+void publish_user_secret(World& world, const plan::User& seen, const plan::ClientSecret& secret);
+std::optional<std::string> difference_in_users(const World& world, const api::ClusterSpec& spec);
+
+// source.cc
+void start_source(World& world, int size);
+// One of its members that serves; null if there is none.
+Site* source_in_reach(World& world, const Site& caller);
+void observe_source(const World& world, plan::Observation& seen);
+bool shares_membership_with_source(const World& world);
 
 // commands.cc
 Status run_command(World& world, Site& site, const api::Command& command);

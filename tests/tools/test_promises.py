@@ -29,6 +29,7 @@ def check_after(copy, file, old, new, *flags, changelog=""):
     ("file", "old", "new", "complaint"),
     [
         (CRD, " paused:", " frozen:", "no longer: has EtcdCluster.spec.paused"),
+        (CRD, " nextOrdinal:", " next:", "no longer: has EtcdCluster.status.nextOrdinal"),
         (CRD, "- NodePort", "- Port", "choice NodePort"),
         (CRD, "Default: 24Gi.", "Default: 2Gi.", "default 24Gi"),
         (CRD, "maxItems: 100", "maxItems: 10", "now: limits"),

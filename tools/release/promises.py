@@ -4,7 +4,7 @@ A release promises that each of its fields, types, defaults, choices and wire nu
 fields gains a restriction. `--record` adds today's to the record, and takes nothing out.
 
 A break is allowed where CHANGELOG.md gives its upgrade step, followed by `<!-- breaks: LINE -->` with the line that
-this prints.
+this prints. `<!-- moves: FROM to TO -->` allows the same for the fields under FROM that are now, unchanged, under TO.
 """
 
 import argparse
@@ -74,7 +74,11 @@ def main() -> int:
     if arguments.record:
         promised |= present
         record.write_text("".join(f"{fact}\n" for fact in sorted(promised)))
-    allowed = re.findall(r"<!-- breaks: (.*?) -->", (arguments.root / "CHANGELOG.md").read_text())
+    changelog = (arguments.root / "CHANGELOG.md").read_text()
+    allowed = re.findall(r"<!-- breaks: (.*?) -->", changelog)
+    for old, new in re.findall(r"<!-- moves: (\S+) to (\S+) -->", changelog):
+        moved = (fact for fact in present if fact.startswith(f"has {new}."))
+        allowed += [f"no longer: {fact.replace(new, old, 1)}" for fact in moved]
     found = [breach for breach in breaches(promised, present) if breach not in allowed]
     for breach in found:
         print(breach, file=sys.stderr)

@@ -904,7 +904,7 @@ spec:
                   type: object
                   properties:
                     policy:
-                      description: "Automatic: a broken member is replaced, and a quorum that can never return is recovered. Manual: each is reported, and an EtcdTask replaceMember or recoverQuorum mends it. Default: Automatic."
+                      description: "Automatic: a broken member is replaced, and a quorum that can never return is recovered. Manual: each is reported, and an EtcdTask replaceMember or recoverQuorum repairs it. Default: Automatic."
                       type: string
                       enum:
                         - Automatic
@@ -1074,11 +1074,6 @@ spec:
                 leader:
                   description: The member that leads.
                   type: string
-                lastVoters:
-                  description: The voters when there last was quorum; peer URLs for strangers.
-                  type: array
-                  items:
-                    type: string
                 endpoints:
                   description: The voters' client URLs.
                   type: array
@@ -1248,10 +1243,6 @@ spec:
                 clusterID:
                   description: etcd's ID for the cluster.
                   type: string
-                nextOrdinal:
-                  description: The number in the next member's name. Names are not used twice.
-                  type: integer
-                  format: int32
                 appliedGeneration:
                   description: The last generation that was fully applied.
                   type: integer
@@ -1260,136 +1251,12 @@ spec:
                   description: The release of etcd that the cluster runs; during a change, the one it leaves.
                   type: string
                   maxLength: 16
-                image:
-                  description: The image that spec.etcd.image gave for that release.
-                  type: string
                 agentImage:
                   description: The image of the members' agent, which follows the operator's.
                   type: string
-                downgradeTo:
-                  description: The minor version for which Quorate enables a downgrade in etcd.
-                  type: string
-                  maxLength: 16
-                patchTo:
-                  description: The newest patch of the minor version in spec.version, while it is rolled out.
-                  type: string
-                  maxLength: 16
-                lastKnownGood:
-                  description: The last spec that ran healthy on every member.
-                  type: object
-                  properties:
-                    generation:
-                      description: The generation that had this spec.
-                      type: integer
-                      format: int64
-                    spec:
-                      description: The spec, with its defaults.
-                      type: object
-                      x-kubernetes-preserve-unknown-fields: true
-                    agentImage:
-                      description: The agent that ran it.
-                      type: string
-                rejectedChange:
-                  description: A change of the spec that broke a member, and was taken back.
-                  type: object
-                  properties:
-                    change:
-                      description: Identifies what was tried.
-                      type: string
-                    member:
-                      description: The member that it broke.
-                      type: string
-                    complaint:
-                      description: What etcd or Kubernetes said.
-                      type: string
-                    retryAt:
-                      description: When it is tried again, if the cause may pass.
-                      type: string
-                      format: date-time
-                rejectedAgent:
-                  description: An agent image that broke a member, and was taken back.
-                  type: object
-                  properties:
-                    change:
-                      description: Identifies what was tried.
-                      type: string
-                    member:
-                      description: The member that it broke.
-                      type: string
-                    complaint:
-                      description: What etcd or Kubernetes said.
-                      type: string
-                    retryAt:
-                      description: When it is tried again, if the cause may pass.
-                      type: string
-                      format: date-time
-                rejectedPatch:
-                  description: A patch of etcd that broke a member, and was taken back.
-                  type: object
-                  properties:
-                    change:
-                      description: Identifies what was tried.
-                      type: string
-                    member:
-                      description: The member that it broke.
-                      type: string
-                    complaint:
-                      description: What etcd or Kubernetes said.
-                      type: string
-                    retryAt:
-                      description: When it is tried again, if the cause may pass.
-                      type: string
-                      format: date-time
                 clientsUseTLS:
                   description: The scheme that stays served until a task finishClientTLS.
                   type: boolean
-                clientAuthority:
-                  description: The ID of the CA that clients are known to trust.
-                  type: string
-                peerAuthority:
-                  description: The ID of the peers' CA.
-                  type: string
-                disrupting:
-                  description: Quorate is disrupting members, so the budget allows no eviction.
-                  type: boolean
-                failedJoin:
-                  description: The last new member that did not become a voter.
-                  type: object
-                  properties:
-                    count:
-                      description: How many new members have failed in a row.
-                      type: integer
-                      format: int32
-                    generation:
-                      description: The generation at the time; a newer one is tried at once.
-                      type: integer
-                      format: int64
-                    member:
-                      description: The last of them.
-                      type: string
-                    cause:
-                      description: Why it failed.
-                      type: string
-                    at:
-                      description: When it was given up.
-                      type: string
-                      format: date-time
-                reclaim:
-                  description: The last attempt to clear the current NOSPACE alarm.
-                  type: object
-                  properties:
-                    revision:
-                      description: etcd's revision when the attempt began.
-                      type: integer
-                      format: int64
-                    compactsTo:
-                      description: The revision up to which history is compacted.
-                      type: integer
-                      format: int64
-                    at:
-                      description: When the attempt began.
-                      type: string
-                      format: date-time
                 restoration:
                   description: The last restore, recovery or bootstrap from a backup.
                   type: object
@@ -1461,33 +1328,6 @@ spec:
                     message:
                       description: What was taken and what may have been lost, or why it failed.
                       type: string
-                previousClusterID:
-                  description: etcd's ID for the last earlier epoch that served.
-                  type: string
-                firstRevision:
-                  description: The revision at which this epoch began, or a much later one.
-                  type: integer
-                  format: int64
-                savedBefore:
-                  description: The release of etcd for whose rollout a snapshot has been taken.
-                  type: string
-                  maxLength: 16
-                savingSince:
-                  description: When a hibernation began to wait for its snapshot.
-                  type: string
-                  format: date-time
-                verificationSlot:
-                  description: The time up to which verifications have been scheduled.
-                  type: string
-                  format: date-time
-                heldEndpoints:
-                  description: "On machines: each list of endpoints with which a running API server may have been started."
-                  type: array
-                  items:
-                    type: string
-                dismantled:
-                  description: "On machines: the Cluster was deleted, and the members with it."
-                  type: boolean
                 migration:
                   description: Present while the members share etcd's membership with a source.
                   type: object
@@ -1503,47 +1343,212 @@ spec:
                       description: When that began.
                       type: string
                       format: date-time
-                accounts:
-                  description: Identifies the users and permissions that etcd was last given.
-                  type: string
-                authEnabled:
-                  description: Quorate has turned etcd's auth on, and so may turn it off.
-                  type: boolean
-                rebalance:
-                  description: The attempts to move a member to a node or zone of its own.
+                internal:
+                  description: Quorate's own notes. Any release may change them, so no program should read them.
                   type: object
                   properties:
-                    attempts:
-                      description: How many there have been with no gain.
+                    nextOrdinal:
+                      description: The number in the next member's name. Names are not used twice.
                       type: integer
                       format: int32
-                    crowding:
-                      description: "At the last attempt: 1000 for each pair of members on one node, and 1 for each in one zone."
+                    image:
+                      description: The image that spec.etcd.image gave for that release.
+                      type: string
+                    downgradeTo:
+                      description: The minor version for which Quorate enables a downgrade in etcd.
+                      type: string
+                      maxLength: 16
+                    patchTo:
+                      description: The newest patch of the minor version in spec.version, while it is rolled out.
+                      type: string
+                      maxLength: 16
+                    lastKnownGood:
+                      description: The last spec that ran healthy on every member.
+                      type: object
+                      properties:
+                        generation:
+                          description: The generation that had this spec.
+                          type: integer
+                          format: int64
+                        spec:
+                          description: The spec, with its defaults.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        agentImage:
+                          description: The agent that ran it.
+                          type: string
+                    rejectedChange:
+                      description: A change of the spec that broke a member, and was taken back.
+                      type: object
+                      properties:
+                        change:
+                          description: Identifies what was tried.
+                          type: string
+                        member:
+                          description: The member that it broke.
+                          type: string
+                        complaint:
+                          description: What etcd or Kubernetes said.
+                          type: string
+                        retryAt:
+                          description: When it is tried again, if the cause may pass.
+                          type: string
+                          format: date-time
+                    rejectedAgent:
+                      description: An agent image that broke a member, and was taken back.
+                      type: object
+                      properties:
+                        change:
+                          description: Identifies what was tried.
+                          type: string
+                        member:
+                          description: The member that it broke.
+                          type: string
+                        complaint:
+                          description: What etcd or Kubernetes said.
+                          type: string
+                        retryAt:
+                          description: When it is tried again, if the cause may pass.
+                          type: string
+                          format: date-time
+                    rejectedPatch:
+                      description: A patch of etcd that broke a member, and was taken back.
+                      type: object
+                      properties:
+                        change:
+                          description: Identifies what was tried.
+                          type: string
+                        member:
+                          description: The member that it broke.
+                          type: string
+                        complaint:
+                          description: What etcd or Kubernetes said.
+                          type: string
+                        retryAt:
+                          description: When it is tried again, if the cause may pass.
+                          type: string
+                          format: date-time
+                    clientAuthority:
+                      description: The ID of the CA that clients are known to trust.
+                      type: string
+                    peerAuthority:
+                      description: The ID of the peers' CA.
+                      type: string
+                    disrupting:
+                      description: Quorate is disrupting members, so the budget allows no eviction.
+                      type: boolean
+                    failedJoin:
+                      description: The last new member that did not become a voter.
+                      type: object
+                      properties:
+                        count:
+                          description: How many new members have failed in a row.
+                          type: integer
+                          format: int32
+                        generation:
+                          description: The generation at the time; a newer one is tried at once.
+                          type: integer
+                          format: int64
+                        member:
+                          description: The last of them.
+                          type: string
+                        cause:
+                          description: Why it failed.
+                          type: string
+                        at:
+                          description: When it was given up.
+                          type: string
+                          format: date-time
+                    reclaim:
+                      description: The last attempt to clear the current NOSPACE alarm.
+                      type: object
+                      properties:
+                        revision:
+                          description: etcd's revision when the attempt began.
+                          type: integer
+                          format: int64
+                        compactsTo:
+                          description: The revision up to which history is compacted.
+                          type: integer
+                          format: int64
+                        at:
+                          description: When the attempt began.
+                          type: string
+                          format: date-time
+                    previousClusterID:
+                      description: etcd's ID for the last earlier epoch that served.
+                      type: string
+                    firstRevision:
+                      description: The revision at which this epoch began, or a much later one.
                       type: integer
                       format: int64
-                    at:
-                      description: When the last began.
+                    savedBefore:
+                      description: The release of etcd for whose rollout a snapshot has been taken.
+                      type: string
+                      maxLength: 16
+                    savingSince:
+                      description: When a hibernation began to wait for its snapshot.
                       type: string
                       format: date-time
-                lastCorruptMember:
-                  description: The last member that was removed for its data.
-                  type: string
-                checksPeerNames:
-                  description: Clients and peers share a CA, so peers must have their own common name.
-                  type: boolean
-                diskSize:
-                  description: "On nodes and machines: the room on the smallest disk, when it was first seen."
-                  x-kubernetes-int-or-string: true
-                  pattern: ^[0-9]{1,15}(\.[0-9]+)?([KMGTP]i|[kMGTP])?$
-                  maxLength: 32
-                  minimum: 1
-                userAuthorities:
-                  description: The IDs of the client CAs that have signed for an EtcdUser.
-                  type: array
-                  items:
-                    type: string
+                    verificationSlot:
+                      description: The time up to which verifications have been scheduled.
+                      type: string
+                      format: date-time
+                    heldEndpoints:
+                      description: "On machines: each list of endpoints with which a running API server may have been started."
+                      type: array
+                      items:
+                        type: string
+                    dismantled:
+                      description: "On machines: the Cluster was deleted, and the members with it."
+                      type: boolean
+                    accounts:
+                      description: Identifies the users and permissions that etcd was last given.
+                      type: string
+                    authEnabled:
+                      description: Quorate has turned etcd's auth on, and so may turn it off.
+                      type: boolean
+                    rebalance:
+                      description: The attempts to move a member to a node or zone of its own.
+                      type: object
+                      properties:
+                        attempts:
+                          description: How many there have been with no gain.
+                          type: integer
+                          format: int32
+                        crowding:
+                          description: "At the last attempt: 1000 for each pair of members on one node, and 1 for each in one zone."
+                          type: integer
+                          format: int64
+                        at:
+                          description: When the last began.
+                          type: string
+                          format: date-time
+                    lastCorruptMember:
+                      description: The last member that was removed for its data.
+                      type: string
+                    checksPeerNames:
+                      description: Clients and peers share a CA, so peers must have their own common name.
+                      type: boolean
+                    diskSize:
+                      description: "On nodes and machines: the room on the smallest disk, when it was first seen."
+                      x-kubernetes-int-or-string: true
+                      pattern: ^[0-9]{1,15}(\.[0-9]+)?([KMGTP]i|[kMGTP])?$
+                      maxLength: 32
+                      minimum: 1
+                    userAuthorities:
+                      description: The IDs of the client CAs that have signed for an EtcdUser.
+                      type: array
+                      items:
+                        type: string
+                    lastVoters:
+                      description: The voters when there last was quorum; peer URLs for those with no EtcdMember.
+                      type: array
+                      items:
+                        type: string
               required:
                 - voters
+              x-kubernetes-preserve-unknown-fields: true
           x-kubernetes-validations:
             - rule: self.metadata.name.size() <= 52
               message: "metadata.name is too long: at most 52 characters, since Services and Pods are named after it"

@@ -57,7 +57,7 @@ class Ticker {
 };
 
 Status check(const api::Job& job) {
-  const auto refuse = [](std::string cause) { return Error{Code::InvalidErrand, "read the errand", std::move(cause)}; };
+  const auto refuse = [](std::string cause) { return Error{Code::InvalidErrand, "read the job", std::move(cause)}; };
   const bool seeds = job.kind == api::Job::Kind::PrepareData;
   if (!job.store && !(seeds && job.salvages)) return refuse("it names no store");
   if (!seeds) return job.prefix.empty() ? refuse("it names no prefix") : Status();

@@ -168,7 +168,7 @@ Result<api::JobReport> put_back(const api::Job& job, const etcd::Client& live, c
   api::JobReport report = report_of(
       *merged, format("the keys under '{}' are as at {}: {}, {} unchanged{}", shorten(job.prefix, 200),
                       describe_point(*merged), writes, *unchanged,
-                      tally.granted > 0 ? format(", {} granted anew", count_of(tally.granted, "lease")) : ""));
+                      tally.granted > 0 ? format(", {} granted again", count_of(tally.granted, "lease")) : ""));
   report.served_revision = 0;
   return report;
 }

@@ -233,11 +233,12 @@ class Search {
 
   [[nodiscard]] std::vector<std::string> obstacles() const {
     std::vector<std::string> named;
+    std::set<std::string> causes;
     for (const Error& flaw : goal_.flaws) {
-      if (named.size() < kMostFlawsNamed) named.push_back(flaw.message());
+      if (named.size() < kMostFlawsNamed && causes.insert(flaw.cause).second) named.push_back(flaw.message());
     }
     if (const size_t more = goal_.flaws.size() - named.size(); more > 0) {
-      named.push_back(format("{} more objects cannot be read", more));
+      named.push_back(format("{} more {} be read", more, more == 1 ? "object cannot" : "objects cannot"));
     }
     if (const auto missing = gap()) named.push_back(*missing);
     return named;
@@ -253,6 +254,9 @@ class Search {
   }
 
   [[nodiscard]] Error refusal() const {
+    if (reached_ < 0 && !goal_.flaws.empty() && goal_.flaws.front().code == Code::WrongKey)
+      return {Code::WrongKey, "read the backup",
+              goal_.flaws.front().cause + ". Add that key to the encryption Secret or the folder of keys"};
     std::vector<std::string> causes = obstacles();
     if (causes.empty()) causes.push_back(compacted_);
     causes.push_back(reached_ < 0 ? "no revision up to there can be reached"

@@ -26,41 +26,42 @@ Result<ProviderKind> installed(const kube::Client& client, const ProviderKind& k
 
 // A provider reads the data once, so it stays as it was. The credentials beside it follow the control CA.
 Status keep_secret(const Changer& changer, const Parts& parts, const Images& images) {
-  SecretData data = read_secret(parts.secret);
-  if (!data.contains("value") || parts.claim.is_null()) {
-    const api::MachineRecipe& recipe = *parts.member.spec.settings.machine;
-    auto value = render_bootstrap(recipe, render_manifest(parts.cluster, parts.member, parts.credentials, images));
+  SecretData data = read_secret(parts.own.secret);
+  if (!data.contains("value") || parts.machine.is_null()) {
+    const api::MachineRecipe& recipe = *parts.own.member.spec.settings.machine;
+    auto value =
+        render_bootstrap(recipe, render_manifest(parts.own.cluster, parts.own.member, parts.own.credentials, images));
     QUORATE_TRY(value);
     data = {{"value", *std::move(value)}, {"format", api::name_of(recipe.format)}};
   }
-  for (const auto& [key, content] : parts.credentials) data[key] = content;
-  if (data == read_secret(parts.secret)) return {};
-  const object metadata = metadata_under(changer.around.cluster, parts.cluster, parts.member.metadata.name);
+  for (const auto& [key, content] : parts.own.credentials) data[key] = content;
+  if (data == read_secret(parts.own.secret)) return {};
+  const object metadata = metadata_under(changer.around.cluster, parts.own.cluster, parts.own.member.metadata.name);
   return apply_own(changer.client, kube::kSecrets, render_secret(metadata, data, "cluster.x-k8s.io/secret"));
 }
 
 Status clone_template(const Changer& changer, const Parts& parts) {
-  const api::ObjectRef& source = parts.member.spec.settings.machine->infrastructure_ref;
+  const api::ObjectRef& source = parts.own.member.spec.settings.machine->infrastructure_ref;
   const auto kind = installed(changer.client, {source.api_group, source.kind});
   QUORATE_TRY(kind);
-  const auto machine_template = changer.client.get(kind->resource(), {parts.cluster.namespace_name, source.name});
+  const auto machine_template = changer.client.get(kind->resource(), {parts.own.cluster.namespace_name, source.name});
   QUORATE_TRY(machine_template);
   // Its spec is written in the template's version.
   ProviderKind clone = kind_made_from(source);
   clone.version = kind->version;
   const Status created =
       create_own(changer.client, clone.resource(),
-                 render_infrastructure(parts, changer.around.cluster, *machine_template), parts.cluster.name);
+                 render_infrastructure(parts, changer.around.cluster, *machine_template), parts.own.cluster.name);
   return created.failed_with(Code::AlreadyExists) ? Status() : created;
 }
 
 // Cluster API deletes it with its Machine, if there ever was one.
 Status remove_infrastructure(const kube::Client& client, const Parts& parts) {
-  const auto kind = installed(client, kind_made_from(parts.member.spec.settings.machine->infrastructure_ref));
+  const auto kind = installed(client, kind_made_from(parts.own.member.spec.settings.machine->infrastructure_ref));
   if (!kind) return unless_gone(kind.error());
-  const auto found = client.get(kind->resource(), {parts.cluster.namespace_name, parts.member.metadata.name});
+  const auto found = client.get(kind->resource(), {parts.own.cluster.namespace_name, parts.own.member.metadata.name});
   if (!found) return unless_gone(found.error());
-  return belongs_to(*found, parts.cluster.name) ? remove_seen(client, kind->resource(), *found) : Status();
+  return belongs_to(*found, parts.own.cluster.name) ? remove_seen(client, kind->resource(), *found) : Status();
 }
 
 template <typename Work>
@@ -82,18 +83,18 @@ Result<ProviderKind> resolve(ProviderKind kind, Lookups& lookups, Time now, Dura
 }
 
 Status Changer::provide(const Parts& parts, const api::MachinesHost& host, const Images& images) const {
-  QUORATE_TRY(restore_metadata(client, kMembers, parts.member_object,
-                               owned_metadata(cluster, parts.member.metadata.name, kClusters, cluster)));
+  QUORATE_TRY(restore_metadata(client, kMembers, parts.own.member_object,
+                               owned_metadata(cluster, parts.own.member.metadata.name, kClusters, cluster)));
   QUORATE_TRY(keep_secret(*this, parts, images));
-  if (!parts.claim.is_null()) {
-    return restore_metadata(client, kMachines, parts.claim, machine_metadata(parts, host.cluster_name));
+  if (!parts.machine.is_null()) {
+    return restore_metadata(client, kMachines, parts.machine, machine_metadata(parts, host.cluster_name));
   }
   QUORATE_TRY(clone_template(*this, parts));
   return create_own(client, kMachines, render_machine(parts, around), cluster.name);
 }
 
 Status Changer::release(const Parts& parts, bool set_aside) const {
-  const json::value& machine = parts.claim;
+  const json::value& machine = parts.machine;
   if (machine.is_null()) {
     QUORATE_TRY(remove_infrastructure(client, parts));
   } else if (set_aside) {
@@ -106,8 +107,8 @@ Status Changer::release(const Parts& parts, bool set_aside) const {
                       {.uid = kube::uid_of(machine), .resource_version = kube::resource_version_of(machine)})));
   }
   QUORATE_TRY(unhook(client, machine));
-  if (!set_aside) QUORATE_TRY(remove_seen(client, kube::kSecrets, parts.secret));
-  return remove_seen(client, kMembers, parts.member_object);
+  if (!set_aside) QUORATE_TRY(remove_seen(client, kube::kSecrets, parts.own.secret));
+  return remove_seen(client, kMembers, parts.own.member_object);
 }
 
 Status Changer::unhook_all(bool keeps_data) const {

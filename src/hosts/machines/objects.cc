@@ -62,22 +62,22 @@ object metadata_under(const json::value& capi_cluster, const api::Metadata& clus
 }
 
 object machine_metadata(const Parts& parts, const std::string& cluster_name) {
-  object metadata = pods::claim_metadata(parts);
+  object metadata = claim_metadata(parts.own);
   metadata["labels"].as_object()[kClusterNameLabel] = cluster_name;
   object& annotations = metadata["annotations"].as_object();
   // A health check would condemn it for having no Node.
   annotations["cluster.x-k8s.io/skip-remediation"] = "";
-  if (!kube::is_being_deleted(parts.claim)) annotations[kHook] = parts.cluster.name;
+  if (!kube::is_being_deleted(parts.machine)) annotations[kHook] = parts.own.cluster.name;
   return metadata;
 }
 
 json::value render_infrastructure(const Parts& parts, const json::value& capi_cluster,
                                   const json::value& machine_template) {
-  const api::ObjectRef& source = parts.member.spec.settings.machine->infrastructure_ref;
+  const api::ObjectRef& source = parts.own.member.spec.settings.machine->infrastructure_ref;
   const json::value& pattern = json::at(machine_template, "/spec/template");
   json::value metadata = object{{"labels", json::from_strings(json::strings(pattern, "/metadata/labels"))},
                                 {"annotations", json::from_strings(json::strings(pattern, "/metadata/annotations"))}};
-  merge(metadata, metadata_under(capi_cluster, parts.cluster, parts.member.metadata.name));
+  merge(metadata, metadata_under(capi_cluster, parts.own.cluster, parts.own.member.metadata.name));
   object& annotations = metadata.at("annotations").as_object();
   annotations["cluster.x-k8s.io/cloned-from-name"] = source.name;
   annotations["cluster.x-k8s.io/cloned-from-groupkind"] = source.kind + "." + source.api_group;
@@ -86,8 +86,8 @@ json::value render_infrastructure(const Parts& parts, const json::value& capi_cl
 }
 
 json::value render_machine(const Parts& parts, const Surroundings& around) {
-  const std::string& name = parts.member.metadata.name;
-  const api::MachineRecipe& recipe = *parts.member.spec.settings.machine;
+  const std::string& name = parts.own.member.metadata.name;
+  const api::MachineRecipe& recipe = *parts.own.member.spec.settings.machine;
   const ProviderKind infrastructure = kind_made_from(recipe.infrastructure_ref);
   object spec{
       {"clusterName", kube::name_of(around.cluster)},
@@ -96,9 +96,9 @@ json::value render_machine(const Parts& parts, const Surroundings& around) {
   const std::string version =
       recipe.kubernetes_version.empty() ? json::text(around.control_plane, "/spec/version") : recipe.kubernetes_version;
   if (!version.empty()) spec["version"] = version.starts_with('v') ? version : "v" + version;
-  if (const std::string& domain = parts.member.spec.machine->failure_domain; !domain.empty())
+  if (const std::string& domain = parts.own.member.spec.machine->failure_domain; !domain.empty())
     spec["failureDomain"] = domain;
-  json::value metadata = metadata_under(around.cluster, parts.cluster, name);
+  json::value metadata = metadata_under(around.cluster, parts.own.cluster, name);
   merge(metadata, machine_metadata(parts, kube::name_of(around.cluster)));
   return object{{"metadata", std::move(metadata)}, {"spec", std::move(spec)}};
 }

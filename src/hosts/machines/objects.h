@@ -2,7 +2,7 @@
 
 #include "api/cluster.h"
 #include "hosts/cluster_api.h"
-#include "hosts/pods/parts.h"
+#include "hosts/member_objects.h"
 
 // The Machines host: each member is a Machine, an infrastructure object and a Secret of one name.
 namespace quorate::hosts::machines {
@@ -35,8 +35,9 @@ struct Surroundings {
   json::array servers;   // the control plane's
 };
 
-// Its `claim` is the Machine.
-struct Parts : pods::Parts {
+struct Parts {
+  MemberObjects own;
+  json::value machine;             // null if it is absent
   bool has_infrastructure = true;  // unless it was looked for and not found
   bool infrastructure_is_going = false;
   std::string infrastructure_problem;

@@ -14,7 +14,7 @@ constexpr size_t kLongestError = 300;
 
 // A Machine gets them only once it is provisioned, for which some providers await a Node, and so this very etcd.
 const json::array& addresses_of(const Parts& parts) {
-  const json::array& copied = json::items(parts.claim, "/status/addresses");
+  const json::array& copied = json::items(parts.machine, "/status/addresses");
   return copied.empty() ? parts.infrastructure_addresses : copied;
 }
 
@@ -36,12 +36,12 @@ std::string address_of(const json::array& addresses, const std::string& present,
 }
 
 bool is_complete(const Parts& parts, const std::string& cluster_name) {
-  const std::string& name = parts.member.metadata.name;
-  const SecretData stored = read_secret(parts.secret);
-  return contains(json::at(parts.claim, "/metadata"), machine_metadata(parts, cluster_name)) &&
-         std::ranges::includes(stored, parts.credentials) &&
-         contains(json::at(parts.member_object, "/metadata"),
-                  owned_metadata(parts.cluster, name, kClusters, parts.cluster));
+  const std::string& name = parts.own.member.metadata.name;
+  const SecretData stored = read_secret(parts.own.secret);
+  return contains(json::at(parts.machine, "/metadata"), machine_metadata(parts, cluster_name)) &&
+         std::ranges::includes(stored, parts.own.credentials) &&
+         contains(json::at(parts.own.member_object, "/metadata"),
+                  owned_metadata(parts.own.cluster, name, kClusters, parts.own.cluster));
 }
 
 }  // namespace
@@ -55,15 +55,15 @@ std::string last_error_of(const json::value& object) {
 }
 
 plan::Host observe(const Parts& parts, const api::MachinesHost& wanted) {
-  const json::value& machine = parts.claim;
-  const api::MemberSpec& spec = parts.member.spec;
+  const json::value& machine = parts.machine;
+  const api::MemberSpec& spec = parts.own.member.spec;
   plan::Host host;
   host.since = spec.changed_at;
   host.vacated = !parts.has_infrastructure;
   if (machine.is_null() && spec.address.empty()) return host;
 
   // Nothing is made again under a name that has had an address.
-  host.node = parts.member.metadata.name;
+  host.node = parts.own.member.metadata.name;
   host.volume.state = VolumeState::Doomed;
   host.complete = true;
   if (!parts.has_infrastructure) return host;

@@ -1,6 +1,5 @@
 #include "hosts/nodes/change.h"
 
-#include "hosts/pods/change.h"
 #include "plan/hosts/node_facts.h"
 
 namespace quorate::hosts::nodes {
@@ -21,7 +20,7 @@ Status run_in_place_of(const kube::Client& client, const json::value& last, cons
 }
 
 Status set_hook(const kube::Client& client, const Parts& parts, json::value owner) {
-  const object annotations{{hook_of(parts.cluster.name), std::move(owner)}};
+  const object annotations{{hook_of(parts.own.cluster.name), std::move(owner)}};
   return patch_seen(client, kMachines, parts.machine, {{"metadata", object{{"annotations", annotations}}}});
 }
 
@@ -29,44 +28,46 @@ Status set_hook(const kube::Client& client, const Parts& parts, json::value owne
 
 Status Changer::provide(const Parts& parts, bool agent_answers, Time now) const {
   const std::string& name = cluster.metadata.name;
-  QUORATE_TRY(restore_metadata(client, kMembers, parts.member_object,
-                               owned_metadata(parts.cluster, parts.member.metadata.name, kClusters, parts.cluster)));
+  QUORATE_TRY(restore_metadata(
+      client, kMembers, parts.own.member_object,
+      owned_metadata(parts.own.cluster, parts.own.member.metadata.name, kClusters, parts.own.cluster)));
   if (!kube::condition_is_true(parts.node, "Ready")) return {};
-  if (needs_hook(parts)) QUORATE_TRY(set_hook(client, parts, json::value(parts.member.metadata.name)));
+  if (needs_hook(parts)) QUORATE_TRY(set_hook(client, parts, json::value(parts.own.member.metadata.name)));
   if (needs_installer(parts, agent_answers, now)) {
-    QUORATE_TRY(pods::keep_credentials(client, parts));
-    const api::NodeOrder order = order_for(cluster, parts.member, Kind::Provide, images);
-    QUORATE_TRY(run_in_place_of(client, parts.installer, render_installer(parts, order, images), name));
+    QUORATE_TRY(keep_credentials(client, parts.own));
+    const api::NodeOrder order = order_for(cluster, parts.own.member, Kind::Provide, images);
+    QUORATE_TRY(run_in_place_of(client, parts.installer, render_installer(parts.own, order, images), name));
   }
-  if (has_useless_guard(parts)) return remove_seen(client, kube::kPods, parts.pod);
-  if (needs_guard(parts)) return create_own(client, kube::kPods, render_guard(parts, images), name);
-  return parts.pod.is_null() ? Status() : restore_metadata(client, kube::kPods, parts.pod, pods::epoch_metadata(parts));
+  if (has_useless_guard(parts)) return remove_seen(client, kube::kPods, parts.guard);
+  if (needs_guard(parts)) return create_own(client, kube::kPods, render_guard(parts.own, images), name);
+  return parts.guard.is_null() ? Status()
+                               : restore_metadata(client, kube::kPods, parts.guard, epoch_metadata(parts.own));
 }
 
 Status Changer::replace(const Parts& parts) const {
-  QUORATE_TRY(pods::keep_credentials(client, parts));
-  const api::NodeOrder order = order_for(cluster, parts.member, Kind::Replace, images);
-  return run_in_place_of(client, parts.installer, render_installer(parts, order, images), cluster.metadata.name);
+  QUORATE_TRY(keep_credentials(client, parts.own));
+  const api::NodeOrder order = order_for(cluster, parts.own.member, Kind::Replace, images);
+  return run_in_place_of(client, parts.installer, render_installer(parts.own, order, images), cluster.metadata.name);
 }
 
 // What is left on a node that is down is found by a survey when the node returns, and removed then.
 Status Changer::release(const Parts& parts, bool set_aside) const {
   const std::optional<Installer> last = observe_installer(parts.installer);
   const bool is_cleared = last && last->order.kind == Kind::Remove && last->has_ended && last->report->problem.empty();
-  QUORATE_TRY(remove_seen(client, kube::kPods, parts.pod));
+  QUORATE_TRY(remove_seen(client, kube::kPods, parts.guard));
   if (!is_cleared && kube::condition_is_true(parts.node, "Ready")) {
-    api::NodeOrder order = order_for(cluster, parts.member, Kind::Remove, images);
+    api::NodeOrder order = order_for(cluster, parts.own.member, Kind::Remove, images);
     // It is taken to hold nothing, and the order may come late.
     order.set_aside = set_aside || order.spec.volume_id.empty();
     order.spec.settings.agent_image = plan::proven_agent_image(cluster.status);
-    return run_in_place_of(client, parts.installer, render_installer(parts, order, images), cluster.metadata.name);
+    return run_in_place_of(client, parts.installer, render_installer(parts.own, order, images), cluster.metadata.name);
   }
   QUORATE_TRY(unhook(parts));
-  return remove_seen(client, kMembers, parts.member_object);
+  return remove_seen(client, kMembers, parts.own.member_object);
 }
 
 Status Changer::unhook(const Parts& parts) const {
-  if (kube::annotation_of(parts.machine, hook_of(parts.cluster.name)).empty()) return {};
+  if (kube::annotation_of(parts.machine, hook_of(parts.own.cluster.name)).empty()) return {};
   return set_hook(client, parts, nullptr);
 }
 

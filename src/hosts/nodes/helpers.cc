@@ -74,10 +74,11 @@ std::string surveyor_name(const std::string& cluster, const std::string& node) {
   return format("{}-s{}", cluster, plan::fingerprint(node).substr(0, 8));
 }
 
-json::value render_guard(const pods::Parts& parts, const Images& images) {
-  const api::MemberSpec& member = parts.member.spec;
-  json::value metadata = owned_metadata(parts.cluster, parts.member.metadata.name, kMembers, parts.member.metadata);
-  merge(metadata, pods::epoch_metadata(parts));
+json::value render_guard(const MemberObjects& objects, const Images& images) {
+  const api::MemberSpec& member = objects.member.spec;
+  json::value metadata =
+      owned_metadata(objects.cluster, objects.member.metadata.name, kMembers, objects.member.metadata);
+  merge(metadata, epoch_metadata(objects));
   object spec = pinned_spec(member.node->name, member.settings.agent_image, images);
   spec["terminationGracePeriodSeconds"] = 5;
   spec["containers"] =
@@ -91,11 +92,11 @@ json::value render_guard(const pods::Parts& parts, const Images& images) {
   return object{{"metadata", std::move(metadata)}, {"spec", std::move(spec)}};
 }
 
-json::value render_installer(const pods::Parts& parts, const api::NodeOrder& order, const Images& images) {
-  const api::EtcdMember& member = parts.member;
+json::value render_installer(const MemberObjects& objects, const api::NodeOrder& order, const Images& images) {
+  const api::EtcdMember& member = objects.member;
   json::value pod =
-      render_pod(owned_metadata(parts.cluster, installer_name(member.metadata.name), kMembers, member.metadata), order,
-                 member.spec.node->name, order.spec.settings.agent_image, images);
+      render_pod(owned_metadata(objects.cluster, installer_name(member.metadata.name), kMembers, member.metadata),
+                 order, member.spec.node->name, order.spec.settings.agent_image, images);
   if (order.kind != Kind::Replace && !member.spec.volume_id.empty()) return pod;
   if (order.kind == Kind::Remove) return pod;
   // The image is then on the node before the member stops, and was pulled with Secrets that a static pod cannot have.

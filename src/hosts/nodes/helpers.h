@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "hosts/member_objects.h"
 #include "hosts/nodes/static_pod.h"
-#include "hosts/pods/parts.h"
 
 // The ordinary Pods of the Nodes host. A guard stands for a member's static pod before the Services and the budget. An
 // installer changes a node, and stays when it has ended, as the record of what is there.
@@ -15,8 +15,8 @@ inline constexpr const char* kFilesKey = "files.json";
 std::string installer_name(const std::string& member);
 std::string surveyor_name(const std::string& cluster, const std::string& node);
 
-json::value render_guard(const pods::Parts& parts, const Images& images);
-json::value render_installer(const pods::Parts& parts, const api::NodeOrder& order, const Images& images);
+json::value render_guard(const MemberObjects& objects, const Images& images);
+json::value render_installer(const MemberObjects& objects, const api::NodeOrder& order, const Images& images);
 // `earlier` stands until the new survey has ended.
 json::value render_surveyor(const api::EtcdCluster& cluster, const std::string& node,
                             const std::optional<api::NodeReport>& earlier, const Images& images);

@@ -22,7 +22,9 @@ Time time_at(const json::value& object, std::string_view path, Time otherwise) {
 
 bool is_cordoned(const json::value& node) { return json::flag(node, "/spec/unschedulable"); }
 bool is_ready(const json::value& node) { return kube::condition_is_true(node, "Ready"); }
-std::string wanted_digest(const Parts& parts) { return digest_of(parts.member.metadata.name, parts.member.spec); }
+std::string wanted_digest(const Parts& parts) {
+  return digest_of(parts.own.member.metadata.name, parts.own.member.spec);
+}
 
 // It cannot start, and what it was to install is no longer wanted.
 bool is_overtaken(const Parts& parts, const Installer& installer) {
@@ -35,9 +37,9 @@ bool is_being_removed(const std::optional<Installer>& installer) {
 }
 
 void observe_guard(const Parts& parts, plan::Host& host, Time now) {
-  const json::value& guard = parts.pod;
+  const json::value& guard = parts.guard;
   host.ready = kube::condition_is_true(guard, "Ready") && !kube::is_being_deleted(guard);
-  const auto& transitions = parts.member.status.transitions;
+  const auto& transitions = parts.own.member.status.transitions;
   const bool was_down = !transitions.empty() && transitions.back().state != api::MemberState::Serving;
   host.since =
       time_at(kube::condition_of(guard, "Ready"), "/lastTransitionTime", was_down ? transitions.back().at : now);
@@ -50,7 +52,7 @@ void add_installers_word(const Parts& parts, const Installer& installer, int64_t
   if (!installer.has_ended) {
     const bool is_stuck = !installer.obstacle.empty() && now - installer.created >= kGraceForPulls;
     // No change comes to the aid of a member that is leaving.
-    const bool is_leaving = parts.member.spec.retirement || installer.order.kind == Kind::Remove;
+    const bool is_leaving = parts.own.member.spec.retirement || installer.order.kind == Kind::Remove;
     host.busy =
         !is_overtaken(parts, installer) && !(is_stuck && is_leaving && now - installer.created >= kSilenceWorthALook);
     if (is_stuck) host.problem = installer.obstacle;
@@ -123,7 +125,7 @@ plan::Node observe_node(const json::value& node, const json::value& machine, con
 
 bool needs_installer(const Parts& parts, bool agent_answers, Time now) {
   const std::optional<Installer> installer = observe_installer(parts.installer);
-  if (parts.member.spec.node->name.empty() || is_being_removed(installer)) return false;
+  if (parts.own.member.spec.node->name.empty() || is_being_removed(installer)) return false;
   // A drain takes the record away, and must not find a new Pod each time that it looks.
   if (!installer) return !agent_answers || !is_cordoned(parts.node);
   if (!installer->has_ended) return is_overtaken(parts, *installer);
@@ -131,38 +133,38 @@ bool needs_installer(const Parts& parts, bool agent_answers, Time now) {
 }
 
 bool needs_guard(const Parts& parts) {
-  return parts.pod.is_null() && !parts.node.is_null() && !is_cordoned(parts.node) &&
+  return parts.guard.is_null() && !parts.node.is_null() && !is_cordoned(parts.node) &&
          !is_being_removed(observe_installer(parts.installer));
 }
 
 bool has_useless_guard(const Parts& parts) {
-  const json::value& guard = parts.pod;
+  const json::value& guard = parts.guard;
   if (guard.is_null() || kube::is_being_deleted(guard)) return false;
   const std::string phase = json::text(guard, "/status/phase");
   const bool lacks_its_image =
-      phase == "Pending" && json::text(guard, "/spec/containers/0/image") != parts.member.spec.settings.agent_image;
+      phase == "Pending" && json::text(guard, "/spec/containers/0/image") != parts.own.member.spec.settings.agent_image;
   return phase == "Failed" || phase == "Succeeded" || lacks_its_image ||
-         controller_uid(guard) != parts.member.metadata.uid ||
-         json::text(guard, "/spec/containers/0/readinessProbe/httpGet/host") != parts.member.spec.address;
+         controller_uid(guard) != parts.own.member.metadata.uid ||
+         json::text(guard, "/spec/containers/0/readinessProbe/httpGet/host") != parts.own.member.spec.address;
 }
 
 bool needs_hook(const Parts& parts) {
   return !parts.machine.is_null() && !kube::is_being_deleted(parts.machine) &&
-         kube::annotation_of(parts.machine, hook_of(parts.cluster.name)).empty();
+         kube::annotation_of(parts.machine, hook_of(parts.own.cluster.name)).empty();
 }
 
 plan::Host observe(const Parts& parts, const std::optional<api::Report>& report, int64_t generation, Time now) {
-  const api::Metadata& member = parts.member.metadata;
+  const api::Metadata& member = parts.own.member.metadata;
   plan::Host host{.state = report ? HostState::Running : HostState::Pending,
                   .complete = true,
-                  .node = parts.member.spec.node->name,
+                  .node = parts.own.member.spec.node->name,
                   .zone = kube::label_of(parts.node, kZoneLabel)};
   host.volume.state = plan::VolumeState::Bound;
-  host.needs_housekeeping = !contains(json::at(parts.member_object, "/metadata"),
-                                      owned_metadata(parts.cluster, member.name, kClusters, parts.cluster));
+  host.needs_housekeeping = !contains(json::at(parts.own.member_object, "/metadata"),
+                                      owned_metadata(parts.own.cluster, member.name, kClusters, parts.own.cluster));
   if (host.node.empty()) {
     host.ready = report && report->state == api::EtcdState::Serving;
-    host.since = report ? report->state_since : parts.member.spec.changed_at;
+    host.since = report ? report->state_since : parts.own.member.spec.changed_at;
     host.node_lost = !report;
     return host;
   }
@@ -175,17 +177,17 @@ plan::Host observe(const Parts& parts, const std::optional<api::Report>& report,
   if (!is_ready(parts.node)) {
     // No kubelet is there to run an installer, and the agent may well answer all the same.
     host.node_lost = !report;
-    host.busy = !parts.member.spec.retirement;
+    host.busy = !parts.own.member.spec.retirement;
     return host;
   }
   if (!report && !installer) host.state = HostState::Absent;
   if (installer) add_installers_word(parts, *installer, generation, now, host);
   const bool is_labelled =
-      parts.pod.is_null() || contains(json::at(parts.pod, "/metadata"), pods::epoch_metadata(parts));
+      parts.guard.is_null() || contains(json::at(parts.guard, "/metadata"), epoch_metadata(parts.own));
   const bool is_taken = outcome != nullptr && outcome->resident && !report;
   if (is_taken) host.volume.state = plan::VolumeState::Absent;
   // An unused founder is released with no retirement, and must not be wanted again halfway.
-  if (is_being_removed(installer) && !parts.member.spec.retirement) host.volume.state = plan::VolumeState::Doomed;
+  if (is_being_removed(installer) && !parts.own.member.spec.retirement) host.volume.state = plan::VolumeState::Doomed;
   host.needs_housekeeping = host.needs_housekeeping || !is_labelled ||
                             needs_installer(parts, report.has_value(), now) || needs_guard(parts) ||
                             has_useless_guard(parts) || needs_hook(parts);

@@ -8,8 +8,10 @@
 // The Nodes host: each member is a static pod, a guard, an installer and a Secret.
 namespace quorate::hosts::nodes {
 
-// Its `pod` is the guard. What is absent is null.
-struct Parts : pods::Parts {
+// What is absent is null.
+struct Parts {
+  MemberObjects own;
+  json::value guard;
   json::value installer;
   json::value node;
   json::value machine;

@@ -9,35 +9,24 @@ using json::object;
 
 }  // namespace
 
-Status keep_credentials(const kube::Client& client, const Parts& parts) {
-  if (const json::value secret = render_credentials(parts); !contains(parts.secret, secret)) {
-    // Applying would add a second controller.
-    const std::string owner = controller_uid(parts.secret);
-    if (!owner.empty() && owner != parts.member.metadata.uid) {
-      QUORATE_TRY(remove_seen(client, kube::kSecrets, parts.secret));
-    }
-    QUORATE_TRY(apply_own(client, kube::kSecrets, secret));
-  }
-  return {};
-}
-
 Status provide(const kube::Client& client, const Parts& parts, const Images& images, bool start) {
-  const std::string& name = parts.member.metadata.name;
-  QUORATE_TRY(restore_metadata(client, kMembers, parts.member_object,
-                               owned_metadata(parts.cluster, name, kClusters, parts.cluster)));
+  const std::string& name = parts.own.member.metadata.name;
+  QUORATE_TRY(restore_metadata(client, kMembers, parts.own.member_object,
+                               owned_metadata(parts.own.cluster, name, kClusters, parts.own.cluster)));
   if (!parts.claim.is_null()) {
-    QUORATE_TRY(restore_metadata(client, kube::kClaims, parts.claim, claim_metadata(parts)));
-  } else if (parts.member.spec.volume_id.empty()) {
-    QUORATE_TRY(create_own(client, kube::kClaims, render_claim(parts), parts.cluster.name));
+    QUORATE_TRY(restore_metadata(client, kube::kClaims, parts.claim, claim_metadata(parts.own)));
+  } else if (parts.own.member.spec.volume_id.empty()) {
+    QUORATE_TRY(create_own(client, kube::kClaims, render_claim(parts), parts.own.cluster.name));
   }
-  QUORATE_TRY(keep_credentials(client, parts));
-  if (!parts.pod.is_null()) QUORATE_TRY(restore_metadata(client, kube::kPods, parts.pod, epoch_metadata(parts)));
+  QUORATE_TRY(keep_credentials(client, parts.own));
+  if (!parts.pod.is_null()) QUORATE_TRY(restore_metadata(client, kube::kPods, parts.pod, epoch_metadata(parts.own)));
   if (!start) return {};
-  return create_own(client, kube::kPods, render_pod(parts.cluster, parts.member, images), parts.cluster.name);
+  return create_own(client, kube::kPods, render_pod(parts.own.cluster, parts.own.member, images),
+                    parts.own.cluster.name);
 }
 
 Status adjust(const kube::Client& client, const Parts& parts, const Images& images) {
-  const json::value wanted = render_pod(parts.cluster, parts.member, images);
+  const json::value wanted = render_pod(parts.own.cluster, parts.own.member, images);
   const json::array& containers = json::items(parts.pod, "/spec/containers");
   size_t index = 0;
   while (index < containers.size() && json::text(containers[index], "/name") != "etcd") ++index;
@@ -81,7 +70,7 @@ Status release(const kube::Client& client, const Parts& parts, bool set_aside) {
     if (!removed && !removed.failed_with(Code::NotFound)) return removed.error();
   }
   QUORATE_TRY(stop(client, parts));
-  return remove_seen(client, kMembers, parts.member_object);
+  return remove_seen(client, kMembers, parts.own.member_object);
 }
 
 }  // namespace quorate::hosts::pods

@@ -6,8 +6,6 @@
 // The planner's host actions. Each touches only the very objects that were seen.
 namespace quorate::hosts::pods {
 
-// Makes the member's Secret hold `credentials`.
-Status keep_credentials(const kube::Client& client, const Parts& parts);
 Status provide(const kube::Client& client, const Parts& parts, const Images& images, bool start);
 // If Kubernetes will not resize the Pod, it is marked to be recreated.
 Status adjust(const kube::Client& client, const Parts& parts, const Images& images);

@@ -52,7 +52,7 @@ HostState state_of(const Parts& parts) {
   if (kube::is_being_deleted(pod)) return HostState::Stopping;
   const std::string phase = json::text(pod, "/status/phase");
   const std::string owner = controller_uid(pod);
-  const bool is_of_earlier_member = !owner.empty() && owner != parts.member.metadata.uid;
+  const bool is_of_earlier_member = !owner.empty() && owner != parts.own.member.metadata.uid;
   if (phase == "Failed" || phase == "Succeeded" || is_of_earlier_member) return HostState::Ended;
   const bool all_up = std::ranges::all_of(json::items(pod, "/status/containerStatuses"), [](const json::value& status) {
     return !json::at(status, "/state/running").is_null();
@@ -66,7 +66,7 @@ plan::Fit fit_of(const Parts& parts) {
   if (!made_from) return plan::Fit::Stale;
   // A resize that the node has no room for, whether today or ever, would wait with no end.
   if (kube::condition_is_true(parts.pod, "PodResizePending")) return plan::Fit::Stale;
-  const api::HostSettings& wanted = parts.member.spec.settings;
+  const api::HostSettings& wanted = parts.own.member.spec.settings;
   if (*made_from == wanted) return plan::Fit::Current;
   made_from->resources = wanted.resources;
   const bool may_resize =
@@ -77,8 +77,8 @@ plan::Fit fit_of(const Parts& parts) {
 // A Pod's deletion shows that its containers have stopped only if a kubelet saw to it, or a person vouches for it.
 void observe_last_node(const Parts& parts, Lookups& lookups, Time now, plan::Host& host) {
   const std::string placed = json::text(parts.pod, "/spec/nodeName");
-  const std::string& last = placed.empty() ? parts.member.status.host : placed;
-  if (last.empty() || parts.member.spec.volume_id.empty()) return;
+  const std::string& last = placed.empty() ? parts.own.member.status.host : placed;
+  if (last.empty() || parts.own.member.spec.volume_id.empty()) return;
   const auto node = lookups.get(kube::kNodes, {"", last}, now, kNodeMaxAge);
   if (!node) return;
   host.out_of_service = std::ranges::any_of(json::items(*node, "/spec/taints"), [](const json::value& taint) {
@@ -91,11 +91,12 @@ bool is_complete(const Parts& parts) {
   const auto has_metadata = [](const json::value& object, const json::object& metadata) {
     return contains(json::at(object, "/metadata"), metadata);
   };
-  const api::Metadata& member = parts.member.metadata;
-  const bool is_labelled = parts.pod.is_null() || has_metadata(parts.pod, epoch_metadata(parts));
-  return is_labelled && contains(parts.secret, render_credentials(parts)) &&
-         has_metadata(parts.claim, claim_metadata(parts)) &&
-         has_metadata(parts.member_object, owned_metadata(parts.cluster, member.name, kClusters, parts.cluster));
+  const api::Metadata& member = parts.own.member.metadata;
+  const bool is_labelled = parts.pod.is_null() || has_metadata(parts.pod, epoch_metadata(parts.own));
+  return is_labelled && contains(parts.own.secret, render_credentials(parts.own)) &&
+         has_metadata(parts.claim, claim_metadata(parts.own)) &&
+         has_metadata(parts.own.member_object,
+                      owned_metadata(parts.own.cluster, member.name, kClusters, parts.own.cluster));
 }
 
 }  // namespace

@@ -138,7 +138,13 @@ Client Client::with_stop(std::stop_token stop) const {
 
 Client Client::dry_run() const {
   Client copy = *this;
-  copy.dry_run_ = true;
+  copy.dry_run_ = copy.is_strict_ = true;
+  return copy;
+}
+
+Client Client::strict() const {
+  Client copy = *this;
+  copy.is_strict_ = true;
   return copy;
 }
 
@@ -146,10 +152,8 @@ const std::string& Client::default_namespace() const { return transport_->creden
 
 Result<json::value> Client::send(Call call) const {
   if (dry_run_ && call.request.method == "DELETE") return Error{Code::Invalid, call.operation, "it has no dry run"};
-  if (dry_run_ && call.request.method != "GET") {
-    add_query(call, "dryRun", "All");
-    add_query(call, "fieldValidation", "Strict");
-  }
+  if (dry_run_ && call.request.method != "GET") add_query(call, "dryRun", "All");
+  if (is_strict_ && call.request.method != "GET") add_query(call, "fieldValidation", "Strict");
   return transport_->send(std::move(call), net::Deadline(timeout_, stop_));
 }
 

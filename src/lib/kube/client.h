@@ -86,6 +86,8 @@ class Client {
   [[nodiscard]] Client with_stop(std::stop_token stop) const;
   // The server checks the copy's creations, updates and patches, also for unknown fields, and stores none.
   [[nodiscard]] Client dry_run() const;
+  // Its writes fail for a field that the API server does not know, and would otherwise drop in silence.
+  [[nodiscard]] Client strict() const;
   [[nodiscard]] const std::string& default_namespace() const;
 
   Result<json::value> get(const Resource& resource, const Ref& ref, std::string_view subresource = {}) const;
@@ -119,6 +121,7 @@ class Client {
   Duration timeout_;
   std::stop_token stop_;
   bool dry_run_ = false;
+  bool is_strict_ = false;
 };
 
 }  // namespace quorate::kube

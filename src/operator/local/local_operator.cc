@@ -10,7 +10,9 @@
 #include "operator/agent_calls.h"
 #include "operator/certificates.h"
 #include "operator/node_files.h"
+#include "plan/core/local_request.h"
 #include "plan/hosts/node_facts.h"
+#include "plan/hosts/node_rules.h"
 #include "plan/plan.h"
 #include "plan/rules/rules.h"
 #include "plan/status/status.h"
@@ -42,24 +44,6 @@ Result<std::string> only_cluster(const std::string& home) {
     return Error{Code::NotFound, "", format("{} holds no cluster: --local is for a node that has a member", home)};
   if (names.size() > 1) return Error{Code::InvalidFlag, "", format("this node has {}: name one", join(names))};
   return names.front();
-}
-
-// The objects on a node leave out what a roll changes, and its agent knows that best anyway.
-void complete(plan::Member& member, const plan::Observation& seen, Time now) {
-  const auto& report = member.report;
-  member.host = {.state = report ? plan::HostState::Running : plan::HostState::Pending,
-                 .complete = true,
-                 .ready = report && report->state == api::EtcdState::Serving,
-                 .since = report ? report->state_since : now,
-                 .node = member.spec.node->name,
-                 .problem = report ? "" : "its agent does not answer at " + member.spec.address,
-                 .volume = {.state = plan::VolumeState::Bound}};
-  member.spec.settings = plan::target_of(seen, now).settings;
-  member.spec.settings.version = seen.status.version;
-  if (!report || !report->assigned) return;
-  member.spec.settings.flags = (report->running ? report->running : report->assigned)->flags;
-  if (report->assigned->restart_request != api::kInherited)
-    member.spec.restart_request = report->assigned->restart_request;
 }
 
 struct Change {
@@ -142,51 +126,58 @@ void LocalOperator::add_secret(const std::string& secret, const hosts::SecretDat
   memory_.lookups = hosts::Lookups(objects_.secrets);
 }
 
-operate::View LocalOperator::look() {
+void LocalOperator::look() {
   const plan::Defaults defaults{.agent_image = json::text(objects_.cluster, "/status/agentImage"),
                                 .nodes_namespace = kube::namespace_of(objects_.cluster)};
   while (true) {
-    operate::View view = operate::observe(objects_, defaults, memory_, operate::Freshness::Live);
+    view_ = std::make_unique<operate::View>(operate::observe(objects_, defaults, memory_, operate::Freshness::Live));
+    operate::View& view = *view_;
     plan::Observation& seen = view.seen;
     seen.is_local = true;
-    seen.services_current = true;
+
     for (plan::Member& member : seen.members) {
-      complete(member, seen, view.now);
+      plan::judge_locally(member, seen, view.now);
       // No restore is given to a volume that is not bound.
       if (!staged_.empty() && member.name != staged_member_) member.host.volume.state = plan::VolumeState::Pending;
     }
     const auto is_dialling = [&](const plan::Member& it) {
       return !it.report && memory_.agents.is_dialling(it.name, view.now);
     };
-    if (std::ranges::none_of(seen.members, is_dialling)) return view;
+    if (std::ranges::none_of(seen.members, is_dialling)) return;
     net::sleep_for(kBetweenLooks, {});
   }
 }
 
-void LocalOperator::set_ledger(const operate::View& view, const api::Ledger& ledger) {
-  api::ClusterStatus status = view.seen.status;
-  static_cast<api::Ledger&>(status) = ledger;
-  objects_.cluster.as_object()["status"] = api::to_json(status);
+Result<operate::LoopIo::Sight> LocalOperator::observe(operate::Freshness freshness) {
+  if (freshness == operate::Freshness::Cached) return Sight{};
+  look();
+  return Sight{&view_->seen};
 }
 
-Status LocalOperator::take(const operate::View& view, const plan::Step& step) {
-  Status outcome;
-  for (const plan::Action& action : step.actions) {
-    Status done = std::visit(Change{{view, memory_.agents}, objects_}, action);
-    if (done) continue;
-    memory_.backoff.note(plan::key_of(action), done.error(), wall_clock());
-    outcome = std::move(done);
-  }
-  if (outcome && step.ledger) set_ledger(view, *step.ledger);
-  return outcome;
+Status LocalOperator::write_status(const api::ClusterStatus& status) {
+  objects_.cluster.as_object()["status"] = api::to_json(status);
+  return {};
 }
+
+std::vector<Status> LocalOperator::execute(const plan::Step& step) {
+  if (step.notice != plan::Step::Notice::Quiet) say_(step.description);
+  std::vector<Status> outcomes;
+  outcome_ = {};
+  for (const plan::Action& action : step.actions) {
+    outcomes.push_back(std::visit(Change{{*view_, memory_.agents}, objects_}, action));
+    if (!outcomes.back()) outcome_ = outcomes.back();
+  }
+  return outcomes;
+}
+
+void LocalOperator::on_round(const operate::Round& round) { decision_ = round.decision; }
+void LocalOperator::on_failure(const Error& error) { say_(error.message()); }
 
 std::vector<json::value> LocalOperator::status() {
-  operate::View view = look();
-  const plan::Decision following = plan::follow_agents(plan::PlanContext(view.seen, view.now));
-  if (const auto* step = std::get_if<plan::Step>(&following); step != nullptr && take(view, *step)) view = look();
-
-  api::ClusterStatus status = plan::cluster_status(view.seen, {plan::Pass{}, {}, ""}, view.now);
+  if (operate::Loop(*this, plan::follow_agents).turn() == Duration::zero()) look();
+  const operate::View& view = *view_;
+  const plan::PlanContext cluster(view.seen, view.now);
+  api::ClusterStatus status = plan::cluster_status(cluster, {plan::Pass{}, {}, ""});
   // The rest rests on objects that only the API server has.
   std::erase_if(status.conditions, [](const api::Condition& it) {
     return it.type == "Ready" || it.type == "Progressing" || it.type == "Degraded" || it.type.ends_with("BackupReady");
@@ -205,7 +196,7 @@ std::vector<json::value> LocalOperator::status() {
   }
   std::vector<json::value> objects{objects_.cluster};
   objects.front().as_object()["status"] = api::to_json(status);
-  const std::vector<api::MemberStatus> statuses = plan::member_statuses(view.seen, view.now);
+  const std::vector<api::MemberStatus> statuses = plan::member_statuses(cluster);
   for (size_t index = 0; index < statuses.size(); ++index) {
     objects.push_back(operate::named(objects_.members, view.seen.members[index].name));
     objects.back().as_object()["status"] = api::to_json(statuses[index]);
@@ -214,14 +205,12 @@ std::vector<json::value> LocalOperator::status() {
 }
 
 Result<std::vector<std::string>> LocalOperator::renew() {
-  const operate::View view = look();
+  operate::Loop(*this, plan::issue_leaves).turn();
+  QUORATE_TRY(outcome_);
+  const operate::View& view = *view_;
   const plan::PlanContext cluster(view.seen, view.now);
   std::vector<std::string> done;
-  const plan::Decision decision = plan::issue_leaves(cluster);
-  if (const auto* step = std::get_if<plan::Step>(&decision)) {
-    QUORATE_TRY(take(view, *step));
-    done.push_back(step->description);
-  }
+  if (const auto* step = std::get_if<plan::Step>(&decision_)) done.push_back(step->description);
   for (const plan::Member& member : view.seen.members) {
     if (!member.report) done.push_back(format("leaving out {}: {}", member.name, member.host.problem));
   }
@@ -243,11 +232,11 @@ Result<std::string> LocalOperator::run_task(const std::string& kind, const json:
   std::optional<Result<std::string>> ending;
   std::optional<net::Deadline> deadline;
   bool has_asked = false;
+  say_ = say;
+  operate::Loop loop(*this);
   while (!deadline || deadline->check()) {
-    const operate::View view = look();
-    const plan::Observation& seen = view.seen;
-    const plan::Decision decision = plan::plan(seen, view.now);
-    const auto* step = std::get_if<plan::Step>(&decision);
+    const bool has_stepped = loop.turn() == Duration::zero();
+    const plan::Observation& seen = view_->seen;
     const auto& restoration = seen.status.restoration;
     const bool has_switched = restoration && restoration->request == id &&
                               (restoration->state == api::RestorationState::Switching ||
@@ -266,11 +255,8 @@ Result<std::string> LocalOperator::run_task(const std::string& kind, const json:
     }
     if (has_switched && !deadline) deadline.emplace(kPatience);
 
-    if (step != nullptr) {
-      if (step->notice != plan::Step::Notice::Quiet) say(step->description);
-      const Status taken = take(view, *step);
-      if (taken) continue;
-      say(taken.error().message());
+    if (std::holds_alternative<plan::Step>(decision_)) {
+      if (has_stepped) continue;
     } else if (ending) {
       return *ending;
     } else if (!std::exchange(has_asked, true)) {
@@ -280,7 +266,7 @@ Result<std::string> LocalOperator::run_task(const std::string& kind, const json:
       continue;
     } else if (has_switched && !seen.status.cluster_id.empty()) {
       return restoration->message;
-    } else if (const auto* wait = std::get_if<plan::Wait>(&decision)) {
+    } else if (const auto* wait = std::get_if<plan::Wait>(&decision_)) {
       say(wait->message);
     }
     net::sleep_for(kBetweenLooks, {});

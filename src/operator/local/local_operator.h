@@ -6,19 +6,19 @@
 #include "operator/view.h"
 #include "plan/core/decision.h"
 
-// The operator's part, played by a command on a node while there may be no API server. It runs the same planner on the
+// The operator's part, played by a command on a node while there may be no API server. It runs the same loop on the
 // objects that an installer left there, and on what the agents say now. Changes to objects stay in memory: the
 // operator later reads the outcome from the agents.
 namespace quorate::local {
 
-class LocalOperator {
+class LocalOperator final : operate::LoopIo {
  public:
   using Say = std::function<void(const std::string&)>;
 
   // `cluster` may be empty if the node has only one. Fails with NotFound or UnknownFormat.
   static Result<std::unique_ptr<LocalOperator>> open(const std::string& root, std::string cluster);
   LocalOperator(std::string root, operate::ClusterObjects objects);
-  ~LocalOperator();
+  ~LocalOperator() override;
 
   [[nodiscard]] std::string name() const { return kube::name_of(objects_.cluster); }
   [[nodiscard]] bool has_backup() const { return !json::at(objects_.cluster, "/spec/backup").is_null(); }
@@ -38,13 +38,24 @@ class LocalOperator {
                                const std::stop_token& stop);
 
  private:
-  operate::View look();
-  Status take(const operate::View& view, const plan::Step& step);
-  void set_ledger(const operate::View& view, const api::Ledger& ledger);
+  [[nodiscard]] Time now() const override { return wall_clock(); }
+  Result<Sight> observe(operate::Freshness freshness) override;
+  // Only the agents' present word counts here.
+  void write_member_statuses(const std::map<size_t, api::MemberStatus>& /*changed*/) override {}
+  Status write_status(const api::ClusterStatus& status) override;
+  std::vector<Status> execute(const plan::Step& step) override;
+  void on_round(const operate::Round& round) override;
+  void on_failure(const Error& error) override;
+
+  void look();
 
   std::string root_;
   operate::ClusterObjects objects_;
   operate::Memory memory_;
+  std::unique_ptr<operate::View> view_;
+  plan::Decision decision_;
+  Status outcome_;  // of the last step
+  Say say_ = [](const std::string&) {};
   std::string staged_;         // the copy's folder
   std::string staged_member_;  // on whose volume it is
 };

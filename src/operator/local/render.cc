@@ -10,6 +10,7 @@
 #include "operator/certificates.h"
 #include "operator/node_files.h"
 #include "plan/core/context.h"
+#include "plan/hosts/node_facts.h"
 
 namespace quorate::local {
 namespace {
@@ -111,7 +112,7 @@ Result<operate::View> found(const json::value& manifest, const api::EtcdCluster&
             .clients_use_tls = cluster.spec.tls.client.mode != api::TlsMode::Disabled};
 
   const plan::Node machine{.address = options.address};
-  api::MemberSpec spec = plan::PlanContext(seen, view.now).new_member(0, &machine);
+  api::MemberSpec spec = plan::new_member_on(plan::PlanContext(seen, view.now), 0, machine);
   spec.volume_id = pki::random_hex(16);
   spec.cluster_token = seen.metadata.uid;
   spec.initial_cluster = spec.etcd_name + "=" + spec.peer_url();

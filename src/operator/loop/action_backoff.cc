@@ -9,6 +9,8 @@ namespace {
 constexpr Duration kPatience = 20s;
 constexpr Duration kFirstPause = 500ms;
 constexpr Duration kLongestPause = 15s;
+// Such as for a learner that is catching up.
+constexpr Duration kLongestRoutinePause = 4s;
 constexpr Duration kAbandonedAfter = 3s;
 
 bool is_routine(const Error& error) {
@@ -24,7 +26,7 @@ bool ActionBackoff::note(const std::string& key, const Error& error, Time now) {
   entry.retry_at = now;
   if (is_routine(error) && now - entry.first < kPatience) return false;
   entry.retry_at +=
-      is_routine(error) ? kFirstPause : std::min(kFirstPause * (1 << std::min(entry.told, 8)), kLongestPause);
+      std::min(kFirstPause * (1 << std::min(entry.told, 8)), is_routine(error) ? kLongestRoutinePause : kLongestPause);
   ++entry.told;
   return true;
 }

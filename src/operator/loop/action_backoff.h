@@ -22,6 +22,7 @@ class ActionBackoff {
   void update(int64_t generation, Time now);
 
   [[nodiscard]] std::set<std::string> backing_off(Time now) const;
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
   [[nodiscard]] std::vector<Error> errors() const;
   [[nodiscard]] std::optional<Error> error_of(const std::string& key) const;
 

@@ -12,7 +12,7 @@ constexpr std::array<const char*, std::variant_size_v<api::Command>> kCommandVer
     "defragment",  "disarm",  "hash",          "enable-downgrade", "cancel-downgrade", "raise-alarm"};
 
 constexpr std::array<const char*, std::variant_size_v<api::Instruction>> kInstructionVerbs{
-    "fence ", "unfence ", "set-capture ", "start-errand ", "drop-errand "};
+    "fence ", "unfence ", "set-capture ", "start-job ", "drop-job "};
 
 struct Key {
   std::string operator()(const SetFinalizer& it) const { return it.present ? "add-finalizer" : "remove-finalizer"; }
@@ -36,7 +36,7 @@ struct Key {
   std::string operator()(const SyncServices&) const { return "sync-services"; }
   std::string operator()(const SyncBudget&) const { return "sync-budget"; }
   std::string operator()(const Assign& it) const {
-    if (it.assignment.authorization) return "permit " + it.member;
+    if (it.assignment.authorization) return "authorize " + it.member;
     return (it.restart ? "restart " : "assign ") + it.member;
   }
   std::string operator()(const Run& it) const { return kCommandVerbs.at(it.command.index()) + (" on " + it.member); }

@@ -168,6 +168,9 @@ using Action = std::variant<SetFinalizer, Purge, CreateMember, UpdateMember, Rel
                             PublishEndpoints, PublishKubeadmSecrets, SteerControlPlane, CallSource, TakeOverService,
                             SetAccounts, SyncRootSecret, PublishUserSecret, UpdateUser, RecordRestores>;
 
+template <typename Type, typename... Types>
+inline constexpr bool kIsOneOf = (std::is_same_v<Type, Types> || ...);
+
 // A verb and its object, such as "provide-host demo-1".
 std::string key_of(const Action& action);
 

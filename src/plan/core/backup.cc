@@ -2,7 +2,7 @@
 
 #include "lib/base/cron.h"
 #include "lib/base/format.h"
-#include "plan/hosts/node_facts.h"
+#include "plan/core/local_request.h"
 
 namespace quorate::plan {
 namespace {
@@ -16,7 +16,7 @@ std::string wanted_snapshot(const PlanContext& cluster) {
   if (restoration && restoration->state == api::RestorationState::Saving) return restoration->request;
   if (cluster.ledger.saving_since) return hibernation_request(cluster.ledger);
   if (const api::EtcdTask* task = cluster.running_task(&api::TaskSpec::snapshot)) return task->metadata.uid;
-  return cluster.upgrade_awaits_snapshot() ? upgrade_request(cluster) : "";
+  return cluster.upgrade == UpgradeState::AwaitingSnapshot ? upgrade_request(cluster) : "";
 }
 
 }  // namespace

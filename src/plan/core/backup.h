@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/status/problems.h"
+#include "plan/core/context.h"
 
 // How a cluster's backup stands, and what its capture is to do.
 namespace quorate::plan {
@@ -31,12 +31,12 @@ struct SnapshotProgress {
   State state = State::Awaited;
   int64_t revision = 0;
   std::string why_not;
+
+  // Empty in a preview, which knows no revision.
+  [[nodiscard]] std::string at_revision() const {
+    return revision > 0 ? " at revision " + std::to_string(revision) : "";
+  }
 };
 SnapshotProgress snapshot_for(const PlanContext& cluster, const std::string& request, Time asked);
-
-// Both are empty without spec.backup.
-std::vector<api::Condition> backup_conditions(const PlanContext& cluster);
-std::optional<api::BackupStatus> backup_status(const PlanContext& cluster);
-std::vector<Problem> backup_problems(const PlanContext& cluster);
 
 }  // namespace quorate::plan

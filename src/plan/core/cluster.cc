@@ -30,6 +30,7 @@ Cluster::Cluster(const Observation& observation, Time time)
       members(observation.members),
       now(time),
       target(target_of(observation, time)),
+      policy(policy_for(observation.spec)),
       quorum_since_(time),
       peers_(members.size()) {
   find_reference_member();
@@ -43,6 +44,8 @@ Cluster::Cluster(const Observation& observation, Time time)
     if (peer.id == (reference_member_ != nullptr ? reference_member_->report->leader : source_->leader))
       leader_ = member;
   }
+  health_.reserve(members.size());
+  for (const Member& member : members) health_.push_back(judge_health(*this, member));
 }
 
 void Cluster::find_reference_member() {
@@ -115,30 +118,24 @@ bool Cluster::began_from_data() const {
          first_member([](const Member& member) { return member.spec.begins_epoch; }) != nullptr;
 }
 
-const Member* Cluster::upgrade_awaits_member() const {
-  const int minor = ledger.version.minor;
-  if (target.settings.version.minor <= minor || reference_member_ == nullptr) return nullptr;
-  if (first_member([&](const Member& it) { return it.spec.settings.version.minor > minor; }) != nullptr) return nullptr;
-  return first_member([&](const Member& member) {
-    if (peer_of(member) == nullptr) return false;
-    if (member.spec.settings.version < ledger.version) return true;
-    // One whose host cannot start may need the new image.
-    if (!member.report || !is_voter(member)) return false;
-    const api::Report& report = *member.report;
-    return api::parse_version(report.cluster_version).minor < minor || report.downgrade_enabled.value_or(false) ||
-           (!report.storage_version.empty() && api::parse_version(report.storage_version).minor < minor);
-  });
+const Health& Cluster::health_of(const Member& member) const {
+  static const Health unknown;
+  const bool is_known = first_member([&](const Member& it) { return &it == &member; }) != nullptr;
+  return is_known ? health_.at(index_of(member)) : unknown;
 }
 
-bool Cluster::upgrade_awaits_snapshot() const {
-  const api::Version wanted = target.settings.version;
-  if (!spec.backup || reference_member_ == nullptr || wanted == ledger.version || wanted == ledger.saved_before)
-    return false;
-  const auto has_moved = [&](const Member& member) {
-    const api::Version own = member.spec.settings.version;
-    return wanted > ledger.version ? own > ledger.version : own != ledger.version;
-  };
-  return first_member(has_moved) == nullptr && upgrade_awaits_member() == nullptr;
+bool Cluster::has_strangers() const {
+  return std::ranges::any_of(membership(), [&](const api::Peer& it) { return member_of(it) == nullptr; });
+}
+
+std::vector<std::string> Cluster::staying_endpoints() const {
+  const bool any_stays = first_voter([](const Member& it) { return !is_retired(it); }) != nullptr;
+  std::vector<std::string> urls;
+  for (const Member& member : members) {
+    if (is_voter(member) && !(is_retired(member) && any_stays)) urls.push_back(client_url(member));
+  }
+  std::ranges::sort(urls);
+  return urls;
 }
 
 bool Cluster::is_orphaned(const api::Alarm& alarm) const {

@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "plan/core/health.h"
 #include "plan/core/member.h"
 #include "plan/core/observation.h"
 #include "plan/core/settings.h"
+#include "plan/hosts/policy.h"
 
 namespace quorate::plan {
 
@@ -23,6 +25,7 @@ class Cluster {
   const std::vector<Member>& members;
   const Time now;
   const Target target;
+  const HostPolicy& policy;
 
   // The serving voter that knows most. Null when none is seen to have quorum.
   [[nodiscard]] const Member* reference_member() const { return reference_member_; }
@@ -38,6 +41,8 @@ class Cluster {
   // The minor version that etcd says the whole cluster speaks.
   [[nodiscard]] int minor_version() const;
 
+  // For one that is none of `members`, nothing is known.
+  [[nodiscard]] const Health& health_of(const Member& member) const;
   [[nodiscard]] const api::Peer* peer_of(const Member& member) const { return peers_[index_of(member)]; }
   [[nodiscard]] const Member* member_of(const api::Peer& peer) const;
   [[nodiscard]] bool is_voter(const Member& member) const;
@@ -49,19 +54,19 @@ class Cluster {
   // Members that are neither retired nor temporary.
   [[nodiscard]] int staying() const;
   [[nodiscard]] bool hibernating() const { return spec.replicas == 0 && !ledger.migration; }
-  [[nodiscard]] bool on_nodes() const { return spec.hosts.nodes.has_value(); }
-  [[nodiscard]] bool on_machines() const { return spec.hosts.machines.has_value(); }
-  [[nodiscard]] bool in_pods() const { return spec.is_in_pods(); }
+  // etcd has a member that no EtcdMember names.
+  [[nodiscard]] bool has_strangers() const;
+  // The client URLs of the voters that stay, sorted. If none stays, those of all the voters.
+  [[nodiscard]] std::vector<std::string> staying_endpoints() const;
+  // There are none, or they lead to this epoch's members.
+  [[nodiscard]] bool services_are_current() const {
+    return !policy.traits.has_services || seen.is_local || seen.services_current;
+  }
 
   [[nodiscard]] bool is_restoring() const { return ledger.restoration && ledger.restoration->is_open(); }
   [[nodiscard]] bool is_superseded(const Member& member) const { return member.spec.epoch < ledger.epoch; }
   // This epoch began with one member and existing data, so it has no founders.
   [[nodiscard]] bool began_from_data() const;
-  // No member has taken the next minor version, and this one is not yet through with the present one.
-  [[nodiscard]] const Member* upgrade_awaits_member() const;
-  // The spec asks for another release, no member has taken it, and no snapshot has been stored for it.
-  [[nodiscard]] bool upgrade_awaits_snapshot() const;
-  [[nodiscard]] bool upgrade_waits() const { return upgrade_awaits_member() != nullptr || upgrade_awaits_snapshot(); }
   // It names a member that the cluster does not have: one that has left, or the ID with which a restore stops writes.
   [[nodiscard]] bool is_orphaned(const api::Alarm& alarm) const;
   // As a serving voter says. etcd tells it from 3.6 on.
@@ -109,6 +114,7 @@ class Cluster {
   Time quorum_since_;
   int voters_ = 0;
   std::vector<const api::Peer*> peers_;  // for each member
+  std::vector<Health> health_;           // likewise
 };
 
 }  // namespace quorate::plan

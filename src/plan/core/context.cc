@@ -1,22 +1,8 @@
 #include "plan/core/context.h"
 
 #include "api/names.h"
-#include "plan/hosts/machine_facts.h"
 
 namespace quorate::plan {
-namespace {
-
-constexpr api::Version kFirstToReadNewerData{4, 32};
-
-// The quota and the compaction suit any release, and stay.
-void take_last_good_flags(const Cluster& cluster, api::Settings& settings) {
-  const auto& good = cluster.ledger.last_known_good;
-  if (!good) return;
-  for (const auto& [name, value] : cluster.spec.etcd.flags) settings.flags.erase(name);
-  settings.flags.insert(good->spec.etcd.flags.begin(), good->spec.etcd.flags.end());
-}
-
-}  // namespace
 
 bool PlanContext::can_assign() const {
   return seen.has_control_ca && (!client_tls.in_use() || client_tls.usable()) &&
@@ -27,67 +13,6 @@ bool PlanContext::has_leaves(const Member& member) const {
   return member.report && std::ranges::all_of(kSides, [&](api::Side side) {
            return !tls(side).in_use() || leaf_of(*member.report, side).has_value();
          });
-}
-
-// Otherwise etcd raises the cluster's version again within seconds.
-bool PlanContext::is_held_down() const {
-  const int minor = target.settings.version.minor;
-  if (ledger.downgrade_to.minor == minor && downgrade_enabled().value_or(true)) return true;
-  return first_voter([&](const Member& voter) {
-           const bool runs_it = voter.report && api::parse_version(voter.report->version).minor == minor;
-           return (runs_it || voter.spec.settings.version.minor == minor) && !is_retired(voter) &&
-                  !has_lost_its_data(voter);
-         }) != nullptr;
-}
-
-// From 3.6 on, etcd must first rewrite its storage. 3.4 reads that of 3.5 as it is.
-bool PlanContext::ready_for_downgrade() const {
-  const int minor = target.settings.version.minor;
-  if (minor == kFirstToReadNewerData.minor) return true;
-  return minor_version() == minor && is_held_down() &&
-         first_voter([&](const Member& voter) {
-           if (voter.spec.settings.version.minor == minor) return false;
-           return !voter.report || (api::parse_version(voter.report->storage_version).minor != minor &&
-                                    api::parse_version(voter.report->version).minor != minor);
-         }) == nullptr;
-}
-
-api::Settings PlanContext::settings_for(const Member* member) const {
-  api::Settings settings = target.settings;
-  // A cluster that was adopted halfway through a downgrade ends it before it begins another.
-  const auto is_newer = [&](const Member& it) { return it.spec.settings.version.minor > ledger.version.minor; };
-  const bool is_halfway = settings.version.minor < ledger.version.minor && first_member(is_newer) != nullptr;
-  if (is_halfway || upgrade_waits()) {
-    // The flags may be meant for the release that it waits for.
-    if (target.route.back().minor != ledger.version.minor) take_last_good_flags(*this, settings);
-    std::tie(settings.version, settings.image) = std::pair(ledger.version, ledger.image);
-  }
-  const int minor = settings.version.minor;
-  if (!ledger.bootstrapped || (member != nullptr && member->spec.settings.version.minor == minor)) return settings;
-
-  const bool votes = member != nullptr && is_voter(*member);
-  // It may have run the newer version unseen before a change was taken back, and then it runs no other.
-  const bool is_stranded =
-      member != nullptr && reference_member() == nullptr && is_in(*member, api::EtcdState::Crashing);
-  if (is_stranded && minor > ledger.version.minor) return settings;
-  if (minor == ledger.version.minor) {
-    // Without quorum, nobody can say whether the cluster has already moved on.
-    // One that cannot run as it is has nothing to lose.
-    if (member == nullptr || reference_member() != nullptr || target.rejected || is_stranded ||
-        (!member->report && !member->host.problem.empty())) {
-      return settings;
-    }
-  } else if (minor < ledger.version.minor) {
-    // A new member joins on the newer release, which etcd accepts whichever version the cluster speaks.
-    if (votes && ready_for_downgrade()) return settings;
-  } else if (votes || (reference_member() != nullptr && (minor == minor_version() || on_machines()))) {
-    return settings;
-  }
-  // Within the ledger's minor version, only the ledger's image is known to work.
-  const bool has_moved = member != nullptr && member->spec.settings.version.minor != ledger.version.minor;
-  settings.version = has_moved ? member->spec.settings.version : ledger.version;
-  settings.image = has_moved ? member->spec.settings.image : ledger.image;
-  return settings;
 }
 
 // A member whose state is unknown counts as not ready for an https peer.
@@ -102,34 +27,16 @@ bool PlanContext::can_use_peer_tls(const Member* member) const {
          }) == nullptr;
 }
 
-api::MemberSpec PlanContext::new_member(int ordinal, const Node* node) const {
+api::MemberSpec PlanContext::new_member(int ordinal) const {
   const std::string name = api::member_name(seen.metadata.name, ordinal);
   api::MemberSpec member;
   member.cluster = seen.metadata.name;
   member.ordinal = ordinal;
   member.epoch = ledger.epoch;
   member.etcd_name = name;
-  member.address = address_of(name);
+  member.data_directory = "data";
   member.founder = !ledger.bootstrapped && !spec.bootstrap.join;
   member.peer_tls = peer_tls.wanted() && (member.founder || can_use_peer_tls(nullptr));
-  if (on_machines()) {
-    member.machine.emplace();
-    member.address.clear();
-    member.data_directory = "data";
-  } else if (node == nullptr) {
-    member.claim = name;
-    member.data_directory = "data";
-    member.storage = spec.hosts.pods.storage;
-  } else {
-    const auto is_kubeadms = [](const Member& it) { return it.spec.node && it.spec.node->kubeadm; };
-    member.node = api::Placement{node->name, node->machine, first_member(is_kubeadms) != nullptr};
-    // kubeadm knows a member by its node's name, and its data by the directory itself.
-    if (member.node->kubeadm) member.etcd_name = node->name;
-    member.data_directory = ".";
-    member.address = node->address;
-    member.client_port = spec.hosts.nodes->client_port;
-    member.peer_port = api::port_beside(member.client_port, api::kPeerPort);
-  }
   member.settings = settings_for(nullptr);
   if (const api::EtcdTask* task = running_task(&api::TaskSpec::restart)) member.restart_request = task->metadata.uid;
   member.changed_at = now;
@@ -138,9 +45,10 @@ api::MemberSpec PlanContext::new_member(int ordinal, const Node* node) const {
 
 api::MemberSpec PlanContext::intent_for(const Member& member) const {
   api::MemberSpec intent = member.spec;
-  intent.settings = settings_for(member.spec.machine ? nullptr : &member);
+  const bool is_fixed = !policy.traits.changes_in_place;
+  intent.settings = settings_for(is_fixed ? nullptr : &member);
   // The flags may be meant for the release of its successor.
-  if (member.spec.machine && member.spec.settings.version.minor < intent.settings.version.minor) {
+  if (is_fixed && member.spec.settings.version.minor < intent.settings.version.minor) {
     if (ledger.last_known_good && is_in(member, api::EtcdState::Crashing)) {
       take_last_good_flags(*this, intent.settings);
     } else {
@@ -148,7 +56,7 @@ api::MemberSpec PlanContext::intent_for(const Member& member) const {
     }
   }
   // No installer reaches its manifest.
-  if (is_temporary(member) || member.spec.machine) {
+  if (is_temporary(member) || is_fixed) {
     static_cast<api::HostSettings&>(intent.settings) = static_cast<const api::HostSettings&>(member.spec.settings);
   }
   const api::EtcdTask* task = running_task(&api::TaskSpec::restart);
@@ -244,22 +152,7 @@ bool PlanContext::needs_change(const Member& member) const {
   return member.report->assigned != wanted || (member.report->running && member.report->running != wanted);
 }
 
-bool PlanContext::needs_new_volume(const Member& member) const {
-  if (on_nodes()) return false;
-  if (on_machines()) {
-    return static_cast<const api::HostSettings&>(member.spec.settings) !=
-           static_cast<const api::HostSettings&>(settings_for(nullptr));
-  }
-  const Volume& volume = member.host.volume;
-  const api::Storage& wanted = spec.hosts.pods.storage;
-  if (volume.state == VolumeState::Absent) return member.spec.volume_id.empty() && member.spec.storage != wanted;
-  if (wanted.class_name && *wanted.class_name != volume.class_name) return true;
-  const bool can_grow = volume.state == VolumeState::Bound && !volume.cannot_grow;
-  return wanted.size < volume.size || (wanted.size > volume.size && !can_grow);
-}
-
 int PlanContext::wanted_budget() const {
-  if (on_machines()) return 0;
   if (hibernating()) {
     // The last snapshot needs quorum, and the wish to hibernate may yet be taken back.
     const auto runs = [](const Member& member) { return member.host.state == HostState::Running; };
@@ -286,17 +179,16 @@ bool PlanContext::converged() const {
     return tls(side).usable() && keyring.source_problem.empty() && tls(side).newest().can_issue &&
            (!keyring.source || keyring.source->id == tls(side).newest().id);
   };
-  if (reference_member() == nullptr || !target.follows_spec() || !can_assign() || !seen.services_current) return false;
+  if (reference_member() == nullptr || !target.follows_spec() || !can_assign() || !services_are_current()) return false;
   if (!std::ranges::all_of(kSides, tls_is_in_order) || !target.route.empty()) return false;
-  if (on_machines() && !is_handed_over(*this)) return false;
+  if (!policy.is_settled(*this)) return false;
   if (std::ssize(members) != spec.replicas || std::ssize(membership()) != spec.replicas) return false;
   return std::ranges::all_of(members, [&](const Member& member) {
     const bool leaves_are_current = std::ranges::none_of(
         kSides, [&](api::Side side) { return tls(side).in_use() && tls(side).issuer_for(member) != nullptr; });
     return is_voter(member) && is_serving(member) && !is_retired(member) && takes_clients(member) &&
            member.host.complete && !member.host.needs_housekeeping && !is_temporary(member) &&
-           member.spec.former_address.empty() &&
-           (!in_pods() || member.host.volume.size == spec.hosts.pods.storage.size) && !needs_new_volume(member) &&
+           member.spec.former_address.empty() && !needs_replacement(member) &&
            member.spec.settings == target.settings && member.spec.peer_tls == peer_tls.wanted() &&
            !needs_change(member) && leaves_are_current;
   });

@@ -5,6 +5,7 @@
 
 #include "plan/core/cluster.h"
 #include "plan/core/tls.h"
+#include "plan/core/upgrade.h"
 
 namespace quorate::plan {
 
@@ -12,10 +13,14 @@ namespace quorate::plan {
 class PlanContext : public Cluster {
  public:
   PlanContext(const Observation& observation, Time time)
-      : Cluster(observation, time), client_tls(*this, api::Side::Client), peer_tls(*this, api::Side::Peer) {}
+      : Cluster(observation, time),
+        upgrade(upgrade_state(*this)),
+        client_tls(*this, api::Side::Client),
+        peer_tls(*this, api::Side::Peer) {}
   PlanContext(const PlanContext&) = delete;
   PlanContext& operator=(const PlanContext&) = delete;
 
+  const UpgradeState upgrade;
   const Tls client_tls;
   const Tls peer_tls;
 
@@ -25,8 +30,14 @@ class PlanContext : public Cluster {
   // Whether it has the leaves that config_for() needs.
   [[nodiscard]] bool has_leaves(const Member& member) const;
 
-  // A spec for the member with this ordinal, as a founder or as a learner. On nodes it needs a place.
-  [[nodiscard]] api::MemberSpec new_member(int ordinal, const Node* node = nullptr) const;
+  // No member takes the next release yet.
+  [[nodiscard]] bool upgrade_waits() const {
+    return upgrade == UpgradeState::AwaitingMembers || upgrade == UpgradeState::AwaitingSnapshot;
+  }
+  // As much of the target as a member may take now. `member` is null for a new one.
+  [[nodiscard]] api::Settings settings_for(const Member* member) const { return settings_in(upgrade, *this, member); }
+  // A spec for the member with this ordinal, as a founder or as a learner. The host's policy adds where it runs.
+  [[nodiscard]] api::MemberSpec new_member(int ordinal) const;
   // The member's spec, with what it may take of the target now.
   [[nodiscard]] api::MemberSpec intent_for(const Member& member) const;
   // These follow from the spec that the member has, not from intent_for().
@@ -39,18 +50,17 @@ class PlanContext : public Cluster {
   [[nodiscard]] bool has_stale_peer_url(const Member& member) const;
   // Why its host or its agent has gone back from what its spec says; empty if neither has.
   [[nodiscard]] std::string refusal_of(const Member& member) const;
-  // Its volume can reach the spec's class and size only by being replaced; or its Machine is outdated.
-  [[nodiscard]] bool needs_new_volume(const Member& member) const;
-  // In a downgrade: it is enabled, or a voter has taken the older release.
-  [[nodiscard]] bool is_held_down() const;
+  [[nodiscard]] bool needs_replacement(const Member& member) const {
+    return policy.why_outdated(*this, member).has_value();
+  }
+  // There is none, or it has the minAvailable that it should.
+  [[nodiscard]] bool budget_is_current() const { return !policy.traits.has_services || seen.budget == wanted_budget(); }
   [[nodiscard]] int wanted_budget() const;
   // The cluster is exactly what the spec asks for.
   [[nodiscard]] bool converged() const;
 
  private:
-  [[nodiscard]] api::Settings settings_for(const Member* member) const;
   [[nodiscard]] bool can_use_peer_tls(const Member* member) const;
-  [[nodiscard]] bool ready_for_downgrade() const;
 };
 
 }  // namespace quorate::plan

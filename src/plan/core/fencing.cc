@@ -8,9 +8,6 @@
 namespace quorate::plan {
 namespace {
 
-// A volume that can move is on another node well before this.
-constexpr Duration kTimeToMove = 30s;
-
 bool lists(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::count(names, name) > 0;
 }
@@ -32,8 +29,8 @@ std::optional<std::string> objection_to_silence(const Cluster& cluster, const st
                   join(names_of(cluster, [](const Member&) { return true; })));
   }
   const auto is_unaccounted = [&](const Member& it) {
-    return is_silent(it, cluster.now) && !lists(assume_dead, it.name) && it.spec.epoch == cluster.ledger.epoch &&
-           !it.spec.volume_id.empty();
+    return !it.report && !cluster.health_of(it).is_gone && !lists(assume_dead, it.name) &&
+           it.spec.epoch == cluster.ledger.epoch && !it.spec.volume_id.empty();
   };
   const std::vector<std::string> silent = names_of(cluster, is_unaccounted);
   if (silent.empty() || (!wants_their_data && !could_form_quorum(cluster, is_unaccounted))) return std::nullopt;
@@ -45,22 +42,10 @@ std::optional<std::string> objection_to_silence(const Cluster& cluster, const st
 
 }  // namespace
 
-bool is_gone(const Member& member, Time now) {
-  // A volume that this agent cannot read may be whole, and another may read it.
-  if (member.report) return member.report->data != api::DataState::Foreign && has_lost_its_data(member);
-  const Host& host = member.host;
-  if (!host.vacated || member.spec.volume_id.empty()) return false;
-  if (host.volume.state == VolumeState::Absent || host.volume.state == VolumeState::Doomed) return true;
-  return host.out_of_service && host.state == HostState::Pending && host.node.empty() &&
-         now - host.since >= kTimeToMove;
-}
-
 bool is_fenced(const Member& member, const std::string& request) {
   const auto& report = member.report;
   return report && (report->data == api::DataState::Foreign || (report->fence == request && !report->running));
 }
-
-bool is_silent(const Member& member, Time now) { return !member.report && !is_gone(member, now); }
 
 bool is_named_dead(const Cluster& cluster, const std::string& member) {
   return std::ranges::any_of(cluster.seen.tasks, [&](const api::EtcdTask& task) {
@@ -96,7 +81,7 @@ bool could_form_quorum(const Cluster& cluster, const std::function<bool(const Me
 }
 
 bool quorum_is_gone_for_good(const Cluster& cluster) {
-  const auto is_lost = [&](const Member& member) { return is_gone(member, cluster.now); };
+  const auto is_lost = [&](const Member& member) { return cluster.health_of(member).is_gone; };
   return cluster.reference_member() == nullptr && cluster.first_member(is_lost) != nullptr &&
          !could_form_quorum(cluster, std::not_fn(is_lost));
 }
@@ -113,7 +98,7 @@ bool may_hold_data(const Cluster& cluster, const Member& member) {
   }
   if (member.spec.volume_id.empty()) return false;
   // One that has lost what was prepared for it still has what it held before.
-  if (!awaits_first_start(member) && (has_lost_its_data(member) || is_gone(member, cluster.now))) return false;
+  if (!awaits_first_start(member) && (has_lost_its_data(member) || cluster.health_of(member).is_gone)) return false;
   if (!member.report) return true;
   const std::string& history = history_of(cluster.ledger);
   if (member.report->data != api::DataState::Present) return false;

@@ -10,12 +10,8 @@
 // What can be proved of members that have no quorum, and where their data may still be.
 namespace quorate::plan {
 
-// It will never vote again: its agent says that its data is gone, or nothing of it runs and its volume is out of reach.
-bool is_gone(const Member& member, Time now);
 // Its agent has durably stopped etcd for this request, or will not run etcd on that volume at all.
 bool is_fenced(const Member& member, const std::string& request);
-// Nothing is heard of it, and nothing shows that it has stopped.
-bool is_silent(const Member& member, Time now);
 // A task that has not ended lists it in assumeDead.
 bool is_named_dead(const Cluster& cluster, const std::string& member);
 

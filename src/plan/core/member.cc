@@ -3,46 +3,13 @@
 #include "lib/base/format.h"
 
 namespace quorate::plan {
-namespace {
 
 using api::EtcdState;
-
-std::string with_cause(std::string state, const std::string& cause) {
-  return cause.empty() ? std::move(state) : state + ": " + cause;
-}
-
-std::string condition_without_report(const Member& member) {
-  const Host& host = member.host;
-  if (member.spec.machine && host.state != HostState::Absent) {
-    if (member.spec.address.empty()) return with_cause("waits for its Machine to get an address", host.problem);
-    std::vector<std::string> causes{host.problem, member.silence};
-    std::erase(causes, "");
-    return with_cause("has no agent that answers at " + member.spec.address, join(causes, "; "));
-  }
-  if (host.state == HostState::Stopping && !host.problem.empty()) return "is stopping: " + host.problem;
-  if (host.node_lost) return "is on the node " + host.node + ", which is not ready";
-  if (host.volume.state == VolumeState::Pending && !host.volume.problem.empty()) {
-    return "has no volume: " + host.volume.problem;
-  }
-  switch (host.state) {
-    case HostState::Absent: return with_cause("has no host", host.problem);
-    case HostState::Pending: return with_cause("waits for its host to start", host.problem);
-    case HostState::Stopping:
-    case HostState::Ended: return "is stopping";
-    case HostState::Running: break;
-  }
-  return with_cause("has an agent that does not answer", member.silence.empty() ? host.problem : member.silence);
-}
-
-}  // namespace
 
 bool has_lost_its_data(const Member& member) {
   const auto& report = member.report;
   if (report && report->data == api::DataState::Foreign) return true;
-  // A claim is made again for a founder that has not started. A Machine would have another address.
-  if (member.spec.volume_id.empty()) {
-    return member.spec.machine && member.spec.founder && !report && member.host.vacated && !member.spec.address.empty();
-  }
+  if (member.spec.volume_id.empty()) return policy_for(member.spec).is_lost_before_start(member);
   if (awaits_first_start(member)) return report->prepared_directory != member.spec.data_directory;
   if (report) return report->data == api::DataState::Lost || report->volume_id != member.spec.volume_id;
   const VolumeState volume = member.host.volume.state;
@@ -85,11 +52,12 @@ Time down_since(const Member& member, Time now) {
 }
 
 std::string condition_of(const Member& member) {
+  const HostPolicy& policy = policy_for(member.spec);
   if (has_lost_its_data(member)) {
-    if (!member.report) return format("has lost its data: its {} is gone", member.spec.machine ? "machine" : "volume");
+    if (!member.report) return format("has lost its data: its {} is gone", policy.traits.volume);
     return with_cause("has lost its data", is_blank(member) ? "its volume is empty" : member.report->last_error);
   }
-  if (!member.report) return condition_without_report(member);
+  if (!member.report) return policy.describe_silent(member);
   if (member.host.state == HostState::Stopping) return with_cause("is stopping", member.host.problem);
   switch (member.report->state) {
     case EtcdState::Stopped: return with_cause("has not started", member.report->last_error);
@@ -101,7 +69,7 @@ std::string condition_of(const Member& member) {
     case EtcdState::Serving: break;
   }
   if (!member.report->client_port_problem.empty()) return "votes, but " + member.report->client_port_problem;
-  if (member.spec.node && !member.host.problem.empty()) return "is serving, but " + member.host.problem;
+  if (const std::string problem = policy.side_problem(member); !problem.empty()) return "is serving, but " + problem;
   if (!member.report->fallback.empty()) return "is serving with its earlier flags: " + member.report->fallback;
   if (member.report->manifest == api::kInherited) return "is serving in kubeadm's static pod";
   return member.report->assigned == member.report->running ? "is serving" : "is about to restart";

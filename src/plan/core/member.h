@@ -3,14 +3,14 @@
 #include <string>
 
 #include "plan/core/observation.h"
+#include "plan/hosts/policy.h"
 
 // What can be said of a member without looking at the others.
 namespace quorate::plan {
 
 inline bool is_in(const Member& member, api::EtcdState state) { return member.report && member.report->state == state; }
 inline bool is_retired(const Member& member) { return member.spec.retirement.has_value(); }
-// It was rendered on a machine that is no node, and counts toward no replica.
-inline bool is_temporary(const Member& member) { return member.spec.node && member.spec.node->name.empty(); }
+inline bool is_temporary(const Member& member) { return policy_for(member.spec).is_temporary(member); }
 inline bool is_blank(const Member& member) { return member.report && member.report->data == api::DataState::Blank; }
 
 // It is to begin an epoch, and has not yet been started on the data that was prepared for that.
@@ -35,5 +35,8 @@ const std::optional<api::Leaf>& leaf_of(const api::Report& report, api::Side sid
 Time down_since(const Member& member, Time now);
 // How it stands, to follow its name in a sentence: "is crashing: ...".
 std::string condition_of(const Member& member);
+inline std::string with_cause(std::string state, const std::string& cause) {
+  return cause.empty() ? std::move(state) : state + ": " + cause;
+}
 
 }  // namespace quorate::plan

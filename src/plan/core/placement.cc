@@ -37,12 +37,6 @@ std::string which_holds_quorum(const Cluster& cluster, std::string Host::* place
 }  // namespace
 
 int64_t crowding_of(const Cluster& cluster, const Member& member) {
-  // A Machine has its failure domain before it has a host.
-  if (member.spec.machine) {
-    return std::ranges::count_if(cluster.members, [&](const Member& it) {
-      return &it != &member && !is_retired(it) && it.spec.machine == member.spec.machine;
-    });
-  }
   return is_placed(member) ? crowding_at(cluster, {member.host.node, member.host.zone}, &member) : 0;
 }
 

@@ -22,7 +22,7 @@ std::optional<std::string> objection_to_source(const api::SourceReport& source, 
     const std::string& name = peer.name.empty() ? peer.peer_url : peer.name;
     if (peer.learner) return format("{} is a learner, and etcd takes only one: promote or remove it", name);
     if (std::ranges::count(source.serving, peer.id) == 0) {
-      return format("{} does not serve at any endpoint: mend or remove it, or add its client URL", name);
+      return format("{} does not serve at any endpoint: repair or remove it, or add its client URL", name);
     }
     if (!peer.peer_url.starts_with("https")) {
       if (tls.mode == api::TlsMode::Disabled) continue;

@@ -74,7 +74,8 @@ bool Tls::all_trust(const Authority& authority) const {
   const auto is_stranger = [&](const api::Peer& it) { return !it.learner && cluster_.member_of(it) == nullptr; };
   const bool is_unseen =
       cluster_.ledger.bootstrapped && cluster_.ledger.cluster_id.empty() && !cluster_.began_from_data();
-  if (cluster_.on_nodes() && (is_unseen || std::ranges::any_of(cluster_.membership(), is_stranger))) return false;
+  if (cluster_.policy.traits.may_hide_members && (is_unseen || std::ranges::any_of(cluster_.membership(), is_stranger)))
+    return false;
   return cluster_.first_member([&](const Member& member) {
     return member.report ? refuses(member, authority) : !member.spec.volume_id.empty();
   }) == nullptr;
@@ -118,14 +119,13 @@ bool Tls::is_due(Time not_after, const Authority& issuer) const {
 }
 
 bool Tls::names_peers_alike() const {
-  const auto is_kubeadms = [](const Member& it) { return it.spec.node && it.spec.node->kubeadm; };
   const auto is_shared = [&](const Authority& it) {
     return std::ranges::count(cluster_.seen.client_keyring.authorities, it.id, &Authority::id) > 0;
   };
   // `kubeadm join` and a source bring peers with leaves of their own.
   return side_ == Side::Peer && std::ranges::any_of(keyring_.authorities, is_shared) &&
          std::ranges::count(keyring_.authorities, Origin::Provided, &Authority::origin) == 0 &&
-         cluster_.first_member(is_kubeadms) == nullptr && !cluster_.ledger.migration &&
+         !cluster_.policy.has_peers_of_others(cluster_) && !cluster_.ledger.migration &&
          (cluster_.ledger.bootstrapped || !cluster_.spec.bootstrap.join) &&
          !cluster_.spec.etcd.flags.contains("peer-cert-allowed-cn");
 }
@@ -133,7 +133,7 @@ bool Tls::names_peers_alike() const {
 std::vector<std::string> Tls::names_for(const Member& member) const {
   const std::string domain = "." + cluster_.seen.defaults.cluster_domain;
   std::vector<std::string> names{member.spec.address};
-  if (cluster_.in_pods()) names.push_back(member.spec.address + domain);
+  if (cluster_.policy.traits.has_dns_names) names.push_back(member.spec.address + domain);
   if (side_ == Side::Peer) return names;
   const api::ClientService& wanted = cluster_.spec.client_service;
   std::vector<std::string> services{api::client_service_name(cluster_.seen.metadata.name)};

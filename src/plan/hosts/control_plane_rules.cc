@@ -1,12 +1,12 @@
 #include "plan/hosts/machine_facts.h"
-#include "plan/rules/rules.h"
+#include "plan/hosts/machine_rules.h"
 
 // Giving a KubeadmControlPlane its endpoints and certificates. API servers read both once, so each change rolls it.
 namespace quorate::plan {
 namespace {
 
 bool is_replacing(const PlanContext& cluster) {
-  return cluster.first_member([&](const Member& it) { return !is_retired(it) && cluster.needs_new_volume(it); }) !=
+  return cluster.first_member([&](const Member& it) { return !is_retired(it) && cluster.needs_replacement(it); }) !=
          nullptr;
 }
 
@@ -25,7 +25,8 @@ bool is_whole(const PlanContext& cluster) {
 
 // A paused control plane does not heal itself, so the pause ends as soon as etcd's part is in trouble.
 bool is_stuck(const PlanContext& cluster) {
-  return cluster.ledger.failed_join || cluster.seen.capi_cluster.flaw || cluster.upgrade_awaits_snapshot() ||
+  return cluster.ledger.failed_join || cluster.seen.capi_cluster.flaw ||
+         cluster.upgrade == UpgradeState::AwaitingSnapshot ||
          cluster.first_voter([&](const Member& it) { return cluster.now - down_since(it, cluster.now) >= 1min; }) !=
              nullptr;
 }
@@ -59,7 +60,7 @@ Decision note_held_endpoints(const PlanContext& cluster) {
 }
 
 Decision publish_kubeadm_secrets(const PlanContext& cluster) {
-  if (!cluster.on_machines() || !cluster.seen.client_secret || cluster.seen.capi_cluster.secrets_current) return Pass{};
+  if (!cluster.seen.client_secret || cluster.seen.capi_cluster.secrets_current) return Pass{};
   return Step{Operation::Maintain, "publishing the Secrets for the API servers", {PublishKubeadmSecrets{}}};
 }
 
@@ -71,7 +72,7 @@ Decision steer_control_plane(const PlanContext& cluster) {
   SteerControlPlane order{plane.endpoints, plane.credentials};
   if (has_quorum && capi_cluster.secrets_current && cluster.seen.client_secret) {
     const bool whole = is_whole(cluster);
-    if (whole) order.endpoints = endpoints_of(cluster);
+    if (whole) order.endpoints = cluster.staying_endpoints();
     // A certificate must not run out behind a replacement that never ends.
     if (whole || (!plane.credentials.empty() && cluster.ledger.failed_join)) {
       order.credentials = cluster.seen.client_secret->checksum;

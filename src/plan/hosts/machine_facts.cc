@@ -34,7 +34,7 @@ void judge_by_agent(Member& member, Time now) {
 
 std::optional<Problem> objection_to_machines(const Cluster& cluster) {
   const CapiCluster& capi_cluster = cluster.seen.capi_cluster;
-  if (!cluster.on_machines()) return std::nullopt;
+
   if (capi_cluster.flaw || capi_cluster.provisioned) return capi_cluster.flaw;
   return Problem{"WaitingForInfrastructure",
                  format("waiting for the infrastructure of the Cluster {}", cluster.spec.hosts.machines->cluster_name)};
@@ -49,29 +49,12 @@ std::vector<std::string> choose_failure_domains(const PlanContext& cluster, int 
     int outdated = 0;
     for (const Member& member : cluster.members) {
       if (is_retired(member) || member.spec.machine->failure_domain != domain) continue;
-      cluster.needs_new_volume(member) ? ++outdated : ++current;
+      cluster.needs_replacement(member) ? ++outdated : ++current;
     }
     return std::pair(current, -outdated);
   };
   while (std::ssize(chosen) < count) chosen.push_back(domains.empty() ? "" : std::ranges::min(domains, {}, load));
   return chosen;
-}
-
-std::optional<std::string> why_it_never_booted(const Cluster& cluster, const Member& member) {
-  if (!cluster.on_machines() || member.report || !member.spec.volume_id.empty()) return std::nullopt;
-  const Duration limit = cluster.spec.hosts.machines->boot_timeout;
-  if (cluster.now - member.host.since < limit) return std::nullopt;
-  return format("has had {} and still {}", format_duration(limit), condition_of(member));
-}
-
-std::vector<std::string> endpoints_of(const Cluster& cluster) {
-  const bool any_stays = cluster.first_voter([](const Member& it) { return !is_retired(it); }) != nullptr;
-  std::vector<std::string> urls;
-  for (const Member& member : cluster.members) {
-    if (cluster.is_voter(member) && !(is_retired(member) && any_stays)) urls.push_back(cluster.client_url(member));
-  }
-  std::ranges::sort(urls);
-  return urls;
 }
 
 bool is_held(const Cluster& cluster, const Member& member) {
@@ -91,12 +74,11 @@ bool is_handed_over(const Cluster& cluster) {
   const CapiCluster& capi_cluster = cluster.seen.capi_cluster;
   const std::optional<ControlPlane>& plane = capi_cluster.control_plane;
   if (!capi_cluster.secrets_current || !cluster.seen.client_secret) return false;
-  return !plane ||
-         (plane->endpoints == endpoints_of(cluster) && plane->credentials == cluster.seen.client_secret->checksum);
+  return !plane || (plane->endpoints == cluster.staying_endpoints() &&
+                    plane->credentials == cluster.seen.client_secret->checksum);
 }
 
 std::vector<Problem> machine_problems(const PlanContext& cluster) {
-  if (!cluster.on_machines()) return {};
   const CapiCluster& capi_cluster = cluster.seen.capi_cluster;
   if (cluster.ledger.dismantled) {
     return {{"ClusterDeleted", format("the Cluster {} was deleted, and its etcd with it: delete this EtcdCluster",
@@ -112,7 +94,7 @@ std::vector<Problem> machine_problems(const PlanContext& cluster) {
     problems.push_back({"ControlPlaneCutOff",
                         format("API servers that were started with {} reach no member. If the control plane cannot "
                                "roll for that, set --etcd-servers={} in kube-apiserver.yaml on its Machines",
-                               list, join(endpoints_of(cluster), ","))});
+                               list, join(cluster.staying_endpoints(), ","))});
   }
   const Member* last = cluster.first_voter(
       [&](const Member& it) { return is_retired(it) && !it.host.ready && is_last_endpoint(cluster, it); });

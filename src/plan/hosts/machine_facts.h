@@ -17,11 +17,7 @@ void judge_by_agent(Member& member, Time now);
 std::optional<Problem> objection_to_machines(const Cluster& cluster);
 // One for each of `count` new members; empty names if the Cluster has none.
 std::vector<std::string> choose_failure_domains(const PlanContext& cluster, int count);
-// Set once its agent has had its time to answer, before it has any data.
-std::optional<std::string> why_it_never_booted(const Cluster& cluster, const Member& member);
 
-// The voters that stay, sorted. If none stays, all the voters.
-std::vector<std::string> endpoints_of(const Cluster& cluster);
 // A running API server may have its address.
 bool is_held(const Cluster& cluster, const Member& member);
 // And may have no other voter's.

@@ -1,5 +1,6 @@
+#include "plan/hosts/machine_rules.h"
+
 #include "plan/hosts/machine_facts.h"
-#include "plan/rules/rules.h"
 
 // Keeping members in step with Cluster API's Cluster and Machines.
 namespace quorate::plan {
@@ -10,7 +11,7 @@ const std::string& cluster_name(const PlanContext& cluster) { return cluster.spe
 // A new agent alone is not worth a roll of the control plane, so it comes along with a change that needs one.
 std::optional<Step> bring_agent_along(const PlanContext& cluster) {
   const Defaults& defaults = cluster.seen.defaults;
-  const auto is_current = [&](const Member& it) { return !cluster.needs_new_volume(it); };
+  const auto is_current = [&](const Member& it) { return !cluster.needs_replacement(it); };
   if (defaults.agent_image == cluster.ledger.agent_image || !defaults.may_upgrade_agent ||
       cluster.ledger.rejected_agent || cluster.ledger.failed_join || cluster.first_member(is_current) != nullptr) {
     return std::nullopt;
@@ -24,7 +25,7 @@ std::optional<Step> bring_agent_along(const PlanContext& cluster) {
 
 Decision hold_for_cluster_api(const PlanContext& cluster) {
   const CapiCluster& capi_cluster = cluster.seen.capi_cluster;
-  if (!cluster.on_machines()) return Pass{};
+
   if (capi_cluster.paused) {
     return Wait{Operation::Reconcile, "Paused",
                 format("the Cluster {} is paused, so nothing is changed", cluster_name(cluster))};
@@ -69,7 +70,7 @@ Decision follow_cluster_deletion(const PlanContext& cluster) {
 Decision follow_machines(const PlanContext& cluster) {
   for (const Member& member : cluster.members) {
     const std::string& address = member.host.address;
-    if (!member.spec.machine || address.empty()) continue;
+    if (address.empty()) continue;
     api::MemberSpec spec = member.spec;
     Step step{.description = "noting the address of " + member.name, .notice = Notice::Quiet};
     if (spec.address.empty()) spec.address = address;
@@ -82,7 +83,7 @@ Decision follow_machines(const PlanContext& cluster) {
 
 // With quorum, the hook holds it until its successor votes. This is a person's request, so the policy does not count.
 Decision retire_deleted_machines(const PlanContext& cluster) {
-  if (!cluster.on_machines() || cluster.reference_member() == nullptr || cluster.is_restoring()) return Pass{};
+  if (cluster.reference_member() == nullptr || cluster.is_restoring()) return Pass{};
   const Member* member = cluster.first_member([](const Member& it) {
     return !is_retired(it) && it.host.volume.state == VolumeState::Doomed && !has_lost_its_data(it);
   });
@@ -93,12 +94,13 @@ Decision retire_deleted_machines(const PlanContext& cluster) {
 
 // With no quorum, only a member that etcd has never counted on can go. With quorum, give_up_on_joiner() does this.
 Decision release_unbooted(const PlanContext& cluster) {
-  if (!cluster.on_machines() || cluster.reference_member() != nullptr) return Pass{};
+  if (cluster.reference_member() != nullptr) return Pass{};
   const auto& restoration = cluster.ledger.restoration;
   for (const Member& member : cluster.members) {
     const bool is_counted_on = (cluster.ledger.bootstrapped && member.spec.founder) ||
                                (restoration && restoration->member == member.name) || member.spec.begins_epoch;
-    const std::optional<std::string> cause = is_counted_on ? std::nullopt : why_it_never_booted(cluster, member);
+    const std::optional<std::string> cause =
+        is_counted_on ? std::nullopt : cluster.policy.why_it_never_booted(cluster, member);
     if (!cause) continue;
     return Step{Operation::Repair,
                 format("releasing {}, which {}", member.name, *cause),
@@ -112,8 +114,8 @@ Decision release_unbooted(const PlanContext& cluster) {
 // The successor comes first, and scale_down() retires an outdated member once that votes. So a Machine that never
 // boots costs nothing, and neither does taking the change back.
 Decision replace_machines(const PlanContext& cluster) {
-  const auto is_outdated = [&](const Member& it) { return !is_retired(it) && cluster.needs_new_volume(it); };
-  if (!cluster.on_machines() || cluster.first_member(is_outdated) == nullptr) return Pass{};
+  const auto is_outdated = [&](const Member& it) { return !is_retired(it) && cluster.needs_replacement(it); };
+  if (cluster.first_member(is_outdated) == nullptr) return Pass{};
   if (cluster.staying() != cluster.spec.replicas) return Pass{};
   // An upgrade may be waiting for just this.
   const auto is_behind = [&](const Member& it) { return it.spec.settings.version < cluster.ledger.version; };

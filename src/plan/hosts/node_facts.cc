@@ -1,8 +1,7 @@
 #include "plan/hosts/node_facts.h"
 
-#include <charconv>
-
 #include "api/flags.h"
+#include "api/names.h"
 #include "api/owned_flags.h"
 #include "lib/base/format.h"
 
@@ -10,7 +9,6 @@ namespace quorate::plan {
 namespace {
 
 constexpr Duration kSurveyLifetime = 2min;
-constexpr std::string_view kLocalPrefix = "local-";
 
 // No setting of kubeadm's is dropped in silence.
 std::string flaw_in_flags(const PlanContext& cluster, const api::Resident& resident) {
@@ -69,7 +67,7 @@ const api::Resident* newcomer_on(const PlanContext& cluster, const Node& node) {
 }
 
 api::MemberSpec spec_of(const PlanContext& cluster, const Node& node, const api::Resident& resident, int ordinal) {
-  api::MemberSpec spec = cluster.new_member(ordinal, &node);
+  api::MemberSpec spec = new_member_on(cluster, ordinal, node);
   spec.founder = false;
   spec.node->kubeadm = resident.kubeadm;
   if (resident.version.known()) spec.settings.version = resident.version;
@@ -84,23 +82,6 @@ api::MemberSpec spec_of(const PlanContext& cluster, const Node& node, const api:
   spec.volume_id =
       resident.member.empty() ? fingerprint(format("{} {}", cluster.seen.metadata.uid, ordinal)) : resident.volume_id;
   return spec;
-}
-
-// Whoever may create a claim can write its annotation, so only the spec says what a Pod runs and mounts.
-std::vector<RetainedVolume> retained_claims(const PlanContext& cluster) {
-  std::vector<RetainedVolume> claims = cluster.seen.retained;
-  const api::ClusterSpec& wanted = cluster.spec;
-  for (auto& [name, spec] : claims) {
-    const api::Settings& target = cluster.target.settings;
-    spec.address = cluster.address_of(name);
-    spec.settings.pod_template = target.pod_template;
-    spec.settings.resources = target.resources;
-    spec.settings.store_claims = target.store_claims;
-    const bool holds_its_release =
-        !wanted.version.known() || wanted.version.release.minor == spec.settings.version.minor;
-    if (!spec.settings.image.empty()) spec.settings.image = holds_its_release ? wanted.etcd.image : "";
-  }
-  return claims;
 }
 
 std::string why_not_free(const PlanContext& cluster, const Node& node) {
@@ -140,9 +121,20 @@ bool has_fresh_survey(const Cluster& cluster, const Node& node) {
   return node.survey && !node.surveying && cluster.now - node.surveyed_at < kSurveyLifetime;
 }
 
-bool has_strangers(const Cluster& cluster) {
-  return std::ranges::any_of(cluster.membership(),
-                             [&](const api::Peer& it) { return cluster.member_of(it) == nullptr; });
+bool has_kubeadm_members(const Cluster& cluster) {
+  return cluster.first_member([](const Member& it) { return it.spec.node->kubeadm; }) != nullptr;
+}
+
+api::MemberSpec new_member_on(const PlanContext& cluster, int ordinal, const Node& node) {
+  api::MemberSpec member = cluster.new_member(ordinal);
+  member.node = api::Placement{node.name, node.machine, has_kubeadm_members(cluster)};
+  // kubeadm knows a member by its node's name, and its data by the directory itself.
+  if (member.node->kubeadm) member.etcd_name = node.name;
+  member.data_directory = ".";
+  member.address = node.address;
+  member.client_port = cluster.spec.hosts.nodes->client_port;
+  member.peer_port = api::port_beside(member.client_port, api::kPeerPort);
+  return member;
 }
 
 std::string objection_to(const PlanContext& cluster, const Node& node) {
@@ -178,7 +170,6 @@ bool knows_all_nodes(const PlanContext& cluster) {
 }
 
 std::optional<std::string> why_nodes_are_short(const PlanContext& cluster) {
-  if (!cluster.on_nodes()) return std::nullopt;
   std::vector<std::string> unfit;
   int usable = 0;
   for (const Node& node : cluster.seen.nodes) {
@@ -198,7 +189,7 @@ std::optional<std::string> why_nodes_are_short(const PlanContext& cluster) {
 
 std::vector<Problem> node_problems(const PlanContext& cluster) {
   std::vector<Problem> problems;
-  if (!cluster.on_nodes()) return problems;
+
   const std::optional<std::string> shortage = why_nodes_are_short(cluster);
   for (const Node& node : cluster.seen.nodes) {
     const std::string objection = node.is_eligible() ? objection_to(cluster, node) : "";
@@ -216,12 +207,21 @@ std::vector<Problem> node_problems(const PlanContext& cluster) {
                                   "removed: raise spec.replicas, or take a node out of the selector",
                                   count)});
   }
+  for (const Member& member : cluster.members) {
+    if (!member.host.problem_is_final) continue;
+    if (is_retired(member)) {
+      problems.push_back(
+          {"HostUnavailable", format("{} is to leave its node, and its installer fails: {}; correct the cause",
+                                     member.name, member.host.problem)});
+    } else if (member.report && !is_serving(member)) {
+      problems.push_back({"HostUnavailable", format("the installer of {} fails: {}; correct the spec or the cause",
+                                                    member.name, member.host.problem)});
+    }
+  }
   return problems;
 }
 
-std::vector<RetainedVolume> adoptable(const PlanContext& cluster) {
-  if (cluster.on_machines()) return cluster.seen.retained;
-  if (cluster.in_pods()) return retained_claims(cluster);
+std::vector<RetainedVolume> found_on_nodes(const PlanContext& cluster) {
   std::vector<RetainedVolume> found;
   int next = cluster.next_ordinal();
   for (const Node& node : cluster.seen.nodes) {
@@ -234,13 +234,38 @@ std::vector<RetainedVolume> adoptable(const PlanContext& cluster) {
   return found;
 }
 
-std::string local_request(Time now) { return format("{}{}", kLocalPrefix, now.time_since_epoch().count()); }
+api::ClusterStatus status_for_rescue(const api::ClusterStatus& known) {
+  api::ClusterStatus status;
+  static_cast<api::Ledger&>(status) = {.epoch = known.epoch,
+                                       .bootstrapped = known.bootstrapped,
+                                       .cluster_id = known.cluster_id,
+                                       .version = known.version,
+                                       .image = known.image,
+                                       .agent_image = known.agent_image,
+                                       .clients_use_tls = known.clients_use_tls,
+                                       .client_authority = known.client_authority,
+                                       .peer_authority = known.peer_authority,
+                                       .previous_cluster_id = known.previous_cluster_id,
+                                       .first_revision = known.first_revision};
+  status.last_voters = known.last_voters;
+  return status;
+}
 
-std::optional<Time> local_request_time(const std::string& request) {
-  if (!request.starts_with(kLocalPrefix)) return std::nullopt;
-  int64_t milliseconds = 0;
-  std::from_chars(request.data() + kLocalPrefix.size(), request.data() + request.size(), milliseconds);
-  return Time(Duration(milliseconds));
+void judge_locally(Member& member, const Observation& seen, Time now) {
+  const auto& report = member.report;
+  member.host = {.state = report ? HostState::Running : HostState::Pending,
+                 .complete = true,
+                 .ready = report && report->state == api::EtcdState::Serving,
+                 .since = report ? report->state_since : now,
+                 .node = member.spec.node->name,
+                 .problem = report ? "" : "its agent does not answer at " + member.spec.address,
+                 .volume = {.state = VolumeState::Bound}};
+  member.spec.settings = target_of(seen, now).settings;
+  member.spec.settings.version = seen.status.version;
+  if (!report || !report->assigned) return;
+  member.spec.settings.flags = (report->running ? report->running : report->assigned)->flags;
+  if (report->assigned->restart_request != api::kInherited)
+    member.spec.restart_request = report->assigned->restart_request;
 }
 
 }  // namespace quorate::plan

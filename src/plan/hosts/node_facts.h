@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "plan/core/context.h"
-#include "plan/status/problems.h"
 
 // Which nodes can take a member, and which already hold one that no EtcdMember names.
 namespace quorate::plan {
@@ -19,8 +18,8 @@ const Member* member_on(const Cluster& cluster, const Node& node);
 // Its node is gone, is being deleted, or no longer matches.
 bool is_displaced(const Cluster& cluster, const Member& member);
 bool has_fresh_survey(const Cluster& cluster, const Node& node);
-// etcd has a member that no EtcdMember names.
-bool has_strangers(const Cluster& cluster);
+bool has_kubeadm_members(const Cluster& cluster);
+api::MemberSpec new_member_on(const PlanContext& cluster, int ordinal, const Node& node);
 
 // Why what a survey found keeps Quorate off the node; empty if nothing does.
 std::string objection_to(const PlanContext& cluster, const Node& node);
@@ -32,16 +31,17 @@ bool knows_all_nodes(const PlanContext& cluster);
 std::optional<std::string> why_nodes_are_short(const PlanContext& cluster);
 std::vector<Problem> node_problems(const PlanContext& cluster);
 
-// What waits to be adopted: retained volumes, or the members that surveys found.
-std::vector<RetainedVolume> adoptable(const PlanContext& cluster);
+// The members that surveys have found, and that no EtcdMember names.
+std::vector<RetainedVolume> found_on_nodes(const PlanContext& cluster);
 
 // For surveying and clearing a node, which must not wait for an image that may not exist.
 inline const std::string& proven_agent_image(const api::Ledger& ledger) {
   return ledger.last_known_good ? ledger.last_known_good->agent_image : ledger.agent_image;
 }
 
-// The requests of commands on a node tell when they were made, so that the operator knows how long to stand back.
-std::string local_request(Time now);
-std::optional<Time> local_request_time(const std::string& request);
+// For the commands with --local, which have only the files on a node. Those leave out what each roll changes.
+api::ClusterStatus status_for_rescue(const api::ClusterStatus& known);
+// Fills in the member's host and settings from its agent's report.
+void judge_locally(Member& member, const Observation& seen, Time now);
 
 }  // namespace quorate::plan

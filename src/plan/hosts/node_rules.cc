@@ -1,6 +1,7 @@
-#include "plan/hosts/machine_facts.h"
+#include "plan/hosts/node_rules.h"
+
+#include "plan/core/local_request.h"
 #include "plan/hosts/node_facts.h"
-#include "plan/rules/rules.h"
 
 // Keeping members in step with the nodes that they run on.
 namespace quorate::plan {
@@ -13,7 +14,7 @@ constexpr Duration kPatienceWithCommands = 1h;
 
 bool wants_a_node(const PlanContext& cluster) {
   const auto may_move = [&](const Member& it) { return it.host.node_lost || is_displaced(cluster, it); };
-  return !cluster.ledger.bootstrapped || cluster.staying() < cluster.spec.replicas || has_strangers(cluster) ||
+  return !cluster.ledger.bootstrapped || cluster.staying() < cluster.spec.replicas || cluster.has_strangers() ||
          cluster.first_member(may_move) != nullptr;
 }
 
@@ -39,7 +40,7 @@ Decision follow_agents(const PlanContext& cluster) {
   const auto serves_this_epoch = [&](const Member& it) {
     return is_in(it, api::EtcdState::Serving) && it.report->epoch == cluster.ledger.epoch;
   };
-  if (!cluster.on_nodes() || cluster.first_member(serves_this_epoch) != nullptr) return Pass{};
+  if (cluster.first_member(serves_this_epoch) != nullptr) return Pass{};
   Step step{.type = Operation::Recover, .description = "", .ledger = cluster.ledger, .notice = Notice::Warning};
   api::Ledger& ledger = *step.ledger;
   for (const Member& member : cluster.members) {
@@ -64,7 +65,7 @@ Decision follow_agents(const PlanContext& cluster) {
   ledger.bootstrapped = true;
   ledger.first_revision = std::max<int64_t>(ledger.first_revision, 1);
   ledger.previous_cluster_id.clear();
-  ledger.cluster_id.clear();
+  forget_last_epoch(ledger);
   ledger.restoration.reset();
   step.description = format("following the members to epoch {}, which a command on a node has begun", ledger.epoch);
   return step;
@@ -72,7 +73,7 @@ Decision follow_agents(const PlanContext& cluster) {
 
 Decision stand_back_for_commands(const PlanContext& cluster) {
   for (const Member& member : cluster.members) {
-    if (!cluster.on_nodes() || !member.report || cluster.is_superseded(member)) continue;
+    if (!member.report || cluster.is_superseded(member)) continue;
     const api::Report& report = *member.report;
     for (const std::string& request : {report.fence, report.capture_order, report.job ? report.job->request : ""}) {
       const std::optional<Time> began = local_request_time(request);
@@ -102,7 +103,7 @@ Decision survey_nodes(const PlanContext& cluster) {
 
 Decision follow_nodes(const PlanContext& cluster) {
   for (const Member& member : cluster.members) {
-    if (!member.spec.node || is_retired(member)) continue;
+    if (is_retired(member)) continue;
     const Node* node = node_of(cluster, member);
     for (const Node& other : cluster.seen.nodes) {
       if (is_temporary(member) && other.is_eligible() && other.address == member.spec.address) node = &other;
@@ -121,7 +122,7 @@ Decision follow_nodes(const PlanContext& cluster) {
 
 // One that serves is retired only once there is a node for its successor.
 Decision retire_displaced(const PlanContext& cluster) {
-  if (!cluster.on_nodes() || cluster.reference_member() == nullptr) return Pass{};
+  if (cluster.reference_member() == nullptr) return Pass{};
   const bool is_bootstrapped = cluster.running_task(&api::TaskSpec::finish_bootstrap) != nullptr;
   for (const Member& member : cluster.members) {
     if (is_retired(member)) continue;
@@ -144,15 +145,14 @@ Decision retire_displaced(const PlanContext& cluster) {
 
 // A member is dropped as soon as it is retired, so the list never has one that has left.
 Decision publish_endpoints(const PlanContext& cluster) {
-  if (!cluster.on_nodes() || cluster.reference_member() == nullptr) return Pass{};
-  const std::vector<std::string> urls = endpoints_of(cluster);
+  if (cluster.reference_member() == nullptr) return Pass{};
+  const std::vector<std::string> urls = cluster.staying_endpoints();
   if (urls.empty() || urls == cluster.seen.endpoints) return Pass{};
   return Step{
       Operation::Maintain, "publishing the endpoints " + join(urls), {PublishEndpoints{urls}}, {}, Notice::Event};
 }
 
 Decision wait_for_nodes(const PlanContext& cluster) {
-  if (!cluster.on_nodes()) return Pass{};
   if (auto shortage = why_nodes_are_short(cluster)) return Wait{Operation::Scale, "TooFewNodes", *shortage};
   if (cluster.staying() < cluster.spec.replicas) {
     return Wait{Operation::Scale, "Surveying", "waiting until every matching node is ready, surveyed and usable"};

@@ -43,7 +43,7 @@ void weigh(const PlanContext& cluster, const Action& action, Forecast& forecast)
 Forecast play(PreviewCluster& preview, Time now) {
   Forecast forecast;
   for (int count = 0; count < kMostSteps; ++count) {
-    const Decision decision = plan(preview.seen(), now);
+    const Decision decision = plan(PlanContext(preview.seen(), now));
     const Step* step = std::get_if<Step>(&decision);
     if (step == nullptr) {
       if (const Wait* wait = std::get_if<Wait>(&decision)) forecast.wait = wait->message;

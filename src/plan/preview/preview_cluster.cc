@@ -26,17 +26,22 @@ Keyring& keyring_in(Observation& seen, api::Side side) {
 
 }  // namespace
 
-struct PreviewCluster::Stage {
+struct PreviewCluster::Effects {
   PreviewCluster& play;
   Observation& seen = play.seen_;
+  const HostPolicy& policy = policy_for(seen.spec);
 
   [[nodiscard]] Member& member(const std::string& name) const {
     return *std::ranges::find(seen.members, name, &Member::name);
   }
   [[nodiscard]] api::Peer& peer(api::MemberId id) const { return *std::ranges::find(play.peers_, id, &api::Peer::id); }
 
-  // The rest change nothing that a later step rests on.
-  void operator()(const auto& /*other*/) const {}
+  // No edit of a spec leads to these, or no later step rests on them. A new action is listed here or given its effect.
+  template <typename Work>
+    requires kIsOneOf<Work, Purge, ForgetSurvey, UpdateTask, DeleteTask, RecordRestores, StartWorker, StopWorker,
+                      CreateVerification, CallSource, TakeOverService, SyncRootSecret, PublishUserSecret, UpdateUser,
+                      api::Compact, api::Defragment, api::HashKeyspace, api::RaiseAlarm, api::Disarm>
+  void operator()(const Work&) const {}
 
   void operator()(const SetFinalizer& it) const { seen.has_finalizer = it.present; }
   void operator()(const CreateMember& it) const {
@@ -49,7 +54,7 @@ struct PreviewCluster::Stage {
     const api::HostSettings& wanted = it.spec.settings;
     if (had != wanted && changed.host.state == HostState::Running) {
       had.resources = wanted.resources;
-      changed.host.fit = had == wanted && !it.spec.node ? Fit::Adjustable : Fit::Stale;
+      changed.host.fit = had == wanted && policy.traits.resizes_in_place ? Fit::Adjustable : Fit::Stale;
     }
     changed.spec = it.spec;
   }
@@ -60,16 +65,16 @@ struct PreviewCluster::Stage {
     auto& [name, spec, status, host, report, silence] = member(it.member);
     host.state = HostState::Running;
     host.complete = true;
-    if (spec.machine) host.address = "the-address-of-" + name;
+    if (spec.address.empty()) host.address = "the-address-of-" + name;
     if (host.volume.state != VolumeState::Absent) return;
-    host.volume = {VolumeState::Bound, seen.spec.hosts.pods.storage.size, spec.storage.class_name.value_or("")};
-    if (spec.claim.empty()) host.volume.size = {};
+    host.volume = {VolumeState::Bound, policy.volume_size(seen.spec).value_or(api::Quantity()),
+                   spec.storage.class_name.value_or("")};
   }
   void operator()(const AdjustHost& it) const { member(it.member).host.fit = Fit::Current; }
   void operator()(const StopHost& it) const {
     Member& stopped = member(it.member);
     stopped.host.fit = Fit::Current;
-    if (!stopped.spec.node) stopped.host.state = HostState::Absent;
+    if (!policy.traits.restarts_by_itself) stopped.host.state = HostState::Absent;
     play.agents_[it.member].running.reset();
   }
   void operator()(const GrowVolume& it) const { member(it.member).host.volume.size = it.size; }
@@ -156,20 +161,20 @@ PreviewCluster::PreviewCluster(Observation objects, Time now) : seen_(std::move(
   ledger.cluster_id.clear();
   ledger.migration.reset();
   auth_enabled_ = ledger.auth_enabled;
-  seen_.capi_cluster.exists = seen_.capi_cluster.provisioned = true;
+  policy_for(seen_.spec).assume_all_is_well(seen_);
   take_spec();
   for (const api::Side side : kSides) {
     std::string& recorded = side == api::Side::Client ? ledger.client_authority : ledger.peer_authority;
     Keyring& keyring = keyring_in(seen_, side);
     if (recorded.empty()) continue;
-    Stage{*this}(AddAuthority{side});
+    Effects{*this}(AddAuthority{side});
     recorded = keyring.authorities.back().id;
   }
-  std::set<std::string> domains;
+
   for (Member& member : seen_.members) {
     seen_.highest_ordinal = std::max(seen_.highest_ordinal, member.spec.ordinal);
     db_size_ = std::max(db_size_, member.status.db_size);
-    if (member.spec.machine) domains.insert(member.spec.machine->failure_domain);
+
     if (member.spec.volume_id.empty()) continue;
     add_peer(member.spec.peer_url(), false);
     if (member.name == seen_.status.leader) leader_ = peers_.back().id;
@@ -182,7 +187,7 @@ PreviewCluster::PreviewCluster(Observation objects, Time now) : seen_(std::move(
                             .data_directory = member.spec.data_directory,
                             .assigned = PlanContext(seen_, now_).config_for(member)};
   }
-  seen_.capi_cluster.failure_domains.assign(domains.begin(), domains.end());
+
   run();
 }
 
@@ -190,7 +195,6 @@ void PreviewCluster::take_spec() {
   // Comparing data is no part of a change.
   seen_.spec.maintenance.hash_check_interval = kLongLife;
   for (const api::Side side : kSides) keyring_in(seen_, side).source = source_of(seen_.spec.tls.of(side), now_);
-  if (seen_.spec.hosts.machines) seen_.budget = 0;
 }
 
 void PreviewCluster::edit(const api::ClusterSpec& spec, const std::string& unknown_fields) {
@@ -203,7 +207,7 @@ void PreviewCluster::edit(const api::ClusterSpec& spec, const std::string& unkno
 void PreviewCluster::record(const api::Ledger& ledger) { static_cast<api::Ledger&>(seen_.status) = ledger; }
 
 void PreviewCluster::apply(const Action& action) {
-  std::visit(Stage{*this}, action);
+  std::visit(Effects{*this}, action);
   run();
 }
 

@@ -19,7 +19,7 @@ class PreviewCluster {
   void apply(const Action& action);
 
  private:
-  struct Stage;
+  struct Effects;
 
   void take_spec();
   // What the hosts, the agents and etcd then do by themselves.

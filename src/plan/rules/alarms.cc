@@ -140,7 +140,8 @@ std::optional<std::string> why_space_is_short(const PlanContext& cluster) {
   }
   if (attempt->compacts_to < attempt->revision) {
     return format(
-        "etcd has raised NOSPACE, and {}. The history after revision {} is kept until the backup has it: mend that, or "
+        "etcd has raised NOSPACE, and {}. The history after revision {} is kept until the backup has it: repair the "
+        "backup, or "
         "raise spec.etcd.quota",
         state, attempt->compacts_to);
   }

@@ -65,7 +65,7 @@ Step record_restore_of(const PlanContext& cluster, const EtcdTask& task) {
 
 std::optional<std::string> objection_to_rewriting(const PlanContext& cluster, const EtcdTask& task) {
   const api::TaskSpec& spec = task.spec;
-  if (cluster.on_nodes() && !cluster.seen.is_local && !puts_back(spec)) {
+  if (cluster.policy.traits.holds_api_server && !cluster.seen.is_local && !puts_back(spec)) {
     return format("the API server may run on this cluster, so this is done on one of its nodes: quorate {} --local",
                   spec.restore ? "restore" : "recover");
   }

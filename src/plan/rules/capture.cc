@@ -32,7 +32,7 @@ Decision order_capture(const PlanContext& cluster) {
 Decision save_before_upgrade(const PlanContext& cluster) {
   if (!cluster.upgrade_waits() || cluster.hibernating()) return Pass{};
   const api::Version version = cluster.target.settings.version;
-  if (const Member* late = cluster.upgrade_awaits_member()) {
+  if (const Member* late = member_awaited_for_upgrade(cluster)) {
     return wait_for(cluster, *late, Operation::Update,
                     format("to serve with the cluster version {} before etcd goes to {}",
                            cluster.ledger.version.series(), version.text()));
@@ -45,7 +45,7 @@ Decision save_before_upgrade(const PlanContext& cluster) {
   api::Ledger ledger = cluster.ledger;
   ledger.saved_before = version;
   return Step{Operation::Update,
-              format("stored a snapshot at revision {} before etcd goes to {}", snapshot.revision, version.text()),
+              format("stored a snapshot{} before etcd goes to {}", snapshot.at_revision(), version.text()),
               {},
               ledger,
               Notice::Event};
@@ -64,9 +64,8 @@ std::optional<Decision> save_before_hibernation(const PlanContext& cluster, std:
   if (snapshot.state == SnapshotProgress::State::Awaited) {
     return Wait{Operation::Hibernate, "WaitingForSnapshot", "waiting for a snapshot before the members stop"};
   }
-  note = snapshot.state == SnapshotProgress::State::Stored
-             ? format(" after a snapshot at revision {}", snapshot.revision)
-             : format(" without a snapshot ({})", snapshot.why_not);
+  note = snapshot.state == SnapshotProgress::State::Stored ? " after a snapshot" + snapshot.at_revision()
+                                                           : format(" without a snapshot ({})", snapshot.why_not);
   return std::nullopt;
 }
 

@@ -1,6 +1,5 @@
 #include "api/names.h"
 #include "plan/core/fencing.h"
-#include "plan/hosts/node_facts.h"
 #include "plan/rules/rules.h"
 
 // CAs and leaves. Trust changes only when a member restarts, which is the roll's work.
@@ -21,7 +20,7 @@ std::string reason_for_authority(const PlanContext& cluster, api::Side side) {
     // Only the members can say whether they depend on a CA, and which.
     const bool heard = cluster.first_member([](const Member& it) { return it.report && !is_blank(it); }) != nullptr;
     const auto may_tell = [&](const Member& it) {
-      return !is_blank(it) && !is_gone(it, cluster.now) && !is_named_dead(cluster, it.name);
+      return !is_blank(it) && !cluster.health_of(it).is_gone && !is_named_dead(cluster, it.name);
     };
     if (cluster.ledger.bootstrapped && !heard && cluster.first_member(may_tell) != nullptr) return {};
     if (source) return format("taking the {} CA from its Secret", name);
@@ -121,7 +120,8 @@ Decision publish_client_secret(const PlanContext& cluster) {
 
 Decision drop_old_authorities(const PlanContext& cluster) {
   // A node may hold a member that no survey has found yet.
-  if (cluster.on_nodes() && (cluster.reference_member() == nullptr || has_strangers(cluster))) return Pass{};
+  if (cluster.policy.traits.may_hide_members && (cluster.reference_member() == nullptr || cluster.has_strangers()))
+    return Pass{};
   for (const api::Side side : kSides) {
     const Tls& tls = cluster.tls(side);
     if (!tls.in_use() || !tls.usable() || tls.keyring().authorities.size() == 1 || tls.held()) continue;

@@ -27,7 +27,7 @@ bool was_defragmented_for(const Member& member, const std::string& request) {
 }
 
 std::string advice_on_room(const Cluster& cluster) {
-  return cluster.in_pods() ? "raise spec.hosts.pods.storage.size" : "give it a larger disk";
+  return cluster.policy.volume_size(cluster.spec) ? "raise spec.hosts.pods.storage.size" : "give it a larger disk";
 }
 
 bool has_room_to_defragment(const Member& member) {

@@ -21,22 +21,28 @@ const Member* successor_to(const PlanContext& cluster, const Member& leader) {
 }  // namespace
 
 Wait wait_for(const PlanContext& cluster, const Member& member, Operation type, const std::string& purpose) {
-  Time since = down_since(member, cluster.now);
+  const Health& health = cluster.health_of(member);
+  const bool is_in_doubt = health.state == Health::State::MayBeVoting && !member.report &&
+                           !cluster.policy.runs_nothing(member) && cluster.is_voter(member);
+  const std::string doubt = is_in_doubt ? format(". It may still vote, since {}", health.why) : "";
+  Time since = health.since;
   // Its host may have yet to show that it served until a moment ago, and would then count for the budget.
   if (member.report && !is_in(member, api::EtcdState::Crashing)) since = std::max(since, member.report->state_since);
-  return {type, "WaitingForMember", format("waiting for {} {}; it {}", member.name, purpose, condition_of(member)),
+  return {type, "WaitingForMember",
+          format("waiting for {} {}; it {}{}", member.name, purpose, condition_of(member), doubt),
           cluster.now - since < kBrief && member.host.state != HostState::Absent &&
               (member.report || !member.host.ready || member.host.state == HostState::Stopping)};
 }
 
 // An eviction must not take a second member meanwhile.
 std::optional<Decision> tighten_budget(const PlanContext& cluster, Operation type) {
+  if (!cluster.policy.traits.has_services) return std::nullopt;
   if (!cluster.ledger.disrupting) {
     api::Ledger ledger = cluster.ledger;
     ledger.disrupting = true;
     return record(ledger);
   }
-  if (cluster.seen.budget != cluster.wanted_budget()) {
+  if (!cluster.budget_is_current()) {
     return Wait{type, "BudgetNotTight", "waiting for the disruption budget to allow no eviction", true};
   }
   return std::nullopt;

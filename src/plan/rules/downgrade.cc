@@ -40,9 +40,9 @@ Decision cancel_downgrade(const PlanContext& cluster) {
 
 Decision steer_downgrade(const PlanContext& cluster) {
   const api::Version wanted = downgrade_needed(cluster);
-  if (!wanted.known() || cluster.upgrade_awaits_snapshot() || scaling_comes_first(cluster)) return Pass{};
-  const auto is_newer = [&](const Member& it) { return it.spec.settings.version.minor > cluster.ledger.version.minor; };
-  if (cluster.first_member(is_newer) != nullptr) return Pass{};
+  if (!wanted.known() || cluster.upgrade == UpgradeState::AwaitingSnapshot || scaling_comes_first(cluster))
+    return Pass{};
+  if (cluster.upgrade == UpgradeState::EndingDowngrade) return Pass{};
   if (cluster.minor_version() > wanted.minor) {
     if (const Member* down = cluster.first_voter(std::not_fn(is_serving))) {
       return wait_for(cluster, *down, Operation::Update, "to serve, since etcd lowers its version only then");
@@ -62,7 +62,7 @@ Decision steer_downgrade(const PlanContext& cluster) {
     ledger.downgrade_to = wanted;
     return record(ledger);
   }
-  if (!cluster.is_held_down()) {
+  if (!is_held_down(cluster)) {
     return Wait{Operation::Update, "WaitingForClusterVersion",
                 format("waiting for etcd to return to {}, since only then can the downgrade be enabled again",
                        cluster.ledger.version.series())};

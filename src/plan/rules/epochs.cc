@@ -74,27 +74,13 @@ Decision retire_superseded(const PlanContext& cluster) {
   return batch.step(Operation::Repair, "recording the new epoch for", Notice::Quiet);
 }
 
-Decision stop_given_up(const PlanContext& cluster) {
-  // A static pod is removed with its member, and no Service that selects the new epoch leads to it.
-  if (!cluster.in_pods()) return Pass{};
-  Batch batch;
-  for (const Member& member : cluster.members) {
-    const HostState state = member.host.state;
-    const bool is_given_up = is_retired(member) && member.spec.retirement->reason == Reason::GivenUp;
-    if (is_given_up && state != HostState::Absent && state != HostState::Stopping) {
-      batch.add(member.name, StopHost{member.name});
-    }
-  }
-  return batch.step(Operation::Repair, "stopping what is left of the old epoch:");
-}
-
 // Only once the Services have left the old epoch, so that two clusters never serve under one name.
 Decision start_first_member(const PlanContext& cluster) {
   const Member* first_member = cluster.first_member([&](const Member& it) {
     return awaits_first_start(it) && !has_lost_its_data(it) && !cluster.is_superseded(it) && it.host.complete;
   });
   if (first_member == nullptr || is_switching(cluster.ledger) || cluster.is_restoring() ||
-      !cluster.seen.services_current || !cluster.can_assign() || !cluster.has_leaves(*first_member) ||
+      !cluster.services_are_current() || !cluster.can_assign() || !cluster.has_leaves(*first_member) ||
       cluster.hibernating()) {
     return Pass{};
   }

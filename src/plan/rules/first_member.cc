@@ -3,7 +3,6 @@
 #include "api/names.h"
 #include "plan/core/backup.h"
 #include "plan/core/fencing.h"
-#include "plan/hosts/machine_facts.h"
 #include "plan/rules/rules.h"
 
 // Preparing the data of a new epoch's first member, beside whatever that member holds.
@@ -72,7 +71,7 @@ std::optional<Step> take_release_for_backup(const PlanContext& cluster, const ap
 api::Version release_that_it_lacks(const PlanContext& cluster, const Member& member) {
   const Restoration& restoration = *cluster.ledger.restoration;
   const api::JobReport* job = job_of(member, restoration.request);
-  if (restoration.kind != Kind::Recovery || cluster.on_nodes() || job == nullptr) return {};
+  if (restoration.kind != Kind::Recovery || cluster.policy.traits.holds_api_server || job == nullptr) return {};
   const api::Version data = api::parse_version(job->cluster_version);
   if (!api::is_supported(data) || data.minor != member.spec.settings.version.minor + 1) return {};
   return data.minor == cluster.ledger.version.minor ? cluster.ledger.version
@@ -99,12 +98,14 @@ Decision create_first_member(const PlanContext& cluster) {
   }
 
   const std::string name = api::member_name(cluster.seen.metadata.name, cluster.next_ordinal());
-  Decision decision = cluster.on_machines() ? create_members(cluster, 1, type)
-                                            : Step{type,
-                                                   format("creating {} to take the backup", name),
-                                                   {CreateMember{name, cluster.new_member(cluster.next_ordinal())}},
-                                                   {},
-                                                   Notice::Event};
+  // A pause after a failure is worth its delay only where each try costs a server.
+  Decision decision = cluster.policy.traits.is_costly
+                          ? create_members(cluster, 1, type)
+                          : Step{type,
+                                 format("creating {} to take the backup", name),
+                                 {CreateMember{name, cluster.policy.new_members(cluster, 1).front()}},
+                                 {},
+                                 Notice::Event};
   if (Step* step = std::get_if<Step>(&decision); step != nullptr && too_old != nullptr) {
     api::Settings& settings = std::get<CreateMember>(step->actions.front()).spec.settings;
     std::tie(settings.version, settings.image) = std::pair(ledger.version, ledger.image);
@@ -187,8 +188,7 @@ Instruct data_job(const PlanContext& cluster, const Member& member, const DataSo
 // Nothing is healed during a restore, so one must not wait for ever beside a cluster that serves.
 Decision await_first_member(const PlanContext& cluster, const Member& member) {
   const Restoration& restoration = *cluster.ledger.restoration;
-  const auto& machines = cluster.spec.hosts.machines;
-  const Duration limit = machines ? machines->boot_timeout : cluster.spec.recovery.start_timeout;
+  const Duration limit = cluster.policy.time_to_start(cluster.spec);
   if (cluster.reference_member() == nullptr ||
       cluster.now - std::max(restoration.since, member.spec.changed_at) < limit) {
     return wait_for(cluster, member, operation_of(restoration), "to take the backup");
@@ -212,8 +212,8 @@ Decision prepare_from_backup(const PlanContext& cluster, const DataSource& sourc
   const auto merit = [&](const Member& it) {
     const api::JobReport* job = job_of(it, restoration.request);
     return std::tuple(is_fit(it), job != nullptr && job->state != JobState::Running, job != nullptr,
-                      is_last_endpoint(cluster, it), is_held(cluster, it), it.host.fit == Fit::Current, !is_retired(it),
-                      &it != cluster.leader());
+                      cluster.policy.is_last_endpoint(cluster, it), cluster.policy.is_held(cluster, it),
+                      it.host.fit == Fit::Current, !is_retired(it), &it != cluster.leader());
   };
   const auto best = std::ranges::max_element(cluster.members, {}, merit);
   if (best == cluster.members.end() || !is_fit(*best)) {
@@ -223,7 +223,8 @@ Decision prepare_from_backup(const PlanContext& cluster, const DataSource& sourc
     });
     if (coming != nullptr && !cluster.seen.is_local) return await_first_member(cluster, *coming);
     if (!cluster.ledger.bootstrapped) return Pass{};
-    if (cluster.on_nodes()) return fail_restoration(cluster, Code::NoAgent, "no member's agent answers");
+    if (cluster.policy.traits.holds_api_server)
+      return fail_restoration(cluster, Code::NoAgent, "no member's agent answers");
     return create_first_member(cluster);
   }
 
@@ -253,6 +254,16 @@ Decision prepare_from_backup(const PlanContext& cluster, const DataSource& sourc
   return Pass{};
 }
 
+void forget_last_epoch(api::Ledger& ledger) {
+  ledger.cluster_id.clear();
+  ledger.reclaim.reset();
+  ledger.failed_join.reset();
+  // Whatever broke the old members may have been blamed on a change.
+  ledger.rejected_change.reset();
+  ledger.rejected_agent.reset();
+  ledger.rejected_patch.reset();
+}
+
 // The one write from which there is no way back.
 Step switch_epoch(const PlanContext& cluster, const Member& first_member, const std::string& remark) {
   Restoration restoration = *cluster.ledger.restoration;
@@ -271,13 +282,7 @@ Step switch_epoch(const PlanContext& cluster, const Member& first_member, const 
   ledger.bootstrapped = true;
   ledger.first_revision = std::max<int64_t>(job.served_revision, 1);
   ledger.previous_cluster_id = job.history.empty() ? history_of(cluster.ledger) : job.history;
-  ledger.cluster_id.clear();
-  ledger.reclaim.reset();
-  ledger.failed_join.reset();
-  // Whatever broke the old members may have been blamed on a change.
-  ledger.rejected_change.reset();
-  ledger.rejected_agent.reset();
-  ledger.rejected_patch.reset();
+  forget_last_epoch(ledger);
   return step;
 }
 
@@ -314,7 +319,7 @@ std::optional<Decision> restore_at_bootstrap(const PlanContext& cluster) {
     Step step =
         switch_epoch(cluster, *prepared,
                      overrules ? format(". spec.bootstrap is not followed, since the cluster has a backup of its own. "
-                                        "To start without that, create it anew with spec.backup.abandonHistory: \"{}\"",
+                                        "To start without that, recreate it with spec.backup.abandonHistory: \"{}\"",
                                         job.history)
                                : "");
     step.ledger->restoration->code = Code::None;

@@ -1,4 +1,3 @@
-#include "plan/hosts/node_facts.h"
 #include "plan/rules/rules.h"
 
 // An empty cluster starts all its members at once, and only once.
@@ -24,20 +23,13 @@ int founders_wanted(const PlanContext& cluster) {
   const api::Bootstrap& bootstrap = cluster.spec.bootstrap;
   const int wanted =
       bootstrap.from_backup || bootstrap.join ? std::min(cluster.spec.replicas, 1) : cluster.spec.replicas;
-  if (!cluster.on_nodes()) return wanted;
-  return std::min(wanted, static_cast<int>(std::ranges::count_if(cluster.seen.nodes, &Node::is_eligible)));
-}
-
-// What stands in the way on one node may be the very cluster that is meant.
-bool may_found(const PlanContext& cluster) {
-  const auto is_blocked = [&](const Node& it) { return it.is_eligible() && !objection_to(cluster, it).empty(); };
-  return knows_all_nodes(cluster) && std::ranges::none_of(cluster.seen.nodes, is_blocked);
+  return std::min(wanted, cluster.policy.most_founders(cluster));
 }
 
 // Until then the founders hold no data, and may still be exchanged.
 Decision close_the_list(const PlanContext& cluster) {
   if (cluster.hibernating() || std::ssize(cluster.members) != founders_wanted(cluster)) return Pass{};
-  if (cluster.members.empty() || !may_found(cluster)) return Pass{};
+  if (cluster.members.empty() || !cluster.policy.may_found(cluster)) return Pass{};
   const Member* late = cluster.first_member([&](const Member& member) {
     return !is_blank(member) || !cluster.has_leaves(member) || cluster.needs_change(member) ||
            member.host.volume.state == VolumeState::Doomed;
@@ -56,7 +48,7 @@ Decision close_the_list(const PlanContext& cluster) {
 
 Decision choose_founders(const PlanContext& cluster) {
   // A node that is still unknown may show that these members belong to a founded cluster.
-  if (cluster.ledger.bootstrapped || !knows_all_nodes(cluster)) return Pass{};
+  if (cluster.ledger.bootstrapped || !cluster.policy.knows_all_members(cluster)) return Pass{};
   Batch unfit;
   int kept = 0;
   for (const Member& member : cluster.members) {
@@ -64,8 +56,8 @@ Decision choose_founders(const PlanContext& cluster) {
     // An adopted volume may carry the list of a founding that never took place.
     const bool is_fit = member.spec.founder != cluster.spec.bootstrap.join.has_value() &&
                         member.spec.initial_cluster.empty() && !is_retired(member) && !holds_anything &&
-                        member.host.volume.state != VolumeState::Doomed && !cluster.needs_new_volume(member) &&
-                        !is_displaced(cluster, member);
+                        member.host.volume.state != VolumeState::Doomed && !cluster.needs_replacement(member) &&
+                        !cluster.policy.must_move(cluster, member);
     if (is_fit && kept < founders_wanted(cluster)) {
       ++kept;
     } else if (!member.host.busy || member.host.node_lost) {
@@ -82,7 +74,7 @@ Decision choose_founders(const PlanContext& cluster) {
   Decision decision = behind.step(Operation::Create, "recording the epoch of", Notice::Quiet);
   if (std::holds_alternative<Step>(decision)) return decision;
 
-  if (!may_found(cluster)) return Pass{};
+  if (!cluster.policy.may_found(cluster)) return Pass{};
   return create_members(cluster, founders_wanted(cluster) - kept, Operation::Create);
 }
 

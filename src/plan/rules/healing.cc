@@ -1,5 +1,3 @@
-#include "plan/hosts/machine_facts.h"
-#include "plan/hosts/node_facts.h"
 #include "plan/rules/rules.h"
 
 // Deciding that a member is to go. It needs quorum, which shows that the data lives elsewhere.
@@ -15,8 +13,6 @@ constexpr Duration kCrashingThatReplaces = 30s;
 // etcd keeps two files of this size ready for its log.
 constexpr int64_t kRoomForLog = 128 * api::kMebibyte;
 constexpr Duration kTimeToBePlaced = 1min;
-// After an outage of all, the stragglers get this long at least.
-constexpr Duration kGraceAfterOutage = 60s;
 constexpr int kStartTimeoutsToCatchUp = 12;
 
 // A member that a change has broken is repaired by taking the change back.
@@ -38,7 +34,7 @@ bool runs_unproven_settings(const PlanContext& cluster, const Member& member) {
 bool is_crashing_alone(const PlanContext& cluster, const Member& member) {
   const auto crashes_too = [&](const Member& it) { return &it != &member && it.report && it.report->crashes > 0; };
   return member.report && member.report->crashes >= kCrashesThatReplace &&
-         cluster.now - std::max(down_since(member, cluster.now), member.spec.changed_at) >= kCrashingThatReplaces &&
+         cluster.now - std::max(cluster.health_of(member).since, member.spec.changed_at) >= kCrashingThatReplaces &&
          cluster.first_voter(crashes_too) == nullptr;
 }
 
@@ -51,8 +47,7 @@ bool has_started_before(const PlanContext& cluster, const Member& joiner) {
 std::optional<std::string> why_joiner_failed(const PlanContext& cluster, const Member& joiner) {
   if (has_lost_its_data(joiner)) return condition_of(joiner);
   if (has_started_before(cluster, joiner)) return "has lost its data: it has run before, and its volume is empty";
-  if (joiner.spec.machine && !joiner.report && joiner.spec.volume_id.empty())
-    return why_it_never_booted(cluster, joiner);
+  if (cluster.policy.is_booting(joiner)) return cluster.policy.why_it_never_booted(cluster, joiner);
   if (is_being_repaired(cluster, joiner)) return std::nullopt;
   if (joiner.report && joiner.report->crashes >= kCrashesThatReplace) return condition_of(joiner);
   const bool waits_for_its_turn = is_blank(joiner) && cluster.peer_of(joiner) == nullptr;
@@ -83,10 +78,11 @@ std::optional<Retirement> diagnose(const PlanContext& cluster, const Member& mem
     return Retirement{Reason::Removed, "has been removed from etcd's membership"};
   }
   if (!cluster.is_voter(member)) return std::nullopt;
-  if (has_lost_its_data(member)) return Retirement{Reason::DataLost, condition_of(member)};
+  const Health& health = cluster.health_of(member);
+  if (health.state == Health::State::DataLost) return Retirement{Reason::DataLost, condition_of(member)};
   if (is_outvoted(cluster, member)) return Retirement{Reason::Corrupt, "holds data that differs from the majority's"};
   if (is_in(member, api::EtcdState::Serving)) {
-    if (member.host.volume.state != VolumeState::Doomed || member.spec.machine) return std::nullopt;
+    if (!cluster.policy.is_losing_its_volume(member)) return std::nullopt;
     return Retirement{Reason::StorageChanged, "has a volume that is being deleted"};
   }
   if (is_being_repaired(cluster, member)) return std::nullopt;
@@ -94,15 +90,10 @@ std::optional<Retirement> diagnose(const PlanContext& cluster, const Member& mem
   if (is_crashing_alone(cluster, member) && !runs_unproven_settings(cluster, member)) {
     return Retirement{Reason::Failed, condition_of(member)};
   }
-  // With no other node for its successor, removing it would gain nothing.
-  if (cluster.on_nodes() && member.host.node_lost && free_nodes(cluster).empty()) return std::nullopt;
-  const Duration limit = cluster.spec.recovery.replace_after;
-  if (cluster.now - std::max(down_since(member, cluster.now), member.spec.changed_at) < limit ||
-      cluster.now - cluster.quorum_since() < std::min(limit, kGraceAfterOutage)) {
-    return std::nullopt;
-  }
-  return Retirement{Reason::Failed,
-                    format("has not served for {}: it {}", format_duration(limit), condition_of(member))};
+  // With no room for its successor, removing it would gain nothing.
+  if (!health.is_overdue || !cluster.policy.has_room_for_successor(cluster, member)) return std::nullopt;
+  return Retirement{Reason::Failed, format("has not served for {}: it {}",
+                                           format_duration(cluster.spec.recovery.replace_after), condition_of(member))};
 }
 
 Decision retire_broken(const PlanContext& cluster) {
@@ -139,9 +130,9 @@ api::Ledger with_failed_join(const PlanContext& cluster, const Member& member, c
   api::Ledger ledger = cluster.ledger;
   const int earlier = ledger.failed_join ? ledger.failed_join->count : 0;
   ledger.failed_join = api::FailedJoin{earlier + 1, cluster.seen.metadata.generation, member.name, cause, cluster.now};
-  // A new agent that came along with a change may be why no Machine answers.
+  // A new agent that came along with a change may be why no new member answers.
   const auto runs_that_agent = [&](const Member& it) { return it.spec.settings.agent_image == ledger.agent_image; };
-  if (cluster.on_machines() && ledger.last_known_good && earlier > 0 &&
+  if (!cluster.policy.traits.changes_in_place && ledger.last_known_good && earlier > 0 &&
       cluster.first_voter(runs_that_agent) == nullptr) {
     ledger.agent_image = ledger.last_known_good->agent_image;
   }
@@ -152,12 +143,8 @@ Decision give_up_on_joiner(const PlanContext& cluster) {
   if (!cluster.knows_membership() || cluster.is_restoring() || cluster.hibernating()) return Pass{};
   for (const Member& member : cluster.members) {
     if (cluster.is_voter(member) || is_retired(member)) continue;
-    if (cluster.needs_new_volume(member) && member.spec.volume_id.empty()) {
-      const Retirement outdated = member.spec.machine
-                                      ? Retirement{Reason::Outdated, "has an outdated Machine"}
-                                      : Retirement{Reason::StorageChanged, "was made for other storage"};
-      return retire(member, outdated, Operation::Scale, Notice::Status);
-    }
+    if (const auto outdated = cluster.policy.why_outdated(cluster, member); outdated && member.spec.volume_id.empty())
+      return retire(member, *outdated, Operation::Scale, Notice::Status);
     // The cluster is whole without it, so nothing has failed.
     if (member.spec.avoid && member.spec.avoid->required && member.host.node.empty() && member.spec.volume_id.empty() &&
         (cluster.now - member.spec.changed_at >= kTimeToBePlaced || cluster.staying() <= cluster.spec.replicas)) {

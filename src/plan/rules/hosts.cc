@@ -1,4 +1,3 @@
-#include "plan/hosts/machine_facts.h"
 #include "plan/rules/rules.h"
 
 // Giving members a place to run, and taking it back.
@@ -16,9 +15,9 @@ bool is_doubtful(const Member& member) {
 
 }  // namespace
 
-Decision sync_fixtures(const PlanContext& cluster) {
+Decision sync_services_and_budget(const PlanContext& cluster) {
   Step step{.description = "applying the Services and the disruption budget", .notice = Notice::Quiet};
-  if (!cluster.seen.services_current) step.actions.emplace_back(SyncServices{});
+  if (!cluster.services_are_current()) step.actions.emplace_back(SyncServices{});
   const int budget = cluster.wanted_budget();
   if (cluster.seen.budget != budget) step.actions.emplace_back(SyncBudget{budget});
   if (step.actions.empty()) return Pass{};
@@ -54,7 +53,7 @@ Decision provide_hosts(const PlanContext& cluster) {
       continue;
     }
     const bool may_make_volume = member.spec.volume_id.empty() && !is_retired(member) && !cluster.hibernating() &&
-                                 !objection_to_machines(cluster);
+                                 !cluster.policy.why_no_new_host(cluster);
     if (host.volume.state == VolumeState::Absent && !may_make_volume) continue;
     // Of an old epoch, only a member that is known to be fenced may run.
     const auto is_retired_as = [&](api::RetirementReason reason) {
@@ -68,9 +67,9 @@ Decision provide_hosts(const PlanContext& cluster) {
     starts_any = starts_any || start;
     if (start || !host.complete || host.needs_housekeeping) batch.add(member.name, ProvideHost{member.name, start});
   }
-  if (starts_any) return batch.step(Operation::Repair, "providing a host for");
-  return batch.step(Operation::Repair, cluster.in_pods() ? "updating the claim and Secret of" : "updating the host of",
-                    Notice::Quiet);
+  const char* host = cluster.policy.traits.host;
+  if (starts_any) return batch.step(Operation::Repair, format("creating a {} for", host));
+  return batch.step(Operation::Repair, format("updating what goes with the {} of", host), Notice::Quiet);
 }
 
 void follow_address(const PlanContext& cluster, const Member& member, const std::string& address, api::MemberSpec& spec,
@@ -88,32 +87,18 @@ void follow_address(const PlanContext& cluster, const Member& member, const std:
   step.notice = Notice::Event;
 }
 
-Decision grow_volumes(const PlanContext& cluster) {
-  if (!cluster.in_pods()) return Pass{};
-  const api::Quantity size = cluster.spec.hosts.pods.storage.size;
-  Batch batch;
-  for (const Member& member : cluster.members) {
-    const Volume& volume = member.host.volume;
-    if (volume.state == VolumeState::Bound && volume.size < size && !is_retired(member) &&
-        !cluster.needs_new_volume(member)) {
-      batch.add(member.name, GrowVolume{member.name, size});
-    }
-  }
-  return batch.step(Operation::Update, "growing the volume of", Notice::Event);
-}
-
 // Only a cluster with quorum, of which the member is no part, shows that its volume is not the last copy.
 Decision release_retired(const PlanContext& cluster) {
   if (!cluster.knows_membership()) return Pass{};
   const Member* member = cluster.first_member(
       [&](const Member& it) { return is_retired(it) && cluster.peer_of(it) == nullptr && !it.host.busy; });
   if (member == nullptr || cluster.is_restoring()) return Pass{};
-  // A Machine costs a server, so it is kept only if nobody has read what it holds.
+  // A host that costs a server is kept only if nobody has read what it holds.
   const bool is_unread = member->spec.retirement->reason == api::RetirementReason::GivenUp &&
                          member->host.volume.state == VolumeState::Bound && !has_lost_its_data(*member);
-  const bool set_aside =
-      is_doubtful(*member) && member->host.volume.state != VolumeState::Absent && (is_unread || !cluster.on_machines());
-  const char* rest = cluster.on_machines() ? "its Machine" : "its volume";
+  const bool set_aside = is_doubtful(*member) && member->host.volume.state != VolumeState::Absent &&
+                         (is_unread || !cluster.policy.traits.is_costly);
+  const std::string rest = format("its {}", cluster.policy.traits.volume);
   return Step{Operation::Scale,
               format("releasing {}, and {}", member->name, set_aside ? format("setting {} aside", rest) : rest),
               {ReleaseMember{member->name, set_aside}},

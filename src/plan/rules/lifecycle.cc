@@ -1,4 +1,3 @@
-#include "plan/hosts/node_facts.h"
 #include "plan/rules/rules.h"
 
 // The beginning and the end of an EtcdCluster object, which its data may outlive.
@@ -21,8 +20,9 @@ Decision keep_members_running(const PlanContext& cluster) {
            });
   };
   const auto& secret = cluster.seen.client_secret;
-  Decision decision =
-      cluster.in_pods() && cluster.first_member(has_no_pod) != nullptr ? provide_hosts(cluster) : Pass{};
+  Decision decision = !cluster.policy.traits.restarts_by_itself && cluster.first_member(has_no_pod) != nullptr
+                          ? provide_hosts(cluster)
+                          : Pass{};
   if (std::holds_alternative<Pass>(decision) && cluster.first_member(has_old_leaf) != nullptr)
     decision = issue_leaves(cluster);
   if (std::holds_alternative<Pass>(decision) && secret && is_near_its_end(secret->not_after))
@@ -42,24 +42,25 @@ Decision finish_deletion(const PlanContext& cluster) {
   const bool holds_anything = !seen.volumes.empty() || seen.has_control_ca ||
                               seen.client_keyring.state != Keyring::State::Absent ||
                               seen.peer_keyring.state != Keyring::State::Absent;
-  if (cluster.spec.deletion_policy == api::DeletionPolicy::Delete && holds_anything && !cluster.on_nodes()) {
-    const char* what = cluster.on_machines() ? "Machines" : "volumes";
+  if (cluster.spec.deletion_policy == api::DeletionPolicy::Delete && holds_anything &&
+      !cluster.policy.traits.holds_api_server) {
     return Step{Operation::Delete,
-                format("deleting the {} and CAs, as deletionPolicy says", what),
+                format("deleting the {}s and CAs, as deletionPolicy says", cluster.policy.traits.volume),
                 {Purge{}},
                 {},
                 Notice::Event};
   }
-  std::string kept = seen.volumes.empty() ? "" : ", and keeping the volumes " + join(seen.volumes);
-  if (cluster.on_nodes()) kept = ", and leaving etcd running on its nodes";
-  if (cluster.on_machines() && !seen.volumes.empty()) kept = ", and leaving etcd running on " + join(seen.volumes);
-  return Step{Operation::Delete, "letting the cluster go" + kept, {SetFinalizer{false}}, {}, Notice::Event};
+  return Step{Operation::Delete,
+              "letting the cluster go" + cluster.policy.describe_retained(seen),
+              {SetFinalizer{false}},
+              {},
+              Notice::Event};
 }
 
 Decision hold_if_told_to(const PlanContext& cluster) {
   if (!cluster.seen.obstacle.empty()) return Wait{Operation::Reconcile, "Obstructed", cluster.seen.obstacle};
   if (const auto& refusal = cluster.target.refusal;
-      refusal && !cluster.ledger.bootstrapped && adoptable(cluster).empty() && cluster.members.empty()) {
+      refusal && !cluster.ledger.bootstrapped && cluster.policy.adoptable(cluster).empty() && cluster.members.empty()) {
     return Wait{Operation::Create, "Obstructed", refusal->message};
   }
   if (!cluster.spec.paused) return Pass{};
@@ -102,7 +103,7 @@ Decision open_ledger(const PlanContext& cluster) {
       }
       ledger.bootstrapped = true;
     };
-    for (const RetainedVolume& volume : adoptable(cluster)) learn_from(volume.spec);
+    for (const RetainedVolume& volume : cluster.policy.adoptable(cluster)) learn_from(volume.spec);
     for (const Member& member : cluster.members) learn_from(member.spec);
     // Until etcd shows that the source is gone.
     if (ledger.bootstrapped && cluster.spec.bootstrap.join) ledger.migration = api::Migration{.since = cluster.now};
@@ -118,15 +119,17 @@ Decision adopt_volumes(const PlanContext& cluster) {
                 format("waiting for the deletion of the EtcdMembers {}", join(seen.departing))};
   }
   Batch batch;
-  for (const RetainedVolume& volume : adoptable(cluster)) {
+  for (const RetainedVolume& volume : cluster.policy.adoptable(cluster)) {
     api::MemberSpec spec = volume.spec;
     // The image that it ran may be long gone, and a host that does not run can take a new one freely.
-    if (!spec.machine) spec.settings.agent_image = cluster.ledger.agent_image;
+    if (cluster.policy.traits.changes_in_place) spec.settings.agent_image = cluster.ledger.agent_image;
     spec.changed_at = cluster.now;
     batch.add(volume.member, CreateMember{volume.member, spec});
   }
-  const char* retained = cluster.on_machines() ? "adopting the retained Machines" : "adopting the retained volumes";
-  return batch.step(Operation::Create, cluster.on_nodes() ? "adopting what runs on the nodes as" : retained,
+  const HostTraits& host = cluster.policy.traits;
+  return batch.step(Operation::Create,
+                    host.may_hide_members ? format("adopting the {}s that run as", host.host)
+                                          : format("adopting the retained {}s", host.volume),
                     Notice::Event);
 }
 

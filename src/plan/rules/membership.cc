@@ -1,18 +1,13 @@
-#include "plan/hosts/machine_facts.h"
-#include "plan/hosts/node_facts.h"
 #include "plan/rules/rules.h"
 
 // Bringing etcd's membership in line with the EtcdMembers.
 namespace quorate::plan {
 namespace {
 
-constexpr Duration kSilenceOfADeletedMachine = 30s;
-constexpr Duration kLagOfReadiness = 10s;
-
 // API servers may well reach a member that the operator does not.
 bool may_be_all_that_serves_someone(const PlanContext& cluster, const Member& member) {
   return member.spec.retirement->reason != api::RetirementReason::Corrupt && !has_lost_its_data(member) &&
-         (is_serving(member) || !member.report) && is_last_endpoint(cluster, member);
+         (is_serving(member) || !member.report) && cluster.policy.is_last_endpoint(cluster, member);
 }
 
 bool must_leave_at_once(const PlanContext& cluster, const Member& member) {
@@ -23,22 +18,11 @@ bool must_leave_at_once(const PlanContext& cluster, const Member& member) {
       reason != Outdated) {
     return true;
   }
-  // It may be kept for as long as a control plane rolls, so a restart or a moment of silence does not end that.
-  if (member.spec.machine && !has_lost_its_data(member)) {
-    const bool is_deleted = member.host.volume.state == VolumeState::Doomed;
-    const Duration limit = is_deleted ? kSilenceOfADeletedMachine : cluster.spec.recovery.replace_after;
-    return !is_serving(member) && cluster.now - down_since(member, cluster.now) >= limit;
-  }
-  // An installer may never get to stop it.
-  if (member.host.busy && is_in(member, api::EtcdState::Serving)) return false;
-  if (member.report) return !is_serving(member);
-  // An agent's silence does not show that its etcd has stopped, and its host's readiness lags an election.
-  const bool may_lag = cluster.now - cluster.quorum_since() < kLagOfReadiness;
-  // A drain takes the guard, which is all that tells of readiness on a node.
-  const Node* node = node_of(cluster, member);
-  const bool is_untold = node != nullptr && node->cordoned && !member.host.node_lost &&
-                         cluster.now - down_since(member, cluster.now) < cluster.spec.recovery.replace_after;
-  return !member.host.ready && !may_lag && !is_untold && &member != cluster.leader();
+  const Health& health = cluster.health_of(member);
+  if (health.state != Health::State::Down) return health.state == Health::State::DataLost;
+  // API servers may know it for as long as their control plane rolls, so a restart does not end that.
+  return !cluster.policy.is_held(cluster, member) || health.is_overdue ||
+         member.host.volume.state == VolumeState::Doomed;
 }
 
 // The leader applies a change first, and with authentication on only it can promote.
@@ -103,16 +87,6 @@ Decision start_learner(const PlanContext& cluster, const Member& joiner) {
   return Step{Operation::Scale, "starting etcd on " + joiner.name, {Assign{joiner.name, assignment, true}}};
 }
 
-bool may_leave_first(const PlanContext& cluster, const Member& member) {
-  if (!cluster.on_nodes() || !knows_all_nodes(cluster) || !free_nodes(cluster).empty()) return false;
-  const auto is_unsure = [&](const Node& it) {
-    return it.is_eligible() && it.ready && member_on(cluster, it) == nullptr && !has_fresh_survey(cluster, it);
-  };
-  if (std::ranges::any_of(cluster.seen.nodes, is_unsure)) return false;
-  const bool keeps_its_node = !is_temporary(member) && !is_displaced(cluster, member);
-  return cluster.staying() >= kEnoughToSpareOne || (keeps_its_node && cluster.voters() >= kEnoughToSpareOne);
-}
-
 }  // namespace
 
 Decision remove_peer(const PlanContext& cluster, const api::Peer& peer, const std::string& name, Operation type) {
@@ -123,6 +97,16 @@ Decision remove_peer(const PlanContext& cluster, const api::Peer& peer, const st
     return Wait{type, "QuorumAtRisk",
                 format("not removing {}: {} other voters would have to serve, and {} do", name, needed, left)};
   }
+  // Leaving is then a disruption, like a restart.
+  const auto may_serve = [&](const Member& it) {
+    return is_serving(it) || (!is_retired(it) && cluster.health_of(it).state == Health::State::MayBeVoting);
+  };
+  const bool serves = !peer.learner && (member != nullptr ? may_serve(*member) : cluster.is_serving_stranger(peer));
+  if (const int down = cluster.voters() - 1 - left; serves && down > 0) {
+    return Wait{type, "QuorumAtRisk",
+                format("not removing {}, which may be voting, while {} of the other voters {} not", name, down,
+                       down == 1 ? "does" : "do")};
+  }
   // The budget would go on counting it for a moment.
   if (member != nullptr && member->host.ready && !peer.learner) {
     if (auto first = tighten_budget(cluster, type)) return *first;
@@ -132,26 +116,6 @@ Decision remove_peer(const PlanContext& cluster, const api::Peer& peer, const st
               {order(cluster, api::RemoveMember{peer.id}, member)},
               {},
               Notice::Event};
-}
-
-// On a node, that is a learner that never started where there is nothing to start.
-bool is_stray(const PlanContext& cluster, const api::Peer& peer) {
-  if (cluster.on_machines()) {
-    // A voter's Machine may have been deleted while there was no EtcdCluster.
-    const std::string_view stem = std::string_view(peer.name).substr(0, peer.name.find_last_not_of("0123456789") + 1);
-    return peer.name.empty() ? peer.learner : stem == cluster.seen.metadata.name + "-";
-  }
-  if (cluster.in_pods()) {
-    return peer.peer_url.find(cluster.address_of("") + ":") != std::string::npos &&
-           !cluster.is_sources_address(peer.peer_url);
-  }
-  const int port = api::port_beside(cluster.spec.hosts.nodes->client_port, api::kPeerPort);
-  const auto is_there = [&](const Node* it) {
-    return peer.peer_url.ends_with("/" + api::host_and_port(it->address, port));
-  };
-  const auto is_kubeadms = [](const Member& it) { return it.spec.node->kubeadm; };
-  return peer.learner && peer.name.empty() && cluster.first_member(is_kubeadms) == nullptr &&
-         std::ranges::any_of(free_nodes(cluster), is_there);
 }
 
 Decision need_quorum(const PlanContext& cluster) {
@@ -166,7 +130,7 @@ Decision need_quorum(const PlanContext& cluster) {
 // A call that timed out may have added a learner after its member was given up.
 Decision remove_strays(const PlanContext& cluster) {
   for (const api::Peer& peer : cluster.membership()) {
-    if (cluster.member_of(peer) != nullptr || !is_stray(cluster, peer)) continue;
+    if (cluster.member_of(peer) != nullptr || !cluster.policy.is_stray(cluster, peer)) continue;
     return remove_peer(cluster, peer, peer.peer_url + ", which has no EtcdMember,", Operation::Repair);
   }
   return Pass{};
@@ -224,7 +188,7 @@ Decision admit_joiner(const PlanContext& cluster) {
                        learner->name)};
   }
   // Its vote will be needed, so no eviction may take it from here on.
-  if (cluster.seen.budget != cluster.wanted_budget()) {
+  if (!cluster.budget_is_current()) {
     return Wait{Operation::Scale, "BudgetNotTight", "waiting for the disruption budget to count the learner"};
   }
   return Step{Operation::Scale,
@@ -237,8 +201,8 @@ Decision admit_joiner(const PlanContext& cluster) {
 // A healthy member leaves only after its replacement votes.
 Decision remove_healthy(const PlanContext& cluster) {
   const Member* leaving = cluster.next_voter([&](const Member& it) {
-    return is_retired(it) && !is_held(cluster, it) &&
-           (cluster.staying() >= cluster.spec.replicas || may_leave_first(cluster, it));
+    return is_retired(it) && !cluster.policy.is_held(cluster, it) &&
+           (cluster.staying() >= cluster.spec.replicas || cluster.policy.may_leave_first(cluster, it));
   });
   if (leaving == nullptr) return Pass{};
   if (auto first = prepare_to_disrupt(cluster, *leaving, Operation::Scale)) return *first;

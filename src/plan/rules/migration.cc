@@ -35,9 +35,11 @@ api::Version release_for_source(const PlanContext& cluster) {
 // A learner that an earlier object of this name has left is removed once the migration has begun.
 std::optional<std::string> objection_to_joining(const PlanContext& cluster) {
   api::SourceReport source = *cluster.seen.source;
-  std::erase_if(source.membership, [&](const api::Peer& it) { return it.learner && is_stray(cluster, it); });
+  std::erase_if(source.membership,
+                [&](const api::Peer& it) { return it.learner && cluster.policy.is_stray(cluster, it); });
   for (const api::Peer& peer : source.membership) {
-    if (is_stray(cluster, peer)) return format("{} has a name that is this cluster's: choose another", peer.peer_url);
+    if (cluster.policy.is_stray(cluster, peer))
+      return format("{} has a name that is this cluster's: choose another", peer.peer_url);
   }
   return objection_to_source(source, cluster.spec, release_for_source(cluster));
 }
@@ -58,7 +60,7 @@ const api::Peer* next_to_leave(const PlanContext& cluster, bool of_the_source) {
     return std::tuple(!peer.learner, is_serving(*member), member == cluster.leader());
   };
   for (const api::Peer& peer : cluster.membership()) {
-    const bool is_own = cluster.member_of(peer) != nullptr || is_stray(cluster, peer);
+    const bool is_own = cluster.member_of(peer) != nullptr || cluster.policy.is_stray(cluster, peer);
     if (is_own != of_the_source && (next == nullptr || worth(peer) < worth(*next))) next = &peer;
   }
   return next;
@@ -100,7 +102,7 @@ const api::Peer* first_stranger(const PlanContext& cluster) { return next_to_lea
 
 int most_voters_beside_source(const PlanContext& cluster) {
   const auto is_sources = [&](const api::Peer& it) {
-    return !it.learner && cluster.member_of(it) == nullptr && !is_stray(cluster, it);
+    return !it.learner && cluster.member_of(it) == nullptr && !cluster.policy.is_stray(cluster, it);
   };
   const bool is_limited = is_in(cluster, api::MigrationState::Joined) && cluster.spec.bootstrap.join &&
                           cluster.running_task(&api::TaskSpec::retire_source) == nullptr;
@@ -185,7 +187,7 @@ Decision remove_source(const PlanContext& cluster) {
     step->ledger->migration->since = cluster.now;
     return decision;
   }
-  if (!cluster.seen.services_current || cluster.now - cluster.ledger.migration->since < kTimeToRedirect) {
+  if (!cluster.services_are_current() || cluster.now - cluster.ledger.migration->since < kTimeToRedirect) {
     return Wait{Operation::Scale, "Redirecting", "waiting for the Services to lead to the members"};
   }
   if (cluster.leader() == nullptr && cluster.source() != nullptr &&

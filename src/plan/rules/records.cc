@@ -57,14 +57,14 @@ bool should_check_peer_names(const PlanContext& cluster) {
   const auto lacks_the_leaf = [&](const Member& it) {
     return !it.report || cluster.peer_tls.issuer_for(it) != nullptr;
   };
-  return cluster.reference_member() != nullptr && !has_strangers(cluster) &&
+  return cluster.reference_member() != nullptr && !cluster.has_strangers() &&
          cluster.first_member(lacks_the_leaf) == nullptr && cluster.peer_tls.issuer() != nullptr &&
          cluster.spec.maintenance.is_open(cluster.now) && (cluster.spec.replicas > 1 || !needs_named_window(cluster));
 }
 
 // A member that goes without having recovered does not show that the change was at fault.
 void doubt(const PlanContext& cluster, std::optional<api::Rejection>& rejection) {
-  if (!rejection || rejection->retry_at) return;
+  if (rollback_state(rejection, cluster.now) != RollbackState::RolledBack) return;
   const Member* member = cluster.named(rejection->member);
   if (member != nullptr && is_retired(*member) && cluster.peer_of(*member) != nullptr && !is_alive(*member)) {
     rejection.reset();
@@ -81,7 +81,8 @@ Decision record_facts(const PlanContext& cluster) {
   ledger.user_authorities = authorities_of_users(cluster);
   // Once, since a default quota that moved with the free space would restart members.
   const auto is_unheard = [](const Member& it) { return !it.report || (!is_blank(it) && it.report->db_size == 0); };
-  if (!cluster.in_pods() && ledger.disk_size.bytes == 0 && cluster.first_member(is_unheard) == nullptr)
+  if (!cluster.policy.volume_size(cluster.spec) && ledger.disk_size.bytes == 0 &&
+      cluster.first_member(is_unheard) == nullptr)
     ledger.disk_size = {smallest_disk(cluster.seen) / api::kMebibyte * api::kMebibyte};
   // An agent that has never worked here is not worth pinning, and may be why the cluster does not start.
   if (!ledger.last_known_good) ledger.agent_image = cluster.seen.defaults.agent_image;
@@ -121,7 +122,7 @@ Decision record_facts(const PlanContext& cluster) {
     }
     const auto is_joining = [&](const Member& member) { return !cluster.is_voter(member); };
     const bool replacing = cluster.first_member([&](const Member& member) {
-      return cluster.needs_new_volume(member) || is_retired(member);
+      return cluster.needs_replacement(member) || is_retired(member);
     }) != nullptr;
     if (cluster.staying() >= cluster.spec.replicas && !replacing && cluster.first_member(is_joining) == nullptr) {
       ledger.failed_join.reset();
@@ -153,8 +154,7 @@ Decision record_success(const PlanContext& cluster) {
 Decision upgrade_agent(const PlanContext& cluster) {
   const Defaults& defaults = cluster.seen.defaults;
   if (defaults.agent_image == cluster.ledger.agent_image || !defaults.may_upgrade_agent) return Pass{};
-  const auto& rejection = cluster.ledger.rejected_agent;
-  if (rejection && (!rejection->retry_at || cluster.now < *rejection->retry_at)) return Pass{};
+  if (rollback_state(cluster.ledger.rejected_agent, cluster.now) != RollbackState::Trying) return Pass{};
   if (!cluster.spec.maintenance.is_open(cluster.now) || !cluster.converged()) return Pass{};
   if (needs_named_window(cluster)) return Pass{};
 

@@ -1,5 +1,6 @@
 #include "plan/core/backup.h"
 #include "plan/rules/rules.h"
+#include "plan/status/backup_status.h"
 
 // When a cluster takes a release of etcd that its spec does not name.
 namespace quorate::plan {
@@ -17,14 +18,14 @@ api::Version patch_due(const PlanContext& cluster) {
 }
 
 bool needs_named_window(const PlanContext& cluster) {
-  return cluster.spec.maintenance.windows.empty() && (cluster.on_machines() || cluster.spec.replicas == 1);
+  return cluster.spec.maintenance.windows.empty() &&
+         (!cluster.policy.traits.changes_in_place || cluster.spec.replicas == 1);
 }
 
 Decision take_newest_patch(const PlanContext& cluster) {
   const api::Version patch = patch_due(cluster);
   if (!patch.known() || !cluster.seen.defaults.may_patch || !cluster.converged()) return Pass{};
-  const auto& rejection = cluster.ledger.rejected_patch;
-  if (rejection && (!rejection->retry_at || cluster.now < *rejection->retry_at)) return Pass{};
+  if (rollback_state(cluster.ledger.rejected_patch, cluster.now) != RollbackState::Trying) return Pass{};
   if (!cluster.spec.maintenance.is_open(cluster.now) || needs_named_window(cluster)) return Pass{};
   // It would wait for its snapshot, and keep its place in the fleet's rollout meanwhile.
   if (!backup_problems(cluster).empty()) return Pass{};
@@ -36,7 +37,8 @@ Decision take_newest_patch(const PlanContext& cluster) {
 // An upgrade was taken back after the new release had moved the data on, and no member could tell of that. A lone
 // member has no peer to copy from, so the only way is forward.
 Decision follow_newer_data(const PlanContext& cluster) {
-  if (cluster.reference_member() != nullptr || cluster.on_machines() || cluster.is_restoring()) return Pass{};
+  if (cluster.reference_member() != nullptr || !cluster.policy.traits.changes_in_place || cluster.is_restoring())
+    return Pass{};
   api::Ledger ledger = cluster.ledger;
   const Member* member = cluster.first_member([&](const Member& it) {
     return is_in(it, api::EtcdState::Crashing) && api::tells_of_newer_data(it.report->last_error) &&

@@ -3,7 +3,6 @@
 
 #include "plan/core/backup.h"
 #include "plan/core/fencing.h"
-#include "plan/hosts/machine_facts.h"
 #include "plan/rules/rules.h"
 
 // A restore saves, prepares, and only then fences, so the cluster serves until the new data is whole. A recovery has
@@ -49,7 +48,7 @@ std::optional<Decision> fence(const PlanContext& cluster) {
   const auto is_loose = [&](const Member& it) {
     // Whoever asked has answered for voters of which there is no trace.
     if (it.spec.epoch == 0) return restoration.task.empty();
-    return !is_fenced(it, restoration.request) && !is_gone(it, cluster.now) &&
+    return !is_fenced(it, restoration.request) && !cluster.health_of(it).is_gone &&
            (it.report || !is_assumed_dead(cluster, it.name));
   };
   // Half a fence would only add an outage.
@@ -81,8 +80,7 @@ Decision save(const PlanContext& cluster) {
   const Restoration& restoration = *cluster.ledger.restoration;
   const SnapshotProgress snapshot = snapshot_for(cluster, restoration.request, restoration.since);
   if (snapshot.state == SnapshotProgress::State::Stored) {
-    return enter(cluster, State::Preparing, format("stored a snapshot at revision {}", snapshot.revision),
-                 snapshot.revision);
+    return enter(cluster, State::Preparing, "stored a snapshot" + snapshot.at_revision(), snapshot.revision);
   }
   if (snapshot.state == SnapshotProgress::State::Failed) {
     return fail_restoration(cluster, Code::SnapshotFailed,
@@ -193,8 +191,8 @@ bool is_fresher(const PlanContext& cluster, const Member& one, const Member& oth
   const bool have_terms = job_of(one, request)->term > 0 && job_of(other, request)->term > 0;
   const auto merit = [&](const Member& it) {
     const api::JobReport& job = *job_of(it, request);
-    return std::tuple(it.report->epoch, have_terms ? job.term : 0, job.revision, is_held(cluster, it), !job.from_backup,
-                      it.host.volume.state == VolumeState::Bound);
+    return std::tuple(it.report->epoch, have_terms ? job.term : 0, job.revision, cluster.policy.is_held(cluster, it),
+                      !job.from_backup, it.host.volume.state == VolumeState::Bound);
   };
   return merit(one) > merit(other);
 }
@@ -296,7 +294,7 @@ Duration pause_after(const PlanContext& cluster, const Restoration& failed) {
 
 bool recovers_by_itself(const PlanContext& cluster) {
   const api::Ledger& ledger = cluster.ledger;
-  if (cluster.on_nodes() || ledger.migration) return false;
+  if (cluster.policy.traits.holds_api_server || ledger.migration) return false;
   if (cluster.spec.recovery.policy != api::RecoveryPolicy::Automatic || !quorum_is_gone_for_good(cluster)) return false;
   if (why_a_copy_is_unread(cluster)) return false;
   const auto& last = ledger.restoration;

@@ -1,4 +1,3 @@
-#include "plan/hosts/node_facts.h"
 #include "plan/rules/rules.h"
 
 // Changing members by the least disruptive means: in place, by a restart of etcd, or by a new host.
@@ -7,50 +6,17 @@ namespace {
 
 using api::EtcdState;
 
-// An election, or a host's start, is over well before this.
-constexpr Duration kStuck = 30s;
-constexpr Duration kElection = 5s;
-
-// Restarting it costs no vote.
-bool is_down(const PlanContext& cluster, const Member& member) {
+// It casts no vote, so it can be changed at once, without waiting for the others.
+bool is_free_to_restart(const PlanContext& cluster, const Member& member) {
   const Host& host = member.host;
-  if (host.node_lost || host.state == HostState::Stopping || has_lost_its_data(member)) return false;
-  const bool is_spare =
-      cluster.reference_member() != nullptr && cluster.serving_voters_besides(&member) >= quorum_of(cluster.voters());
-  // A static pod runs on without its agent's word, and kubeadm's has not even had one yet.
-  if (member.spec.node && !member.report && !member.spec.volume_id.empty()) {
-    // A drain has taken the guard that would tell.
-    const Node* node = node_of(cluster, member);
-    const bool must_wait =
-        node != nullptr && node->cordoned &&
-        (cluster.reference_member() == nullptr || cluster.serving_voters_besides(&member) < cluster.voters() - 1);
-    const bool serves_unheard =
-        host.ready || &member == cluster.leader() ||
-        (cluster.reference_member() == nullptr ? must_wait : cluster.is_voter(member) && (must_wait || !is_spare));
-    if (serves_unheard || host.state == HostState::Absent) return false;
-    if (cluster.now - std::max(host.since, member.spec.changed_at) < kStuck) return false;
-  }
-  if (!member.report) {
-    if (host.state == HostState::Running) {
-      // Its agent is silent, so only its Pod's readiness shows that it does not serve.
-      return cluster.in_pods() && !host.ready && is_spare && &member != cluster.leader() &&
-             cluster.now - std::max(host.since, cluster.quorum_since()) >= kStuck;
-    }
-    // No member that holds data is given a change merely because it is starting.
-    return member.spec.volume_id.empty() || host.problem_is_final || !cluster.target.follows_spec() ||
-           cluster.now - std::max(host.since, member.spec.changed_at) >= kStuck || host.fit == Fit::Stale;
-  }
-  const EtcdState state = member.report->state;
-  if (state == EtcdState::Stopped || state == EtcdState::Crashing || member.report->crashes > 0) {
-    return state != EtcdState::Serving && (member.report->crashes > 1 || !member.report->running);
-  }
-  if (state == EtcdState::Serving || state == EtcdState::Learning) return false;
-  if (state == EtcdState::Unresponsive && !is_spare && cluster.members.size() > 1) return false;
-  // Another that has only just begun to ask for votes may be about to win with this one's.
-  const bool may_elect = cluster.reference_member() == nullptr && cluster.first_member([&](const Member& other) {
-    return is_in(other, EtcdState::WaitingForQuorum) && cluster.now - other.report->state_since < kElection;
-  }) != nullptr;
-  return !may_elect && cluster.now - member.report->state_since >= kStuck;
+  const Health::State health = cluster.health_of(member).state;
+  if (host.node_lost || host.state == HostState::Stopping || health == Health::State::DataLost) return false;
+  const bool is_down = health == Health::State::Down;
+  if (member.report) return is_down;
+  if (!cluster.policy.runs_nothing(member)) return is_down && cluster.policy.can_restart_silent(cluster, member);
+  // No member that holds data is given a change merely because it is starting.
+  return is_down || member.spec.volume_id.empty() || host.problem_is_final || !cluster.target.follows_spec() ||
+         host.fit == Fit::Stale;
 }
 
 // The next thing to do for a member whose spec is already what it should be.
@@ -89,8 +55,8 @@ UpdateMember record_intent(const PlanContext& cluster, const Member& member, api
 // That restarts nothing, so it need not wait for proof that the member is down. It may be short of memory.
 std::optional<Action> resize_at_once(const PlanContext& cluster, const Member& member) {
   const Host& host = member.host;
-  if (!cluster.in_pods() || is_alive(member) || host.ready || host.node_lost || host.state != HostState::Running ||
-      host.fit == Fit::Stale)
+  if (!cluster.policy.traits.resizes_in_place || is_alive(member) || host.ready || host.node_lost ||
+      host.state != HostState::Running || host.fit == Fit::Stale)
     return std::nullopt;
   api::MemberSpec resized = member.spec;
   resized.settings.resources = cluster.target.settings.resources;
@@ -99,9 +65,11 @@ std::optional<Action> resize_at_once(const PlanContext& cluster, const Member& m
 }
 
 std::string describe(const Member& member, const Action& action) {
-  if (std::holds_alternative<StopHost>(action)) return "giving " + member.name + " a new host";
+  const char* host = policy_for(member.spec).traits.host;
+  if (std::holds_alternative<StopHost>(action)) return format("replacing the {} of {}", host, member.name);
   if (std::holds_alternative<AdjustHost>(action)) return "changing the resources of " + member.name + " in place";
-  return (std::get<Assign>(action).restart ? "restarting etcd on " : "preparing a new host for ") + member.name;
+  if (std::get<Assign>(action).restart) return "restarting etcd on " + member.name;
+  return format("saving the settings for the next {} of {}", host, member.name);
 }
 
 Decision change(const PlanContext& cluster, const Member& member) {
@@ -151,7 +119,7 @@ Decision change(const PlanContext& cluster, const Member& member) {
 
 // Two voters tolerate no restart, and a voter that is broken or leaving is not worth waiting for.
 bool scaling_comes_first(const PlanContext& cluster) {
-  if (cluster.on_machines() && cluster.voters() == 2) return true;
+  if (!cluster.policy.traits.changes_in_place && cluster.voters() == 2) return true;
   if (cluster.staying() == cluster.spec.replicas) return false;
   return cluster.voters() == 2 || cluster.first_voter([&](const Member& voter) {
     return is_retired(voter) || (!is_serving(voter) && cluster.staying() > cluster.spec.replicas);
@@ -169,7 +137,7 @@ Decision reconfigure_down_members(const PlanContext& cluster) {
     // A learner that runs is left to be promoted, unless it is halfway through a change.
     const bool is_learner = cluster.peer_of(member) != nullptr && !cluster.is_voter(member) && member.report &&
                             (is_blank(member) || member.report->assigned != member.report->running);
-    const bool is_free = is_learner || is_down(cluster, member);
+    const bool is_free = is_learner || is_free_to_restart(cluster, member);
     if (auto resize = is_free ? std::nullopt : resize_at_once(cluster, member)) {
       batch.add(member.name, *std::move(resize));
       continue;
@@ -204,7 +172,7 @@ Decision roll(const PlanContext& cluster) {
   }
   // A new Pod would find its volume gone.
   const auto needs_change = [&](const Member& it) {
-    return (it.spec.machine || it.host.volume.state != VolumeState::Doomed) && cluster.needs_change(it);
+    return !cluster.policy.is_losing_its_volume(it) && cluster.needs_change(it);
   };
   const Member* member = cluster.next_voter(needs_change);
   if (member == nullptr || scaling_comes_first(cluster)) return Pass{};

@@ -19,10 +19,7 @@ std::optional<Breakage> breakage_of(const PlanContext& cluster, const Member& me
     return Breakage{std::move(refusal), !host.refusal.empty()};
   }
   if (has_lost_its_data(member) || host.node_lost || host.fit == Fit::Stale) return std::nullopt;
-  // The agent of a Pod that is being deleted still answers, and tells of what was there before the change.
-  if (cluster.in_pods() && host.state == HostState::Stopping && member.report) return std::nullopt;
-  // Machines fail to boot for many reasons, and taking a change back would replace those that did.
-  if (member.spec.machine && !member.report) return std::nullopt;
+  if (!cluster.policy.shows_effect_of_change(member)) return std::nullopt;
   if (const auto& report = member.report) {
     if (!report->fence.empty() || awaits_first_start(member)) return std::nullopt;
     const api::Version found = api::parse_version(report->version);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <utility>
 
@@ -10,7 +11,9 @@
 // The rules, by the file in rules/ that holds them. plan.cc has their order.
 namespace quorate::plan {
 
-using Rule = Decision (*)(const PlanContext&);
+template <Rule... Rules>
+inline constexpr std::array<Rule, sizeof...(Rules)> kRules{Rules...};
+
 using Operation = api::OperationType;
 using Notice = Step::Notice;
 
@@ -60,39 +63,14 @@ std::vector<Problem> migration_problems(const PlanContext& cluster);
 int most_voters_beside_source(const PlanContext& cluster);
 
 // hosts.cc
-Decision sync_fixtures(const PlanContext& cluster);
+Decision sync_services_and_budget(const PlanContext& cluster);
 Decision hibernate(const PlanContext& cluster);
 Decision provide_hosts(const PlanContext& cluster);
-Decision grow_volumes(const PlanContext& cluster);
+
 Decision release_retired(const PlanContext& cluster);
 // Changes `spec`, and tells of it in `step`, if the member's host has another address now.
 void follow_address(const PlanContext& cluster, const Member& member, const std::string& address, api::MemberSpec& spec,
                     Step& step);
-
-// nodes.cc
-Decision follow_agents(const PlanContext& cluster);
-Decision stand_back_for_commands(const PlanContext& cluster);
-Decision survey_nodes(const PlanContext& cluster);
-Decision follow_nodes(const PlanContext& cluster);
-Decision retire_displaced(const PlanContext& cluster);
-Decision publish_endpoints(const PlanContext& cluster);
-Decision wait_for_nodes(const PlanContext& cluster);
-
-// machines.cc
-Decision hold_for_cluster_api(const PlanContext& cluster);
-Decision follow_cluster_deletion(const PlanContext& cluster);
-Decision follow_machines(const PlanContext& cluster);
-Decision retire_deleted_machines(const PlanContext& cluster);
-Decision release_unbooted(const PlanContext& cluster);
-Decision replace_machines(const PlanContext& cluster);
-
-// handoff.cc
-Decision note_held_endpoints(const PlanContext& cluster);
-Decision publish_kubeadm_secrets(const PlanContext& cluster);
-Decision steer_control_plane(const PlanContext& cluster);
-Decision wait_for_control_plane(const PlanContext& cluster);
-// Members that it has been told to leave still vote.
-bool waits_for_last_rollout(const PlanContext& cluster);
 
 // tasks.cc
 Decision advance_tasks(const PlanContext& cluster);
@@ -132,7 +110,7 @@ Decision advance_restoration(const PlanContext& cluster);
 Decision cancel_restoration(const PlanContext& cluster);
 bool begins_an_epoch(const api::TaskSpec& task);
 
-// seeding.cc
+// first_member.cc
 struct DataSource {
   std::optional<api::StoreRef> store;
   api::RestorePoint point;
@@ -142,6 +120,7 @@ std::optional<Decision> restore_at_bootstrap(const PlanContext& cluster);
 // Sets `prepared` once a member's job has ended well.
 Decision prepare_from_backup(const PlanContext& cluster, const DataSource& source, const Member*& prepared);
 Instruct data_job(const PlanContext& cluster, const Member& member, const DataSource& source, bool salvages);
+void forget_last_epoch(api::Ledger& ledger);
 Step switch_epoch(const PlanContext& cluster, const Member& first_member, const std::string& remark);
 api::Restoration new_restoration(const PlanContext& cluster, api::RestorationKind kind, api::RestorationState state);
 Step record_restoration(const PlanContext& cluster, api::Restoration restoration, std::string description,
@@ -154,7 +133,7 @@ Operation operation_of(const api::Restoration& restoration);
 // epochs.cc
 Decision record_first_member(const PlanContext& cluster);
 Decision retire_superseded(const PlanContext& cluster);
-Decision stop_given_up(const PlanContext& cluster);
+
 Decision start_first_member(const PlanContext& cluster);
 Decision undo_leftovers(const PlanContext& cluster);
 
@@ -177,8 +156,6 @@ bool lacks_what_all_lack(const PlanContext& cluster, const Member& member);
 
 // membership.cc
 Decision need_quorum(const PlanContext& cluster);
-// A peer with no EtcdMember that only Quorate would have added.
-bool is_stray(const PlanContext& cluster, const api::Peer& peer);
 Decision remove_peer(const PlanContext& cluster, const api::Peer& peer, const std::string& name, Operation type);
 Decision remove_strays(const PlanContext& cluster);
 Decision remove_broken(const PlanContext& cluster);
@@ -217,19 +194,12 @@ api::Version patch_due(const PlanContext& cluster);
 bool needs_named_window(const PlanContext& cluster);
 
 // scale.cc
-// Makes up to `count`; on nodes, as many as there are places for.
+// Makes up to `count`; fewer where the host has no room.
 Decision create_members(const PlanContext& cluster, int count, Operation type);
 // The same for a cluster that runs, unless it is too soon or no CA can sign for them.
 Decision add_members(const PlanContext& cluster, int count, Operation type);
 Decision scale_up(const PlanContext& cluster);
 Decision scale_down(const PlanContext& cluster);
-Decision replace_volumes(const PlanContext& cluster);
-// Set when the spec's volumes could not hold the data.
-std::optional<std::string> why_storage_is_too_small(const PlanContext& cluster);
-
-// rebalance.cc
-Decision rebalance(const PlanContext& cluster);
-
 // defragment.cc
 Decision defragment_on_request(const PlanContext& cluster);
 Decision defragment_waste(const PlanContext& cluster);

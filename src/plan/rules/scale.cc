@@ -1,9 +1,6 @@
 #include <tuple>
 
 #include "api/names.h"
-#include "plan/core/placement.h"
-#include "plan/hosts/machine_facts.h"
-#include "plan/hosts/node_facts.h"
 #include "plan/rules/rules.h"
 
 // Deciding which members there should be.
@@ -28,18 +25,11 @@ std::optional<Wait> backoff_after_failure(const PlanContext& cluster) {
 Decision create_members(const PlanContext& cluster, int count, Operation type) {
   if (count <= 0) return Pass{};
   if (auto wait = backoff_after_failure(cluster)) return *wait;
-  if (auto objection = objection_to_machines(cluster)) return Wait{type, objection->reason, objection->message};
-  const std::vector<std::string> domains = choose_failure_domains(cluster, count);
-  const std::vector<const Node*> nodes = free_nodes(cluster);
-  // A creation that timed out may yet land. Tried again under the same name, it cannot put two members on one node.
-  if (cluster.on_nodes()) count = nodes.empty() ? 0 : 1;
+  if (auto objection = cluster.policy.why_no_new_host(cluster))
+    return Wait{type, objection->reason, objection->message};
   Batch batch;
-  for (int index = 0; index < count; ++index) {
-    const int ordinal = cluster.next_ordinal() + index;
-    const std::string name = api::member_name(cluster.seen.metadata.name, ordinal);
-    api::MemberSpec spec = cluster.new_member(ordinal, cluster.on_nodes() ? nodes.at(index) : nullptr);
-    if (spec.machine) spec.machine->failure_domain = domains.at(index);
-    spec.avoid = places_to_avoid(cluster);
+  for (api::MemberSpec& spec : cluster.policy.new_members(cluster, count)) {
+    const std::string name = api::member_name(cluster.seen.metadata.name, spec.ordinal);
     batch.add(name, CreateMember{name, std::move(spec)});
   }
   return batch.step(type, "creating the members", Notice::Event);
@@ -54,56 +44,32 @@ Decision add_members(const PlanContext& cluster, int count, Operation type) {
   return create_members(cluster, count, type);
 }
 
-// Except on nodes, all are made at once, so that their hosts start side by side. They join one at a time.
+// Where the host allows it, all are made at once, so that their hosts start side by side. They join one at a time.
 Decision scale_up(const PlanContext& cluster) {
   const int missing = std::min(cluster.spec.replicas, most_voters_beside_source(cluster)) - cluster.staying();
-  if (missing <= 0 || !knows_all_nodes(cluster)) return Pass{};
+  if (missing <= 0 || !cluster.policy.knows_all_members(cluster)) return Pass{};
   return add_members(cluster, missing, Operation::Scale);
 }
 
 Decision scale_down(const PlanContext& cluster) {
   if (cluster.staying() <= cluster.spec.replicas) return Pass{};
   const auto expendability = [&](const Member& member) {
-    return std::tuple(!is_retired(member) && !is_temporary(member), is_displaced(cluster, member),
-                      !cluster.is_voter(member), !is_serving(member), cluster.needs_new_volume(member),
-                      crowding_of(cluster, member), &member != cluster.leader(), member.spec.ordinal);
+    return std::tuple(!is_retired(member) && !is_temporary(member), cluster.policy.must_move(cluster, member),
+                      !cluster.is_voter(member), !is_serving(member), cluster.needs_replacement(member),
+                      cluster.policy.crowding_of(cluster, member), &member != cluster.leader(), member.spec.ordinal);
   };
   const Member& member = *std::ranges::max_element(cluster.members, {}, expendability);
-  // The API server on its node uses no other.
-  if (member.spec.node && member.spec.node->kubeadm && !is_displaced(cluster, member)) return Pass{};
+  if (!cluster.policy.may_scale_away(cluster, member)) return Pass{};
   // A member that only seems down may be the healthiest.
   if (cluster.is_voter(member) && cluster.serving_voters_besides(&member) < quorum_of(cluster.voters() - 1)) {
     return Wait{Operation::Scale, "QuorumAtRisk", format("not retiring {} while too few others serve", member.name)};
   }
-  if (cluster.on_machines() && cluster.needs_new_volume(member)) {
-    return retire(member, {api::RetirementReason::Outdated, "has an outdated Machine"}, Operation::Update,
-                  Notice::Event);
-  }
+  // Its successor was made first, as one member too many.
+  if (const auto outdated = cluster.policy.why_outdated(cluster, member);
+      outdated && !cluster.policy.traits.changes_in_place)
+    return retire(member, *outdated, Operation::Update, Notice::Event);
   return retire(member, {api::RetirementReason::ScaledDown, "is beyond spec.replicas"}, Operation::Scale,
                 Notice::Event);
-}
-
-std::optional<std::string> why_storage_is_too_small(const PlanContext& cluster) {
-  if (cluster.reference_member() == nullptr) return std::nullopt;
-  const api::Quantity size = cluster.spec.hosts.pods.storage.size;
-  const int64_t needed = cluster.reference_member()->report->db_size * 2;
-  const auto would_shrink = [&](const Member& member) { return size < member.host.volume.size; };
-  if (size.bytes >= needed || cluster.first_member(would_shrink) == nullptr) return std::nullopt;
-  return format("spec.hosts.pods.storage.size is {}, and the database needs {} with room to defragment: raise it",
-                api::format_quantity(size), api::approximate_size(needed));
-}
-
-Decision replace_volumes(const PlanContext& cluster) {
-  if (!cluster.in_pods()) return Pass{};
-  const Member* member = cluster.next_voter([&](const Member& it) { return cluster.needs_new_volume(it); });
-  if (member == nullptr || cluster.first_member(is_retired) != nullptr || why_storage_is_too_small(cluster)) {
-    return Pass{};
-  }
-  if (const Member* down = cluster.first_voter([](const Member& voter) { return !is_serving(voter); })) {
-    return wait_for(cluster, *down, Operation::Update, "to serve before volumes are replaced");
-  }
-  return retire(*member, {api::RetirementReason::StorageChanged, "has a volume of another class or size"},
-                Operation::Update, Notice::Event);
 }
 
 }  // namespace quorate::plan

@@ -1,5 +1,4 @@
 #include "api/names.h"
-#include "plan/hosts/machine_facts.h"
 #include "plan/rules/rules.h"
 
 // The life of an EtcdTask. Its work leaves marks on members and keyrings, from which its end is read.
@@ -47,7 +46,8 @@ std::optional<std::string> objection_to(const PlanContext& cluster, const api::T
   if (task.rotate_user && user_named(cluster, task.rotate_user->user) == nullptr) {
     return format("the cluster has no EtcdUser {}", task.rotate_user->user);
   }
-  if (task.finish_bootstrap && !cluster.on_nodes()) return "only a cluster on nodes has a temporary first member";
+  if (task.finish_bootstrap && !cluster.policy.traits.holds_api_server)
+    return "only a cluster on nodes has a temporary first member";
   const auto is_rotated = [&](api::Side side) { return rotates(cluster, *task.rotate_ca, side); };
   if (task.rotate_ca && std::ranges::none_of(kSides, is_rotated)) {
     return "Quorate did not make that CA: to rotate your own, put the new one in its Secret";
@@ -125,7 +125,7 @@ std::optional<Verdict> judge(const PlanContext& cluster, const EtcdTask& task) {
     return Verdict{TaskState::Succeeded, "every member is on a node, so the temporary machine may go"};
   }
   if (spec.retire_source) {
-    if (has_source || !cluster.seen.services_current) return std::nullopt;
+    if (has_source || !cluster.services_are_current()) return std::nullopt;
     if (!cluster.ledger.bootstrapped) return Verdict{TaskState::Failed, "the migration has been reversed"};
     return Verdict{TaskState::Succeeded,
                    "the source's members are removed: stop them, and keep or delete their volumes"};
@@ -179,11 +179,7 @@ Decision rotate_on_request(const PlanContext& cluster) {
 Decision finish_client_tls(const PlanContext& cluster) {
   if (cluster.running_task(&api::TaskSpec::finish_client_tls) == nullptr) return Pass{};
   if (!clients_have_two_ways(cluster) || !all_run_as_wanted(cluster)) return Pass{};
-  if (const auto& plane = cluster.seen.capi_cluster.control_plane;
-      plane && !(plane->settled && is_handed_over(cluster))) {
-    return Wait{Operation::Update, "WaitingForControlPlane",
-                format("the old client CA stays until {} has rolled", plane->name)};
-  }
+  if (auto wait = cluster.policy.wait_for_clients(cluster)) return *wait;
   api::Ledger ledger = cluster.ledger;
   ledger.clients_use_tls = cluster.client_tls.wanted();
   ledger.client_authority = cluster.client_tls.newest().id;

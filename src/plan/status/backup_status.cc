@@ -1,3 +1,5 @@
+#include "plan/status/backup_status.h"
+
 #include <algorithm>
 
 #include "lib/base/format.h"
@@ -33,7 +35,8 @@ Condition judge(const PlanContext& cluster, const char* type, std::optional<Erro
                 const char* reason, const char* message) {
   if (auto why = secret_problem(cluster.seen, *cluster.spec.backup)) return {type, False, "SecretUnusable", *why};
   if (cluster.hibernating()) return {type, Unknown, "Hibernated", "nothing is captured while spec.replicas is 0"};
-  Condition pending{type, False, kPending, "the first full snapshot has not been stored yet"};
+  Condition pending{type, False, kPending,
+                    format("no member has reported a full snapshot of epoch {} yet", cluster.ledger.epoch)};
   const Condition* earlier = shown_of(cluster) != nullptr ? cluster.seen.status.condition(type) : nullptr;
   const Member* leader = cluster.leader();
   if (leader == nullptr || !leader->report) {
@@ -114,7 +117,7 @@ std::vector<Problem> backup_problems(const PlanContext& cluster) {
   for (const Condition& condition : backup_conditions(cluster)) {
     if (condition.status != False || condition.reason == kPending) continue;
     problems.push_back({"BackupFailing", format("backups fail{}: {}",
-                                                cluster.upgrade_awaits_snapshot()
+                                                cluster.upgrade == UpgradeState::AwaitingSnapshot
                                                     ? ", so the upgrade waits until they work or spec.backup is removed"
                                                     : "",
                                                 condition.message)});

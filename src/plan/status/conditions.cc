@@ -3,7 +3,7 @@
 #include "lib/base/format.h"
 #include "plan/core/backup.h"
 #include "plan/core/placement.h"
-#include "plan/hosts/machine_facts.h"
+#include "plan/status/backup_status.h"
 
 namespace quorate::plan {
 namespace {
@@ -22,7 +22,7 @@ bool is_unknown(const Member& member) {
   const Host& host = member.host;
   const bool may_linger = host.node.empty() && !host.vacated && !member.status.host.empty();
   return !member.report && !member.spec.volume_id.empty() &&
-         (host.state == HostState::Running || host.node_lost || may_linger || member.spec.node);
+         (host.node_lost || may_linger || !policy_for(member.spec).runs_nothing(member));
 }
 
 template <typename Predicate>
@@ -40,6 +40,12 @@ Condition quorum_reached(const PlanContext& cluster) {
   if (cluster.hibernating()) return condition(type, False, "Hibernated", "spec.replicas is 0");
   if (!cluster.ledger.bootstrapped) return condition(type, False, "NotStarted", "the members have not started yet");
   const std::string members = conditions_of_members(cluster, [](const Member&) { return true; });
+  const auto serves_later_epoch = [&](const Member& it) {
+    return is_in(it, api::EtcdState::Serving) && it.report->epoch > cluster.ledger.epoch;
+  };
+  if (const Member* ahead = cluster.first_member(serves_later_epoch))
+    return condition(type, Unknown, "LaterEpoch",
+                     format("{} serves epoch {}, which is yet to be recorded", ahead->name, ahead->report->epoch));
   // Members that cannot be asked may have quorum among themselves.
   const auto unknown = std::ranges::count_if(
       cluster.members, [&](const Member& it) { return is_unknown(it) && !cluster.is_superseded(it); });
@@ -88,20 +94,11 @@ Condition data_volumes_ready(const PlanContext& cluster) {
   std::vector<std::string> faults;
   const char* reason = "VolumePending";
   for (const Member& member : cluster.members) {
-    const Volume& volume = member.host.volume;
     if (has_lost_its_data(member)) {
       reason = "DataLost";
       faults.push_back(member.name + " " + condition_of(member));
-    } else if (member.spec.machine) {
-      if (volume.state == VolumeState::Bound) continue;
-      faults.push_back(format("the Machine {} is {}", member.name,
-                              volume.state == VolumeState::Doomed ? "being deleted" : "not provisioned yet"));
-    } else if (volume.state == VolumeState::Doomed) {
-      faults.push_back(format("the claim {} is lost or being deleted", member.spec.claim));
-    } else if (!volume.problem.empty()) {
-      faults.push_back(format("the claim {}: {}", member.spec.claim, volume.problem));
-    } else if (volume.state != VolumeState::Bound) {
-      faults.push_back(format("the claim {} is not bound yet", member.spec.claim));
+    } else if (std::string problem = cluster.policy.volume_problem(member); !problem.empty()) {
+      faults.push_back(std::move(problem));
     }
   }
   if (!faults.empty()) return condition(type, False, reason, join(faults, "; "));
@@ -145,14 +142,19 @@ Condition ready(const PlanContext& cluster, const Condition& alive, const Condit
   const bool applied = cluster.ledger.applied_generation == cluster.seen.metadata.generation;
   if (!applied) {
     if (trouble.status == True) return condition(type, False, trouble.reason, trouble.message);
-    return condition(type, False, "NotApplied", activity.message);
+    return condition(type, False, "NotApplied",
+                     activity.reason == "Idle" ? "the cluster does not match its spec yet" : activity.message);
   }
   for (const Condition* needed : {&can_write, &alive}) {
     if (needed->status != True) return condition(type, needed->status, needed->reason, needed->message);
   }
   const auto is_missing = [&](const Member& it) { return !cluster.is_voter(it) || !is_serving(it) || !it.host.ready; };
   if (cluster.voters() != cluster.spec.replicas || cluster.first_member(is_missing) != nullptr) {
-    return condition(type, False, "MemberNotServing", activity.message);
+    const std::string missing = conditions_of_members(cluster, is_missing);
+    if (activity.reason != "Idle") return condition(type, False, "MemberNotServing", activity.message);
+    return condition(type, False, "MemberNotServing",
+                     format("{} of {} members vote{}{}", cluster.voters(), cluster.spec.replicas,
+                            missing.empty() ? "" : "; ", missing));
   }
   return condition(type, True, "Ready", "the spec is applied, and the cluster is writable");
 }
@@ -175,7 +177,7 @@ std::vector<Condition> conditions_of(const PlanContext& cluster, const Condition
                                     activity,
                                     trouble};
   for (Condition& of_backup : backup_conditions(cluster)) conditions.push_back(std::move(of_backup));
-  if (auto of_handoff = control_plane_condition(cluster)) conditions.push_back(*std::move(of_handoff));
+  if (auto of_host = cluster.policy.condition(cluster)) conditions.push_back(*std::move(of_host));
   for (Condition& current : conditions) {
     const Condition* earlier = cluster.seen.status.condition(current.type);
     const bool holds_on = earlier != nullptr && earlier->status == current.status;

@@ -71,10 +71,10 @@ void add_report(const api::Report& report, api::MemberStatus& status) {
 
 }  // namespace
 
-std::vector<api::MemberStatus> member_statuses(const Observation& seen, Time now) {
-  const Cluster cluster(seen, now);
+std::vector<api::MemberStatus> member_statuses(const Cluster& cluster) {
+  const Time now = cluster.now;
   std::vector<api::MemberStatus> statuses;
-  for (const Member& member : seen.members) {
+  for (const Member& member : cluster.members) {
     api::MemberStatus& status = statuses.emplace_back(member.status);
     status.role = role_of(cluster, member);
     status.state = state_of(cluster, member);
@@ -89,7 +89,7 @@ std::vector<api::MemberStatus> member_statuses(const Observation& seen, Time now
     status.message = shorten(status.message, kLongestMemberMessage);
     if (member.report) add_report(*member.report, status);
     status.lag = lag_of(cluster, member);
-    if (member.report || !member.spec.machine) {
+    if (member.report || cluster.policy.traits.has_readiness) {
       status.silent_since.reset();
     } else if (!status.silent_since) {
       status.silent_since = std::chrono::floor<std::chrono::seconds>(now);

@@ -4,9 +4,8 @@
 #include "api/names.h"
 #include "plan/core/backup.h"
 #include "plan/core/fencing.h"
-#include "plan/hosts/machine_facts.h"
-#include "plan/hosts/node_facts.h"
 #include "plan/rules/rules.h"
+#include "plan/status/backup_status.h"
 
 namespace quorate::plan {
 namespace {
@@ -30,9 +29,9 @@ void add_quorum_problems(const PlanContext& cluster, Problems& problems) {
   const bool has_failed = restoration && restoration->state == api::RestorationState::Failed &&
                           restoration->kind == api::RestorationKind::Recovery &&
                           restoration->code != Code::QuorumReturned;
-  std::string failure = has_failed ? ". The last recovery failed: " + restoration->message : "";
-  if (cluster.on_nodes()) failure += ". Run it on one of the nodes, with --local";
-  if (cluster.on_machines()) failure += ". A member counts as dead once its infrastructure machine is deleted";
+  // Its cause comes before any advice, which may not help until that is removed.
+  const std::string failure = has_failed ? format(". The last recovery failed: {}", restoration->message) : "";
+  const std::string where = cluster.policy.advice_on_recovery();
 
   std::vector<std::string> lost;
   bool has_source = cluster.spec.backup.has_value();
@@ -49,21 +48,22 @@ void add_quorum_problems(const PlanContext& cluster, Problems& problems) {
   if (const auto unread = quorum_is_gone_for_good(cluster) ? why_a_copy_is_unread(cluster) : std::nullopt) {
     problems.push_back(
         {"QuorumLost", format("too few members are left to form a quorum, and the cluster does not recover by itself, "
-                              "since {}. Bring that back, or run quorate recover to go on without it{}",
-                              *unread, failure)});
+                              "since {}{}. Bring that back, or run quorate recover to go on without it{}",
+                              *unread, failure, where)});
   } else if (!could_form_quorum(cluster, std::not_fn(has_lost_its_data))) {
     const char* advice = has_source
                              ? "Bring the volumes back, or run quorate recover"
                              : "There is no backup, and Quorate never starts an empty cluster in its place: bring "
                                "the volumes back, run quorate restore --from, or delete the cluster with its "
-                               "volumes and create it anew";
-    problems.push_back({"QuorumLost", format("too few members have their data to form a quorum{}{}. {}{}",
-                                             lost.empty() ? "" : "; it is gone from ", join(lost), advice, failure)});
+                               "volumes and create it again";
+    problems.push_back(
+        {"QuorumLost", format("too few members have their data to form a quorum{}{}{}. {}{}",
+                              lost.empty() ? "" : "; it is gone from ", join(lost), failure, advice, where)});
   } else if (cluster.now - since >= cluster.spec.recovery.start_timeout) {
-    problems.push_back({"QuorumLost",
-                        "the cluster has no quorum, and the members that Progressing names may only be "
-                        "cut off: bring them back, or run quorate recover --assume-dead" +
-                            failure});
+    problems.push_back(
+        {"QuorumLost", format("the cluster has no quorum, and the members that Progressing names may only be cut "
+                              "off{}. Bring them back, or run quorate recover --assume-dead{}",
+                              failure, where)});
   }
 }
 
@@ -82,22 +82,22 @@ void add_change_problems(const PlanContext& cluster, Problems& problems) {
                                                  "minor version needs quorum: go back to {} until the cluster runs",
                                                  ledger.version.text())});
   }
-  if (cluster.target.rejected) {
+  if (cluster.target.is_rolled_back()) {
     const api::Rejection& rejection = *ledger.rejected_change;
-    problems.push_back({"ChangeRejected", format("the change broke {} and was taken back; correct the spec{}. The "
-                                                 "complaint: {}",
-                                                 rejection.member, retry(rejection), rejection.last_error)});
+    problems.push_back(
+        {"ChangeRejected", format("the change broke {} and was taken back; correct the spec{}. The error: {}",
+                                  rejection.member, retry(rejection), rejection.last_error)});
   }
   if (const auto& rejection = ledger.rejected_agent) {
     problems.push_back(
         {"AgentRejected", format("the agent {} broke {} and was taken back; install another release of "
-                                 "Quorate{}. The complaint: {}",
+                                 "Quorate{}. The error: {}",
                                  rejection->change, rejection->member, retry(*rejection), rejection->last_error)});
   }
   if (const auto& rejection = ledger.rejected_patch) {
     problems.push_back(
         {"PatchRejected", format("etcd {} broke {} and was taken back, and no other cluster takes it meanwhile; "
-                                 "change the chart's etcd.newestReleases or set spec.version{}. The complaint: {}",
+                                 "change the chart's etcd.newestReleases or set spec.version{}. The error: {}",
                                  rejection->change, rejection->member, retry(*rejection), rejection->last_error)});
   }
   if (const auto& failure = ledger.failed_join) {
@@ -105,7 +105,6 @@ void add_change_problems(const PlanContext& cluster, Problems& problems) {
                                              "remove the cause",
                                              failure->member, failure->cause)});
   }
-  if (auto why = why_storage_is_too_small(cluster)) problems.push_back({"StorageTooSmall", *why});
 }
 
 void add_member_problems(const PlanContext& cluster, Problems& problems) {
@@ -113,23 +112,18 @@ void add_member_problems(const PlanContext& cluster, Problems& problems) {
   // Otherwise it is healed, or its change taken back.
   const bool is_helpless = cluster.reference_member() == nullptr || !cluster.ledger.last_known_good;
   for (const Member& member : cluster.members) {
-    if (is_retired(member) && member.spec.node && member.host.problem_is_final) {
-      problems.push_back({"HostUnavailable", format("{} is to leave its node, and its installer fails: {}; correct the "
-                                                    "cause",
-                                                    member.name, member.host.problem)});
-    }
     if (is_retired(member) || cluster.hibernating()) continue;
-    const bool is_booting = member.spec.machine && member.spec.volume_id.empty();
+
     const bool is_overdue =
-        !member.report && !member.host.ready && !is_booting &&
+        !member.report && !member.host.ready && !cluster.policy.is_booting(member) &&
         cluster.now - std::max(member.spec.changed_at, member.host.since) >= cluster.spec.recovery.start_timeout;
     const std::string refusal = cluster.ledger.last_known_good ? "" : cluster.refusal_of(member);
     const auto diagnosis = manual ? diagnose(cluster, member) : std::nullopt;
     // One that stays broken after going back needs more than a correction.
     if (!refusal.empty() && !diagnosis) {
       problems.push_back(
-          {"ChangeRejected", format("{} has gone back to what it ran before; correct the spec. The complaint: {}",
-                                    member.name, refusal)});
+          {"ChangeRejected",
+           format("{} has gone back to what it ran before; correct the spec. The error: {}", member.name, refusal)});
     } else if (diagnosis) {
       problems.push_back({"MemberBroken", format("{} {}. spec.recovery.policy is Manual: make an EtcdTask "
                                                  "replaceMember for it",
@@ -141,24 +135,22 @@ void add_member_problems(const PlanContext& cluster, Problems& problems) {
       problems.push_back({"ClientPortBroken", format("{} {}", member.name, condition_of(member))});
     } else if (is_helpless && member.report && member.report->crashes >= kCrashesWorthTelling && !is_serving(member)) {
       problems.push_back({"MemberCrashing", format("etcd does not start on {}; correct the spec if that is the cause. "
-                                                   "The complaint: {}",
+                                                   "The error: {}",
                                                    member.name, member.report->last_error)});
     } else if (!member.report && (member.host.problem_is_final || (is_helpless && is_overdue))) {
       problems.push_back(
           {"HostUnavailable", format("{} {}; correct the spec or the cause", member.name, condition_of(member))});
-    } else if (member.spec.node && member.host.problem_is_final && !is_serving(member)) {
-      problems.push_back({"HostUnavailable", format("the installer of {} fails: {}; correct the spec or the cause",
-                                                    member.name, member.host.problem)});
     }
   }
   for (const api::Peer& peer : cluster.membership()) {
-    if (cluster.member_of(peer) != nullptr || is_stray(cluster, peer)) continue;
+    if (cluster.member_of(peer) != nullptr || cluster.policy.is_stray(cluster, peer)) continue;
     if (cluster.ledger.migration && cluster.spec.bootstrap.join) continue;
     problems.push_back(
-        {"ForeignMember", format("etcd has a member that Quorate did not add, at {}: {}remove it with "
-                                 "etcdctl member remove {}",
-                                 peer.peer_url, cluster.on_nodes() ? "have the selector match its node, or " : "",
-                                 api::hex_id(static_cast<uint64_t>(peer.id)))});
+        {"ForeignMember",
+         format("etcd has a member that Quorate did not add, at {}: {}remove it with "
+                "etcdctl member remove {}",
+                peer.peer_url, cluster.policy.traits.may_hide_members ? "have the selector match its node, or " : "",
+                api::hex_id(static_cast<uint64_t>(peer.id)))});
   }
 }
 
@@ -207,14 +199,13 @@ std::vector<Problem> problems_of(const PlanContext& cluster) {
   Problems problems;
   if (cluster.seen.metadata.deleting) return problems;
   if (!cluster.seen.obstacle.empty()) return {{"Obstructed", cluster.seen.obstacle}};
-  problems = machine_problems(cluster);
-  if (cluster.ledger.dismantled || cluster.seen.capi_cluster.deleting) return problems;
+  problems = cluster.policy.problems(cluster);
+  if (cluster.policy.is_being_dismantled(cluster)) return problems;
   for (Problem& problem : certificate_problems_of(cluster)) problems.push_back(std::move(problem));
-  for (Problem& problem : node_problems(cluster)) problems.push_back(std::move(problem));
   for (Problem& problem : migration_problems(cluster)) problems.push_back(std::move(problem));
   if (const std::string& why = cluster.seen.accounts.root_problem; !why.empty())
     problems.push_back({"SecretUnusable", why});
-  if (auto why = why_auth_stays_on(cluster)) problems.push_back({"AuthStaysOn", *why});
+  if (auto why = why_auth_stays_on(cluster); why && !cluster.hibernating()) problems.push_back({"AuthStaysOn", *why});
   // The passwords in a backup may have gone with the site.
   const auto& restoration = cluster.ledger.restoration;
   if (restoration && restoration->kind == api::RestorationKind::Bootstrap && !restoration->member.empty()) {
@@ -242,17 +233,13 @@ std::vector<std::string> warnings_of(const PlanContext& cluster) {
   }
   if (cluster.ledger.bootstrapped && cluster.ledger.agent_image != cluster.seen.defaults.agent_image) {
     std::string when = needs_named_window(cluster) ? ", which here needs spec.maintenance.windows" : "";
-    if (cluster.on_machines())
-      when += when.empty() ? ", in a maintenance window or with the next new Machines" : " or new Machines";
+    if (!cluster.policy.traits.changes_in_place)
+      when += format("{} new {}s", when.empty() ? ", in a maintenance window or with the next" : " or",
+                     cluster.policy.traits.host);
     warnings.push_back("the agents are yet to follow the operator to " + cluster.seen.defaults.agent_image + when);
   }
   if (auto why = why_auth_is_unknown(cluster)) warnings.push_back(*std::move(why));
-  if (cluster.on_machines() && !cluster.seen.set_aside.empty()) {
-    warnings.push_back(
-        format("the Machines {} of an earlier epoch were never read, and may hold writes that it lost: delete them "
-               "once those are not needed",
-               join(cluster.seen.set_aside)));
-  }
+  for (std::string& warning : cluster.policy.warnings(cluster)) warnings.push_back(std::move(warning));
   return warnings;
 }
 

@@ -3,7 +3,7 @@
 #include "api/names.h"
 #include "lib/base/format.h"
 #include "plan/core/backup.h"
-#include "plan/hosts/machine_facts.h"
+#include "plan/status/backup_status.h"
 #include "plan/status/conditions.h"
 
 namespace quorate::plan {
@@ -15,7 +15,7 @@ using api::OperationType;
 constexpr size_t kMostErrors = 10;
 constexpr size_t kLongestDescription = 1024;
 
-api::Condition progressing(const PlanContext& cluster, const Decision& decision) {
+api::Condition progressing(const PlanContext& cluster, const Decision& decision, bool keeps_failing) {
   const auto condition = [](api::Truth status, const std::string& reason, const std::string& message) {
     return api::Condition{"Progressing", status, reason, message, 0, {}};
   };
@@ -27,8 +27,12 @@ api::Condition progressing(const PlanContext& cluster, const Decision& decision)
   if (step == nullptr) {
     return condition(api::Truth::False, "Idle", cluster.hibernating() ? "the cluster is hibernated" : "nothing to do");
   }
-  if (step->notice != Step::Notice::Quiet) return condition(api::Truth::True, "Working", step->description);
   const api::Condition* earlier = cluster.seen.status.condition("Progressing");
+  // Otherwise each try of a step that keeps failing would cost two writes.
+  if (keeps_failing && earlier != nullptr && earlier->reason == "Retrying" &&
+      earlier->message.starts_with(step->description))
+    return *earlier;
+  if (step->notice != Step::Notice::Quiet) return condition(api::Truth::True, "Working", step->description);
   if (earlier == nullptr) return condition(api::Truth::True, "Working", "beginning");
   // What was said of an earlier spec must not pass for a verdict on this one.
   if (earlier->observed_generation == cluster.seen.metadata.generation) return *earlier;
@@ -98,7 +102,7 @@ void describe_membership(const PlanContext& cluster, api::ClusterStatus& status)
   status.selector = api::cluster_selector(metadata.name) + ",app.kubernetes.io/name=etcd";
   status.service_url = format("{}{}.{}.svc:{}", scheme, api::client_service_name(metadata.name),
                               metadata.namespace_name, api::kClientPort);
-  if (cluster.on_machines()) status.service_url.clear();
+  if (!cluster.policy.traits.has_services) status.service_url.clear();
   status.member_refs.clear();
   for (const Member& member : cluster.members) status.member_refs.push_back({member.name});
   status.leader = cluster.leader() != nullptr ? cluster.leader()->name : "";
@@ -112,20 +116,15 @@ void describe_membership(const PlanContext& cluster, api::ClusterStatus& status)
   if (!cluster.knows_membership() && !cluster.hibernating()) return;
 
   status.voters = cluster.hibernating() ? 0 : cluster.voters();
-  status.endpoints.clear();
-  for (const Member& member : cluster.members) {
-    if (!cluster.is_voter(member) || cluster.hibernating()) continue;
-    status.endpoints.push_back(cluster.client_url(member));
-  }
-  if (cluster.on_machines()) status.endpoints = endpoints_of(cluster);
+  status.endpoints = cluster.hibernating() ? std::vector<std::string>() : cluster.policy.endpoints(cluster);
 }
 
 }  // namespace
 
-api::ClusterStatus cluster_status(const Observation& seen, const Progress& progress, Time now) {
-  const PlanContext cluster(seen, now);
+api::ClusterStatus cluster_status(const PlanContext& cluster, const Progress& progress) {
+  const Observation& seen = cluster.seen;
   const std::vector<Problem> problems = problems_of(cluster);
-  const api::Condition activity = progressing(cluster, progress.decision);
+  const api::Condition activity = progressing(cluster, progress.decision, !progress.failures.empty());
 
   api::ClusterStatus status = seen.status;
   status.observed_generation = seen.metadata.generation;

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "lib/base/result.h"
+#include "plan/core/context.h"
 #include "plan/core/decision.h"
-#include "plan/core/observation.h"
 
 // Status as a function of what was observed. The same state gives the same status, so an idle cluster costs no write.
 namespace quorate::plan {
@@ -16,8 +16,8 @@ struct Progress {
   std::string run_id;
 };
 
-api::ClusterStatus cluster_status(const Observation& seen, const Progress& progress, Time now);
-// For each of seen.members.
-std::vector<api::MemberStatus> member_statuses(const Observation& seen, Time now);
+api::ClusterStatus cluster_status(const PlanContext& cluster, const Progress& progress);
+// For each of cluster.members.
+std::vector<api::MemberStatus> member_statuses(const Cluster& cluster);
 
 }  // namespace quorate::plan

@@ -7,7 +7,7 @@ from .programs import ROOT
 from .waiting import eventually
 
 
-def start_stateful_set(namespace, replicas=3, tls_secret=None, name="baseline", headless="baseline", labels=None):
+def start_stateful_set(namespace, replicas=3, tls_secret=None, name="baseline", headless="baseline", labels=None, version=None):
     """The lab's baseline, with the Service NAME-client. A Secret gives it TLS on both sides. Returns the way in."""
     text = (ROOT / "tests/lab/baseline-etcd.yaml").read_text()
     text = text.replace(".baseline.", f".{headless}.").replace("baseline-", f"{name}-")
@@ -21,6 +21,8 @@ def start_stateful_set(namespace, replicas=3, tls_secret=None, name="baseline", 
     template = stateful_set["spec"]["template"]
     template["metadata"]["labels"] = labels
     (etcd,) = template["spec"]["containers"]
+    if version:
+        etcd["image"] = f"kubelab.local/etcd:v{version}"
     etcd["command"][-1] = ",".join(etcd["command"][-1].split(",")[:replicas])
     etcd["command"].append("--listen-metrics-urls=http://0.0.0.0:2381")
     etcd["readinessProbe"]["httpGet"]["port"] = 2381

@@ -92,7 +92,7 @@ class Storm:
         self._clients.further_hosts = [urlsplit(url).hostname for url in status.get("endpoints", [])]
         restoration = status.get("restoration", {})
         if restoration.get("kind") == "Recovery" and restoration["state"] in ("Switching", "Succeeded"):
-            self.recoveries.add(Recovery(restoration["revision"], status["firstRevision"]))
+            self.recoveries.add(Recovery(restoration["revision"], status["internal"]["firstRevision"]))
         return self._seen
 
     def _member(self, dice):
@@ -129,7 +129,7 @@ class Storm:
 
     def _lose_disk(self, dice):
         """Two of three may go, but never the last copy: the backup may have none of this epoch yet."""
-        voters = self._seen["status"]["lastVoters"]
+        voters = self._seen["status"]["internal"]["lastVoters"]
         assert min(len(voters), self._seen["spec"]["replicas"]) >= 3 and self._lost_disks < 2, "too few copies are left"
         members = dice.sample(voters, min(dice.choice([1, 1, 2]), 2 - self._lost_disks))
         self._lost_disks += len(members)

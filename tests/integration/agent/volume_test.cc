@@ -30,7 +30,7 @@ TEST_F(Cluster, ABlankVolumeNeverStartsEtcdWithoutItsOwnAuthorization) {
   EXPECT_EQ(later.data, DataState::Blank);
   EXPECT_EQ(later.state, EtcdState::Stopped);
   EXPECT_EQ(later.starts, 0);
-  EXPECT_EQ(later.last_error, "the volume is blank, and there is no permit");
+  EXPECT_EQ(later.last_error, "it has no data yet, and waits to be added to etcd");
   EXPECT_EQ(member.probe("/livez"), 200);
   EXPECT_EQ(member.probe("/readyz"), 503);
 }

@@ -19,15 +19,17 @@ const Time kNow = *parse_time("2030-01-01T00:00:05Z");
 class PodsHost : public testing::Test {
  protected:
   PodsHost() {
-    parts.cluster = {.name = "demo", .namespace_name = "ns", .uid = "cluster-uid"};
-    parts.member.metadata = {.name = "demo-0", .namespace_name = "ns", .uid = "member-uid"};
-    parts.member.spec.cluster = "demo";
-    parts.member.spec.claim = "demo-0";
-    parts.member.spec.settings.version = {5, 30};
-    parts.member.spec.settings.agent_image = "agent:1";
+    parts.own.cluster = {.name = "demo", .namespace_name = "ns", .uid = "cluster-uid"};
+    parts.own.member.metadata = {.name = "demo-0", .namespace_name = "ns", .uid = "member-uid"};
+    parts.own.member.spec.cluster = "demo";
+    parts.own.member.spec.claim = "demo-0";
+    parts.own.member.spec.settings.version = {5, 30};
+    parts.own.member.spec.settings.agent_image = "agent:1";
   }
 
-  [[nodiscard]] json::value render() const { return render_pod(parts.cluster, parts.member, {"registry/etcd", {}}); }
+  [[nodiscard]] json::value render() const {
+    return render_pod(parts.own.cluster, parts.own.member, {"registry/etcd", {}});
+  }
 
   void run_pod(std::string_view status = R"({"phase":"Running","conditions":[{"type":"Ready","status":"True"}]})") {
     parts.pod = render();
@@ -45,7 +47,7 @@ class PodsHost : public testing::Test {
 };
 
 TEST_F(PodsHost, ATemplateAddsToThePodAndRemovesDefaultsWithNull) {
-  parts.member.spec.settings.pod_template.text = R"({"metadata":{"labels":{"team":"a"}},"spec":{
+  parts.own.member.spec.settings.pod_template.text = R"({"metadata":{"labels":{"team":"a"}},"spec":{
     "securityContext":{"runAsUser":null},
     "containers":[{"name":"proxy","image":"proxy"},{"name":"etcd","env":[{"name":"GOGC","value":"50"}]}]}})";
   const json::value pod = render();
@@ -59,7 +61,7 @@ TEST_F(PodsHost, ATemplateAddsToThePodAndRemovesDefaultsWithNull) {
 
 TEST_F(PodsHost, ATemplateCannotTakeAwayWhatAMemberNeeds) {
   const json::value plain = render();
-  parts.member.spec.settings.pod_template.text =
+  parts.own.member.spec.settings.pod_template.text =
       R"({"metadata":{"name":"x","labels":{"app.kubernetes.io/instance":"x"}},
     "spec":{"hostname":"x","initContainers":[],"volumes":[{"name":"data","persistentVolumeClaim":{"claimName":"x"}}],
     "containers":[{"name":"etcd","command":["etcd"],"image":"x"}]}})";
@@ -71,7 +73,7 @@ TEST_F(PodsHost, ATemplateCannotTakeAwayWhatAMemberNeeds) {
 
 TEST_F(PodsHost, OnlyResourcesChangeInPlaceAndFlagsDoNotTouchThePod) {
   run_pod();
-  api::Settings& settings = parts.member.spec.settings;
+  api::Settings& settings = parts.own.member.spec.settings;
   settings.flags["snapshot-count"] = "5";
   EXPECT_EQ(observe().fit, Fit::Current);
   settings.resources.text = R"({"requests":{"cpu":"1"}})";
@@ -92,7 +94,7 @@ TEST_F(PodsHost, AResizeThatTheNodeHasNoRoomForNeedsANewPod) {
 TEST_F(PodsHost, APodOfAnEarlierMemberOfTheSameNameHasEnded) {
   run_pod();
   EXPECT_EQ(observe().state, HostState::Running);
-  parts.member.metadata.uid = "another";
+  parts.own.member.metadata.uid = "another";
   EXPECT_EQ(observe().state, HostState::Ended);
   EXPECT_FALSE(observe().ready);
 }
@@ -107,12 +109,12 @@ TEST_F(PodsHost, AMissingImageIsFinalAndALackOfRoomIsNot) {
 }
 
 TEST_F(PodsHost, AClaimCarriesItsMemberAndHasNoOwner) {
-  parts.member.spec.volume_id = "abc";
+  parts.own.member.spec.volume_id = "abc";
   json::value claim = pods::render_claim(parts);
-  EXPECT_EQ(*pods::read_claim(claim), parts.member.spec);
+  EXPECT_EQ(*read_claim(claim), parts.own.member.spec);
   EXPECT_TRUE(json::items(claim, "/metadata/ownerReferences").empty());
   claim.at("metadata").at("annotations").at("quorate.dev/format") = "2";
-  EXPECT_TRUE(pods::read_claim(claim).failed_with(Code::UnreadableClaim));
+  EXPECT_TRUE(read_claim(claim).failed_with(Code::UnreadableClaim));
 }
 
 TEST(Fixtures, WhatKubernetesFillsInIsNoDriftAndAnEditIs) {

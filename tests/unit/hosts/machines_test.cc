@@ -26,20 +26,20 @@ TEST(ProviderKind, TakesTheNewestVersionOfTheNewestContract) {
 
 TEST(Machine, KeepsItsAddressAndElseTakesTheFirstOfTheBestKind) {
   Parts parts;
-  parts.claim = document(R"({"status":{"addresses":[{"type":"ExternalIP","address":"192.0.2.1"},
+  parts.machine = document(R"({"status":{"addresses":[{"type":"ExternalIP","address":"192.0.2.1"},
       {"type":"InternalIP","address":"fe80::1"},{"type":"InternalIP","address":"10.0.0.1"},
       {"type":"InternalIP","address":"10.0.0.2"}]}})");
   api::MachinesHost wanted;
   EXPECT_EQ(observe(parts, wanted).address, "10.0.0.1");
   wanted.address_type = api::AddressType::ExternalDNS;
   EXPECT_EQ(observe(parts, wanted).problem, "it has no ExternalDNS");
-  parts.member.spec.address = "10.0.0.2";
+  parts.own.member.spec.address = "10.0.0.2";
   EXPECT_EQ(observe(parts, wanted).address, "10.0.0.2");
 }
 
 TEST(Machine, TakesItsProvidersAddressUntilItHasItsOwn) {
   Parts parts;
-  parts.claim = document(R"({"status":{"phase":"Pending"}})");
+  parts.machine = document(R"({"status":{"phase":"Pending"}})");
   api::MachinesHost wanted;
   wanted.address_type = api::AddressType::InternalIP;
   EXPECT_EQ(observe(parts, wanted).address, "");
@@ -47,21 +47,21 @@ TEST(Machine, TakesItsProvidersAddressUntilItHasItsOwn) {
   EXPECT_EQ(observe(parts, wanted).address, "10.0.0.1");
 
   // The provider's object is not read while the agent answers.
-  parts.member.spec.address = "10.0.0.1";
+  parts.own.member.spec.address = "10.0.0.1";
   const json::array listed = std::exchange(parts.infrastructure_addresses, {});
   EXPECT_EQ(observe(parts, wanted).address, "10.0.0.1");
   EXPECT_EQ(observe(parts, wanted).problem, "");
 
   parts.infrastructure_addresses = listed;
-  parts.claim = document(R"({"status":{"addresses":[{"type":"InternalIP","address":"10.0.0.2"}]}})");
+  parts.machine = document(R"({"status":{"addresses":[{"type":"InternalIP","address":"10.0.0.2"}]}})");
   EXPECT_EQ(observe(parts, wanted).address, "10.0.0.2");
 }
 
 TEST(Machine, PassesTheFilterThatItsClusterPasses) {
   constexpr const char* kFilter = "cluster.x-k8s.io/watch-filter";
   Parts parts;
-  parts.member.spec.machine.emplace();
-  parts.member.spec.settings.machine.emplace();
+  parts.own.member.spec.machine.emplace();
+  parts.own.member.spec.settings.machine.emplace();
   EXPECT_FALSE(json::strings(render_machine(parts, {}), "/metadata/labels").contains(kFilter));
   const json::value cluster = document(R"({"metadata":{"labels":{"cluster.x-k8s.io/watch-filter":"a"}}})");
   EXPECT_EQ(kube::label_of(render_machine(parts, {.cluster = cluster}), kFilter), "a");
@@ -70,7 +70,7 @@ TEST(Machine, PassesTheFilterThatItsClusterPasses) {
 
 TEST(Machine, IsVacatedOnlyWhenItsInfrastructureIsGone) {
   Parts parts;
-  parts.member.spec.address = "10.0.0.1";
+  parts.own.member.spec.address = "10.0.0.1";
   EXPECT_EQ(observe(parts, {}).volume.state, plan::VolumeState::Doomed);
   EXPECT_FALSE(observe(parts, {}).vacated);
   parts.has_infrastructure = false;

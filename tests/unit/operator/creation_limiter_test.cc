@@ -11,7 +11,7 @@ using testing::IsEmpty;
 constexpr Time kStart{1000h};
 constexpr Time kLate = kStart + CreationLimiter::kLongestStep;
 
-json::value healthy() { return json::object{{"status", json::object{{"lastKnownGood", json::object{}}}}}; }
+json::value healthy() { return json::object{{"status", json::object{{"appliedGeneration", 1}}}}; }
 
 // Both places are taken, by a and b. c and d wait.
 class FullCreationLimiter : public testing::Test {

@@ -18,7 +18,7 @@ bool goes_on(const std::string& cluster, const std::string& client_port_problem)
     member.report->client_port_problem = client_port_problem;
     member.report->state_since = scenario.world.now - 4s;
   }
-  return std::holds_alternative<plan::Step>(plan::plan(seen, scenario.world.now));
+  return std::holds_alternative<plan::Step>(plan::plan(plan::PlanContext(seen, scenario.world.now)));
 }
 
 TEST(ClientPort, AChangeThatBreaksItIsNeitherRecordedAsGoodNorRolledOn) {

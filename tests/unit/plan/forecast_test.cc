@@ -33,7 +33,8 @@ plan::Forecast foresee(Scenario& scenario, const std::string& edits) {
 // No forecast knows revisions or new addresses.
 std::vector<std::string> comparable(std::vector<std::string> steps) {
   for (std::string& step : steps)
-    step.resize(std::min({step.size(), step.find(" at revision"), step.find(" the endpoints")}));
+    step.resize(
+        std::min({step.size(), step.find(" at revision"), step.find(" before etcd"), step.find(" the endpoints")}));
   steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
   return steps;
 }
@@ -47,8 +48,8 @@ TEST_P(Forecast, IsWhatThenHappens) {
   const plan::Forecast forecast = foresee(scenario, GetParam().second);
 
   std::vector<std::string> events;
-  Operator watched(scenario.world, [&](const plan::Observation& seen, Time now) {
-    plan::Decision decision = plan::plan(seen, now);
+  Operator watched(scenario.world, [&](const plan::PlanContext& cluster) {
+    plan::Decision decision = plan::plan(cluster);
     const auto* step = std::get_if<plan::Step>(&decision);
     if (step != nullptr && step->notice >= plan::Step::Notice::Event) events.push_back(step->description);
     return decision;

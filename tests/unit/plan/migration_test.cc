@@ -35,7 +35,8 @@ class Migration : public testing::Test {
     }
     alone_ = source_;
     for (int ordinal = 0; ordinal < 3; ++ordinal) {
-      Member member{api::member_name("demo", ordinal), PlanContext(seen_, kNow).new_member(ordinal)};
+      Member member{api::member_name("demo", ordinal),
+                    pods_policy().new_members(PlanContext(seen_, kNow), 3).at(ordinal)};
       member.spec.volume_id = member.name;
       member.host = {.state = HostState::Running,
                      .complete = true,
@@ -79,7 +80,7 @@ class Migration : public testing::Test {
       member.report->membership = source_.membership;
     }
     while (true) {
-      const Decision decision = quorate::plan::plan(seen_, kNow + later);
+      const Decision decision = quorate::plan::plan(PlanContext(seen_, kNow + later));
       if (const Wait* wait = std::get_if<Wait>(&decision)) return "wait " + wait->reason;
       const Step* step = std::get_if<Step>(&decision);
       if (step == nullptr) return "";

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "plan/core/local_request.h"
 #include "plan/hosts/node_facts.h"
 #include "plan/plan.h"
 #include "plan/status/status.h"
@@ -41,7 +42,7 @@ class OnNodes : public testing::Test {
     for (int ordinal = 0; ordinal < 3; ++ordinal) {
       add_node().survey.reset();
       Member member{api::member_name("demo", ordinal),
-                    PlanContext(seen_, kToday).new_member(ordinal, &seen_.nodes.back())};
+                    new_member_on(PlanContext(seen_, kToday), ordinal, seen_.nodes.back())};
       member.spec.volume_id = member.name;
       member.spec.changed_at = kToday - 24h;
       member.host = {.state = HostState::Running, .complete = true, .ready = true, .volume = {VolumeState::Bound}};
@@ -69,7 +70,7 @@ class OnNodes : public testing::Test {
   // Does the bookkeeping, and returns what follows it.
   std::string next() {
     while (true) {
-      decision_ = quorate::plan::plan(seen_, kToday);
+      decision_ = quorate::plan::plan(plan::PlanContext(seen_, kToday));
       if (const Wait* wait = std::get_if<Wait>(&decision_)) return "wait " + wait->reason;
       const Step* step = std::get_if<Step>(&decision_);
       if (step == nullptr) return "";
@@ -106,7 +107,7 @@ class OnNodes : public testing::Test {
   }
 
   [[nodiscard]] std::string trouble() const {
-    return cluster_status(seen_, {decision_, {}, ""}, kToday).condition("Degraded")->message;
+    return cluster_status(plan::PlanContext(seen_, kToday), {decision_, {}, ""}).condition("Degraded")->message;
   }
 
   Observation seen_;
@@ -131,7 +132,7 @@ TEST_F(OnNodes, NoClusterIsFoundedWhileAMatchingNodeMayHoldOne) {
 
 TEST_F(OnNodes, AnAdoptedBlankMemberIsKeptUntilEveryNodeIsSurveyed) {
   add_node().survey.reset();
-  Member adopted{"demo-0", PlanContext(seen_, kToday).new_member(0, &seen_.nodes.back())};
+  Member adopted{"demo-0", new_member_on(PlanContext(seen_, kToday), 0, seen_.nodes.back())};
   adopted.spec.founder = false;
   adopted.host = {.state = HostState::Pending, .complete = true, .volume = {VolumeState::Bound}};
   seen_.members.push_back(adopted);
@@ -163,7 +164,8 @@ TEST_F(OnNodes, AStaticPodThatServesIsNotRestartedBecauseItsAgentIsOutOfReach) {
   }
   seen_.spec.hosts.nodes->resources.text = "more";
   EXPECT_EQ(next(), "wait NoQuorum");
-  EXPECT_EQ(cluster_status(seen_, {decision_, {}, ""}, kToday).condition("QuorumReached")->status, api::Truth::Unknown);
+  EXPECT_EQ(cluster_status(plan::PlanContext(seen_, kToday), {decision_, {}, ""}).condition("QuorumReached")->status,
+            api::Truth::Unknown);
 
   seen_.members.front().host.ready = false;
   EXPECT_EQ(next(), "update-member demo-0");

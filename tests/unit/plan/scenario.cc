@@ -6,6 +6,7 @@
 
 #include "api/owned_flags.h"
 #include "sim/events.h"
+#include "sim/local_command.h"
 
 namespace quorate::sim {
 namespace {
@@ -43,6 +44,8 @@ std::string Scenario::run_line(const std::string& line) {
     for (const Time end = world.now + *parse_duration(rest); world.now < end;) elapse(world, 1s);
   } else if (line.starts_with("run ")) {
     for (const Time end = world.now + *parse_duration(rest); world.now < end;) reconciler.run_once();
+  } else if (line == "recover-local") {
+    recover_locally(world, [&] { reconciler.run_once(); });
   } else if (line.starts_with("cluster ")) {
     happen(world, "replicas " + rest);
     happen(world, "apply");
@@ -56,6 +59,10 @@ std::string Scenario::run_line(const std::string& line) {
 std::string Scenario::settle(const std::string& last_step) {
   std::string output;
   Time busy_at = world.now;
+  const auto end_with = [&](const std::string& last_line) {
+    if (!last_step.empty()) throw std::runtime_error(format("{}{}no step is '{}'", output, last_line, last_step));
+    return output + last_line;
+  };
   for (int round = 0; round < kMostRounds; ++round) {
     const Time planned_at = world.now;
     const int status_version = world.cluster ? world.cluster->version : 0;
@@ -64,7 +71,7 @@ std::string Scenario::settle(const std::string& last_step) {
     if (!world.cluster && !is_in_motion(world)) return output;
     if (!world.cluster) continue;
     if (const auto* wait = std::get_if<plan::Wait>(&reconciler.decision)) {
-      if (planned_at - busy_at >= kPatience) return output + format("wait {}\n", wait->reason);
+      if (planned_at - busy_at >= kPatience) return end_with(format("wait {}\n", wait->reason));
     } else if (const auto* step = std::get_if<plan::Step>(&reconciler.decision)) {
       busy_at = world.now;
       const bool only_records = step->actions.empty() && step->notice != plan::Step::Notice::Quiet &&
@@ -73,7 +80,7 @@ std::string Scenario::settle(const std::string& last_step) {
       if (!line.empty()) output += line + "\n";
       if (!last_step.empty() && line.find(last_step) != std::string::npos) return output;
     } else if (planned_at - busy_at >= kCalm) {
-      return output;
+      return end_with("");
     }
   }
   throw Violation{7, "the operator never rests"};

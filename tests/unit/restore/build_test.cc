@@ -56,6 +56,15 @@ TEST_F(Moments, ALongRetentionIsHeldAsOneRunOfDeltas) {
   EXPECT_EQ(reaches(to_time(time_of(150))), 150);
 }
 
+TEST_F(BadInput, AWrongKeyIsToldOnceWithWhatToDo) {
+  encrypt_with('a');
+  for (int64_t revision = 10; revision < 20; ++revision) full(revision);
+  encrypt_with('b');
+  EXPECT_EQ(refusal(),
+            "WrongKey: read the backup: it is encrypted with the key that was named 'key', and none of those given is "
+            "that key. Add that key to the encryption Secret or the folder of keys");
+}
+
 TEST_F(Moments, OneOutsideTheWindowIsRefusedWithTheWindow) {
   full(10);
   delta(11, 20);

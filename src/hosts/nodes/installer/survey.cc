@@ -120,7 +120,7 @@ std::optional<api::NodeReport> survey_kubeadms(const Disk& disk, const api::Node
 
   const std::string whose = format("the etcd of {}/{}", order.manifest_directory, kKubeadmManifest);
   if (!shares_data) {
-    return problem(format("{} has port {}. To adopt it, create the cluster anew with dataDirectory: {}", whose,
+    return problem(format("{} has port {}. To adopt it, recreate the cluster with dataDirectory: {}", whose,
                           order.client_port, data));
   }
   if (!shares_port || !peer || peer->port != api::port_beside(order.client_port, api::kPeerPort)) {

@@ -1,5 +1,3 @@
-#include "operator/machines.h"
-
 #include <algorithm>
 
 #include "api/names.h"
@@ -7,7 +5,8 @@
 #include "hosts/machines/handoff.h"
 #include "hosts/machines/observe.h"
 #include "lib/base/format.h"
-#include "operator/reader.h"
+#include "operator/drivers/driver.h"
+#include "operator/drivers/reader.h"
 #include "plan/hosts/machine_facts.h"
 
 namespace quorate::operate {
@@ -98,7 +97,7 @@ Flaw observe_control_plane(View& view, Reader& reader) {
   if (!machines::has_external_etcd(plane)) {
     return {
         {"LocalEtcd", format("the KubeadmControlPlane {} is set up for local etcd, and Cluster API lets none change: "
-                             "make it anew with clusterConfiguration.etcd.external",
+                             "recreate it with clusterConfiguration.etcd.external",
                              name)}};
   }
   const json::value servers = reader.list(hosts::kMachines, labelled_for_cluster(view, hosts::kControlPlaneLabel));
@@ -120,12 +119,11 @@ void observe_own_machines(View& view, Reader& reader) {
   json::array& all = view.around.machines;
   all = json::items(reader.list(hosts::kMachines, api::cluster_selector(seen.metadata.name)), "");
   for (plan::Member& member : seen.members) {
-    if (!member.spec.machine) continue;
-    machines::Parts& parts = view.machine_parts[member.name] = {view.parts.at(member.name)};
+    machines::Parts& parts = view.machine_parts[member.name] = {objects_of(view, member)};
     const auto* const found = std::ranges::find(all, member.name, kube::name_of);
     // One that has lost its labels must not be taken for gone.
-    parts.claim = found != all.end() ? *found : reader.get(hosts::kMachines, reader.here(member.name));
-    if (!hosts::belongs_to(parts.claim, seen.metadata.name)) parts.claim = nullptr;
+    parts.machine = found != all.end() ? *found : reader.get(hosts::kMachines, reader.here(member.name));
+    if (!hosts::belongs_to(parts.machine, seen.metadata.name)) parts.machine = nullptr;
     member.host = machines::observe(parts, host_of(view));
   }
   for (const json::value& machine : all) {
@@ -141,11 +139,11 @@ void observe_own_machines(View& view, Reader& reader) {
 // Only what does not answer is worth the read. An object that cannot be read is never taken for one that is gone, and
 // neither is one whose version has just ceased to be served.
 void look_at_infrastructure(machines::Parts& parts, hosts::Lookups& lookups, Time now, Duration max_age) {
-  const api::ObjectRef& source = parts.member.spec.settings.machine->infrastructure_ref;
+  const api::ObjectRef& source = parts.own.member.spec.settings.machine->infrastructure_ref;
   const auto kind = machines::resolve(machines::kind_made_from(source), lookups, now, max_age);
   if (!kind || kind->version.empty()) return;
   const auto found =
-      lookups.get(kind->resource(), {parts.cluster.namespace_name, parts.member.metadata.name}, now, max_age);
+      lookups.get(kind->resource(), {parts.own.cluster.namespace_name, parts.own.member.metadata.name}, now, max_age);
   if (!found) return;
   parts.has_infrastructure = !found->is_null();
   parts.infrastructure_is_going = kube::is_being_deleted(*found);
@@ -153,11 +151,9 @@ void look_at_infrastructure(machines::Parts& parts, hosts::Lookups& lookups, Tim
   parts.infrastructure_addresses = json::items(*found, "/status/addresses");
 }
 
-}  // namespace
-
 void observe_machines(View& view, hosts::Lookups& lookups, Freshness freshness) {
   plan::Observation& seen = view.seen;
-  if (!seen.spec.hosts.machines) return;
+
   Reader reader(view, lookups, freshness);
   observe_own_machines(view, reader);
   view.around.cluster = reader.get(hosts::kCapiClusters, reader.here(host_of(view).cluster_name));
@@ -183,17 +179,75 @@ void observe_machines(View& view, hosts::Lookups& lookups, Freshness freshness) 
       [&](const json::value& it) { return hosts::contains(named(view.objects.secrets, kube::name_of(it)), it); });
 }
 
-void observe_machine_hosts(View& view, Memory& memory, Freshness freshness) {
-  for (plan::Member& member : view.seen.members) {
-    const auto found = view.machine_parts.find(member.name);
-    if (found == view.machine_parts.end()) continue;
-    if (!member.report) {
-      look_at_infrastructure(found->second, memory.lookups, view.now, max_age_for(freshness));
-      member.host = machines::observe(found->second, host_of(view));
-    }
-    plan::judge_by_agent(member, view.now);
-    add_failures(member, memory, {});
+class MachinesDriver final : public Driver {
+ public:
+  void observe(View& view, Memory& memory, Freshness freshness) const override {
+    observe_machines(view, memory.lookups, freshness);
   }
+  // Its certificates are made for the address that is recorded.
+  [[nodiscard]] std::string agent_address(const View&, const plan::Member& member) const override {
+    return member.host.address.empty() || member.spec.address.empty() ? member.spec.address : member.host.address;
+  }
+  void add_reports(View& view, Memory& memory, Freshness freshness) const override {
+    for (plan::Member& member : view.seen.members) {
+      machines::Parts& parts = view.machine_parts.at(member.name);
+      if (!member.report) {
+        look_at_infrastructure(parts, memory.lookups, view.now, max_age_for(freshness));
+        member.host = machines::observe(parts, host_of(view));
+      }
+      plan::judge_by_agent(member, view.now);
+    }
+  }
+
+  [[nodiscard]] Status provide(const Work& work, const plan::ProvideHost& action) const override {
+    return changer(work).provide(work.view.machine_parts.at(action.member), host_of(work.view), work.images);
+  }
+  // A Machine runs until it is released.
+  [[nodiscard]] Status stop(const Work&, const plan::StopHost& action) const override { return unsupported(action); }
+  [[nodiscard]] Status release(const Work& work, const plan::ReleaseMember& action) const override {
+    return changer(work).release(work.view.machine_parts.at(action.member), action.set_aside);
+  }
+  [[nodiscard]] Status execute_own(const Work& work, const plan::Action& action) const override {
+    const View& view = work.view;
+    if (const auto* order = std::get_if<plan::SteerControlPlane>(&action)) {
+      const json::value& plane = view.around.control_plane;
+      return work.client.patch(hosts::kControlPlanes, kube::ref_of(plane), kube::PatchType::Merge,
+                               machines::render_steering(plane, view.around.servers, *order, view.now));
+    }
+    if (!std::holds_alternative<plan::PublishKubeadmSecrets>(action)) return unsupported(action);
+    const json::value& source = named(view.objects.secrets, api::client_secret_name(view.seen.metadata.name));
+    for (const json::value& secret : machines::render_kubeadm_secrets(view.around.cluster, view.seen.metadata, source))
+      QUORATE_TRY(hosts::apply_own(work.client, kube::kSecrets, secret));
+    return {};
+  }
+  [[nodiscard]] Status let_go(const Work& work) const override {
+    const plan::Observation& seen = work.view.seen;
+    QUORATE_TRY(changer(work).unhook_all(seen.spec.deletion_policy == api::DeletionPolicy::Retain));
+    // One that never had its endpoints stays paused, for the next EtcdCluster, unless that would hold up its deletion.
+    const auto& plane = seen.capi_cluster.control_plane;
+    if (!plane || !plane->paused_for_quorate || (plane->credentials.empty() && !seen.capi_cluster.deleting)) return {};
+    return execute_own(work, plan::SteerControlPlane{plane->endpoints, plane->credentials});
+  }
+  [[nodiscard]] Status purge(const Work& work) const override {
+    QUORATE_TRY(changer(work).delete_all());
+    for (const json::value& secret : work.view.objects.secrets) {
+      if (!kube::label_of(secret, hosts::kClusterNameLabel).empty())
+        QUORATE_TRY(hosts::remove_seen(work.client, kube::kSecrets, secret));
+    }
+    return {};
+  }
+
+ private:
+  static machines::Changer changer(const Work& work) {
+    return {work.client, work.view.seen.metadata, work.view.around};
+  }
+};
+
+}  // namespace
+
+const Driver& machines_driver() {
+  static const MachinesDriver driver;
+  return driver;
 }
 
 }  // namespace quorate::operate

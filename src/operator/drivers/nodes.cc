@@ -1,10 +1,10 @@
-#include "operator/nodes.h"
-
 #include "hosts/fixtures.h"
+#include "hosts/nodes/change.h"
 #include "lib/base/format.h"
 #include "lib/pki/digest.h"
+#include "operator/drivers/driver.h"
+#include "operator/drivers/reader.h"
 #include "operator/node_files.h"
-#include "operator/reader.h"
 #include "plan/core/actions.h"
 
 namespace quorate::operate {
@@ -44,7 +44,7 @@ void add_node(View& view, Reader& reader, const json::value& node, bool matches)
   const json::value machine = reader.get(hosts::kMachines, kube::Ref::from_key(nodes::machine_of(node)));
   std::string known_address;
   for (auto& [member, parts] : view.node_parts) {
-    const api::MemberSpec& spec = parts.member.spec;
+    const api::MemberSpec& spec = parts.own.member.spec;
     if (spec.node->name == name) std::tie(parts.node, parts.machine) = std::pair(node, machine);
     if (spec.node->name == name || nodes::address_of(node, spec.address) == spec.address) known_address = spec.address;
   }
@@ -54,22 +54,19 @@ void add_node(View& view, Reader& reader, const json::value& node, bool matches)
   seen.nodes.back().matches = matches;
 }
 
-}  // namespace
-
 void observe_nodes(View& view, hosts::Lookups& lookups, Freshness freshness) {
   plan::Observation& seen = view.seen;
-  for (const auto& [name, parts] : view.parts) {
-    if (!parts.member.spec.node) continue;
-    view.node_parts[name] = {parts, named(view.objects.pods, nodes::installer_name(name))};
+  for (const plan::Member& member : seen.members) {
+    view.node_parts[member.name] = {objects_of(view, member), named(view.objects.pods, member.name),
+                                    named(view.objects.pods, nodes::installer_name(member.name))};
   }
-  if (!seen.spec.hosts.nodes) return;
   if (std::string barred = why_nodes_are_barred(seen); !barred.empty()) return void(seen.obstacle = std::move(barred));
 
   Reader reader(view, lookups, freshness);
   const json::value matching = reader.list(kube::kNodes, seen.spec.hosts.nodes->selector_text(), kLiveNodesMaxAge);
   for (const json::value& node : json::items(matching, "")) add_node(view, reader, node, true);
   for (auto& [name, parts] : view.node_parts) {
-    const api::Placement& placement = *parts.member.spec.node;
+    const api::Placement& placement = *parts.own.member.spec.node;
     if (parts.node.is_null()) add_node(view, reader, reader.get(kube::kNodes, {"", placement.name}), false);
     if (parts.node.is_null()) parts.machine = reader.get(hosts::kMachines, kube::Ref::from_key(placement.machine));
   }
@@ -79,18 +76,13 @@ void observe_nodes(View& view, hosts::Lookups& lookups, Freshness freshness) {
   read_users_secrets(view, lookups);
 }
 
-void observe_node_hosts(View& view, const Memory& memory) {
+void observe_node_hosts(View& view) {
   plan::Observation& seen = view.seen;
   for (plan::Member& member : seen.members) {
-    const auto found = view.node_parts.find(member.name);
-    if (found == view.node_parts.end()) continue;
-    nodes::Parts& parts = found->second;
-    parts.credentials = {{nodes::kFilesKey, node_files(view, member.name)}};
-    parts.stamp = pki::sha256(parts.credentials.begin()->second);
+    nodes::Parts& parts = view.node_parts.at(member.name);
+    parts.own.credentials = {{nodes::kFilesKey, node_files(view, member.name)}};
+    parts.stamp = pki::sha256(parts.own.credentials.begin()->second);
     member.host = nodes::observe(parts, member.report, seen.metadata.generation, view.now);
-    if (const auto error = memory.backoff.error_of(plan::key_of(plan::ProvideHost{member.name}))) {
-      member.host.problem = error->message();
-    }
     // After a restore, the node may hold a member that these objects have never heard of.
     const auto installer = nodes::observe_installer(parts.installer);
     const auto seen_node = std::ranges::find(seen.nodes, member.spec.node->name, &plan::Node::name);
@@ -103,6 +95,61 @@ void observe_node_hosts(View& view, const Memory& memory) {
     if (seen_node.survey && seen_node.survey->resident)
       seen.highest_ordinal = std::max(seen.highest_ordinal, seen_node.survey->resident->ordinal);
   }
+}
+
+class NodesDriver final : public Driver {
+ public:
+  void observe(View& view, Memory& memory, Freshness freshness) const override {
+    observe_nodes(view, memory.lookups, freshness);
+  }
+  [[nodiscard]] std::string agent_address(const View& view, const plan::Member& member) const override {
+    // Whoever may not use nodes must not have the operator dial an address of their choice.
+    if (view.seen.defaults.nodes_namespace != view.seen.metadata.namespace_name) return "";
+    const std::string present = nodes::address_of(view.node_parts.at(member.name).node, member.spec.address);
+    return present.empty() ? member.spec.address : present;
+  }
+  void add_reports(View& view, Memory&, Freshness) const override { observe_node_hosts(view); }
+
+  [[nodiscard]] Status provide(const Work& work, const plan::ProvideHost& action) const override {
+    const auto member = std::ranges::find(work.view.seen.members, action.member, &plan::Member::name);
+    return changer(work).provide(work.view.node_parts.at(action.member), member->report.has_value(), work.view.now);
+  }
+  [[nodiscard]] Status stop(const Work& work, const plan::StopHost& action) const override {
+    return changer(work).replace(work.view.node_parts.at(action.member));
+  }
+  [[nodiscard]] Status release(const Work& work, const plan::ReleaseMember& action) const override {
+    return changer(work).release(work.view.node_parts.at(action.member), action.set_aside);
+  }
+  [[nodiscard]] Status execute_own(const Work& work, const plan::Action& action) const override {
+    const plan::Observation& seen = work.view.seen;
+    const auto surveyor_of = [&](const std::string& node) -> const json::value& {
+      return named(work.view.objects.pods, nodes::surveyor_name(seen.metadata.name, node));
+    };
+    if (const auto* survey = std::get_if<plan::SurveyNode>(&action))
+      return changer(work).survey(*std::ranges::find(seen.nodes, survey->node, &plan::Node::name),
+                                  surveyor_of(survey->node));
+    if (const auto* forget = std::get_if<plan::ForgetSurvey>(&action)) {
+      const json::value& pod = surveyor_of(forget->node);
+      return work.client.remove(kube::kPods, kube::ref_of(pod), {.uid = kube::uid_of(pod), .grace_seconds = 0});
+    }
+    if (const auto* publish = std::get_if<plan::PublishEndpoints>(&action))
+      return hosts::apply_own(work.client, kube::kConfigMaps, hosts::render_endpoints(seen.metadata, publish->urls));
+    return unsupported(action);
+  }
+  [[nodiscard]] Status let_go(const Work& work) const override {
+    for (const auto& [name, parts] : work.view.node_parts) QUORATE_TRY(changer(work).unhook(parts));
+    return {};
+  }
+
+ private:
+  static nodes::Changer changer(const Work& work) { return {work.client, work.view.cluster(), work.images}; }
+};
+
+}  // namespace
+
+const Driver& nodes_driver() {
+  static const NodesDriver driver;
+  return driver;
 }
 
 }  // namespace quorate::operate
