@@ -2,6 +2,8 @@
 KUBELAB := tests/lab/kubelab
 JOBS ?= $(shell nproc)
 IMAGE ?= localhost/quorate:dev
+# The first seed of `make soak`. A new range each time, so that the planner has never been corrected on it.
+SEED ?= $(shell date +%s)000
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=KUBELAB_TOOLS)
 # Most tests wait more than they compute.
 CTEST = ctest --test-dir build -j $$((3 * $(JOBS))) --output-on-failure --no-tests=error
@@ -66,6 +68,7 @@ tidy: test-packages configure
 check: configure
 	tools/build/install-packages test
 	tools/lint/style format
+	tools/lint/style boundary
 	cmake --build build -j $(JOBS) --target unit_tests simulate
 	$(CTEST) -L unit
 	build/tests/simulate --histories 500 --jobs $(JOBS)
@@ -108,7 +111,7 @@ bench-nodes: test-packages image
 	tools/lab/with-bare-lab 3 /usr/bin/python3 bench/nodes.py
 
 soak: test-packages build-tests image
-	build/tests/simulate --histories 1000000 --jobs $(JOBS) --keep-going
+	build/tests/simulate --histories 1000000 --seed $(SEED) --jobs $(JOBS) --keep-going
 	QUORATE_TEST_ETCD=3.7 $(CTEST) -L integration
 	tools/lab/with-lab /usr/bin/python3 -m pytest tests/e2e -m 'soak and not storm and not ipv6 and not last_release'
 	QUORATE_LAST_RELEASE=$$(tools/release/build-last-release) tools/lab/with-lab /usr/bin/python3 -m pytest tests/e2e -m last_release

@@ -19,6 +19,8 @@ CLUSTERS_IN_A_NAMESPACE = 10
 FAULTS = 9
 STUCK = 100
 TAKEOVER_SECONDS = 120
+# What docs/limits.md tells users to allow for each cluster.
+ALLOWANCE_MB = 1
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,7 @@ def measure(size: int) -> list[Row]:
     for count, idle in ((size // 10, tenth_at_rest), (size, at_rest)):
         each = (idle.megabytes - few.megabytes) / (count - FAULTS)
         rows += [
-            Row(f"Memory for each of {count}", f"{each:.2f} MB", "-", None, "<= 0.4 MB", each <= 0.4),
+            Row(f"Memory for each of {count}", f"{each:.2f} MB", "-", None, f"<= {ALLOWANCE_MB} MB", each <= ALLOWANCE_MB),
             Row(f"Of a core, {count} idle", f"{idle.cores:.1%}", "-", None, "< 5%", idle.cores < 0.05),
             Row(f"Writes, {count} idle", str(idle.writes), "-", None, "0", idle.writes == 0),
         ]

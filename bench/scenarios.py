@@ -140,7 +140,7 @@ def time_flag_roll(cluster: Cluster) -> tuple[float, float]:
 def time_lost_volume(cluster: Cluster) -> float:
     """From emptying a follower's volume and killing its container, to three voters without it."""
     victim, survivor = cluster.followers()
-    witness = cluster.etcd(survivor)
+    client = cluster.etcd(survivor)
 
     def is_healed(reply: Json | None) -> bool:
         voters = [each.get("name") for each in reply["members"] if not each.get("isLearner")] if reply else []
@@ -149,7 +149,7 @@ def time_lost_volume(cluster: Cluster) -> float:
     with steady_writer(cluster.etcd(*cluster.members())):
         began = time.monotonic()
         cluster.lose_disk(victim)
-        wait_answer(witness, "cluster/member/list", {}, is_healed)
+        wait_answer(client, "cluster/member/list", {}, is_healed)
         seconds = time.monotonic() - began
         wait_whole(cluster)
     return seconds

@@ -55,10 +55,10 @@ webhook:
   # Refuses others' changes to what Quorate owns.
   enabled: true
 
-# Allow 64 MB, and 0.5 MB for each cluster of three.
+# Allow 64 MB, and 1 MB for each cluster of three.
 resources:
   requests: {cpu: 20m, memory: 64Mi}
-  limits: {memory: 512Mi}
+  limits: {memory: 1Gi}
 
 nodeSelector: {}
 affinity: {}

@@ -14,7 +14,7 @@ Result<Record> with_certificates(Record record, const api::Certificates& certifi
 Record with_fence(Record record, const api::Fence& fence);
 Record without_fence(Record record, const std::string& request);
 
-// The name of each directory that a Seed job makes begins with this.
+// The name of each directory that a PrepareData job makes begins with this.
 inline constexpr std::string_view kPreparedPrefix = "data-";
 Status check_job(const Record& record, const api::Job& job);
 

@@ -103,7 +103,7 @@ void SharedFacts::publish() {
   if (report.state != state_) {
     state_ = report.state;
     state_since_ = wall_clock();
-    (report.last_error.empty() ? log_ : log_.with("complaint", report.last_error)).info(in_words(state_));
+    (report.last_error.empty() ? log_ : log_.with("lastError", report.last_error)).info(in_words(state_));
   }
   report.state_since = state_since_;
   publisher_.post(std::move(report), net::Clock::now());

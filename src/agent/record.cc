@@ -41,6 +41,7 @@ json::object encode(const api::EtcdConfig& config) {
 #define QUORATE_WRITE(member, name) written[name] = api::plain::write(config.member);
   QUORATE_ETCD_CONFIG_FIELDS(QUORATE_WRITE)
 #undef QUORATE_WRITE
+  if (config.external_address.empty()) written.erase("externalAddress");
   return written;
 }
 

@@ -17,7 +17,7 @@ struct Credential {
   std::string key_pem;
 };
 
-// A data directory that a Seed job has made, and that no assignment has taken yet.
+// A data directory that a PrepareData job has made, and that no assignment has taken yet.
 struct Prepared {
   std::string directory;
   api::JobReport outcome;

@@ -159,7 +159,7 @@ void Supervisor::notice_crash(Facts& facts) {
   if (const ContainerMemory memory = container_memory(); last_error_.empty() && memory.kills > kills_at_start_) {
     last_words = out_of_memory(memory.limit);
   }
-  log_.with("complaint", last_words).warn("etcd " + *ending);
+  log_.with("lastError", last_words).warn("etcd " + *ending);
   forget_process(facts);
   if (ran_as_assigned) count_crash(facts, std::move(last_words));
 }

@@ -88,7 +88,7 @@ struct Job {
   Moment moment;
   std::string prefix;
 
-  // The rest is for Seed.
+  // The rest is for PrepareData.
   bool salvages = false;          // takes the member's own data unless the store has newer; then either may fail
   std::string history;            // if set, only backups of the etcd cluster with this ID in hex count
   bool needs_every_copy = false;  // a salvage fails if the store or the member's log cannot be read just now
@@ -119,7 +119,7 @@ struct JobReport {
 
   std::string request;
   State state = State::Running;
-  Code code;                      // of the failure
+  Code code = Code::None;         // of the failure
   std::string message;            // its progress, its outcome or its failure, for people
   int64_t revision = 0;           // the source's revision that was reached
   std::optional<ExactTime> time;  // up to when the source is known to be complete, if it was a backup

@@ -110,7 +110,7 @@ struct Restoration {
   int64_t saved_revision = 0;
   std::optional<Point> last_write;
   bool follows_bootstrap = false;
-  Code code;
+  Code code = Code::None;
   std::string message;
 
   [[nodiscard]] bool is_open() const {

@@ -141,7 +141,7 @@ struct Report {
   std::string capture_order;             // the ID of the one that it holds
   std::optional<CaptureReport> capture;  // absent while the backup container is silent
   std::optional<JobReport> job;
-  std::string prepared_directory;  // what a Seed job has made, until it is used or dropped
+  std::string prepared_directory;  // what a PrepareData job has made, until it is used or dropped
 
   bool operator==(const Report&) const = default;
 };

@@ -19,7 +19,7 @@ constexpr auto kKubectlFlags =
 
 std::vector<Command> commands_for_pods() {
   return {
-      operator_command(),  agent_command(), capture_command(), errand_command(),   install_command(),
+      operator_command(),  agent_command(), capture_command(), job_command(),      install_command(),
       installer_command(), guard_command(), crd_command(),     complete_command(),
   };
 }

@@ -59,7 +59,7 @@ Command report_command();
 Command completion_command();
 
 // For Pods, shells and the build.
-Command errand_command();
+Command job_command();
 Command operator_command();
 Command agent_command();
 Command capture_command();

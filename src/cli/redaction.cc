@@ -91,7 +91,7 @@ constexpr auto kHarmlessFields = std::to_array<std::string_view>({"level",
 
 // Of Quorate's own, which etcd's container also has.
 constexpr auto kOwnFields =
-    std::to_array<std::string_view>({"cluster", "member", "request", "complaint", "history", "object"});
+    std::to_array<std::string_view>({"cluster", "member", "request", "lastError", "history", "object"});
 
 }  // namespace
 

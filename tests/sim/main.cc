@@ -44,7 +44,7 @@ std::optional<Options> parse(std::span<char*> arguments) {
     const auto read = std::from_chars(value.begin(), value.end(), *numbers.at(name));
     if (read.ec != std::errc() || read.ptr != value.end()) return std::nullopt;
   }
-  return options.jobs > 0 ? std::optional(options) : std::nullopt;
+  return options.jobs > 0 && options.histories > 0 ? std::optional(options) : std::nullopt;
 }
 
 // In one call, so that the threads' texts stay apart.
@@ -87,6 +87,7 @@ int main(int count, char** arguments) {
         "  --verbose     print the transcript of every history");
     return 2;
   }
+  print(format("seeds {} to {}", options->seed, options->seed + (options->histories - 1) * options->stride));
   Totals totals;
   std::vector<std::jthread> threads(options->jobs);
   for (std::jthread& thread : threads) thread = std::jthread([&] { search(*options, totals); });

@@ -33,7 +33,8 @@ void add_installers_word(const World& world, const Installer& installer, plan::M
                 !(is_stuck && is_leaving && world.now - installer.created >= kSilenceWorthALook);
     if (is_stuck) host.problem = obstacle_to(installer);
     host.problem_is_final = is_stuck && !replaces;
-    if (is_stuck && (replaces || host.fit == plan::Fit::Stale) && host.busy) host.refusal = host.problem;
+    if (is_stuck && (replaces || host.fit == plan::Fit::Stale) && !is_overtaken(installer, member))
+      host.refusal = host.problem;
     if (replaces && !is_stuck) std::tie(host.state, host.problem) = std::pair(HostState::Stopping, "it is on trial");
     return;
   }

@@ -2,7 +2,7 @@
 
 #include "sim/invariants.h"
 
-// What runs on a node: installers and surveyors as src/node has them, static pods, and guards.
+// What runs on a node: installers and surveyors as src/hosts/nodes has them, static pods, and guards.
 namespace quorate::sim {
 namespace {
 

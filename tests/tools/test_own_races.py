@@ -9,7 +9,7 @@ import pytest
 SCRIPT = Path(__file__).resolve().parents[2] / "tools/lint/own_races.py"
 MEMCPY = "memcpy ../../../../src/libsanitizer/tsan/tsan_interceptors.cpp:1"
 VECTOR = "std::vector<int>::clear() /usr/include/c++/12/bits/stl_vector.h:2"
-MESSAGE = "quorate::wire::Report::sent() const src/control/agent.pb.h:3"
+MESSAGE = "quorate::wire::Report::sent() const src/agent/protocol/agent.pb.h:3"
 OURS = "quorate::control::Link::latest() const ../../src/agent/protocol/connection.cc:4"
 GRPC = "grpc_slice_buffer_swap <null>"
 GRPC_HEADER = "grpc::ProtoBufferReader::Next(void const**, int*) /usr/include/grpcpp/support/proto_buffer_reader.h:5"

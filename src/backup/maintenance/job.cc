@@ -58,9 +58,9 @@ class Ticker {
 
 Status check(const api::Job& job) {
   const auto refuse = [](std::string cause) { return Error{Code::InvalidErrand, "read the job", std::move(cause)}; };
-  const bool seeds = job.kind == api::Job::Kind::PrepareData;
-  if (!job.store && !(seeds && job.salvages)) return refuse("it names no store");
-  if (!seeds) return job.prefix.empty() ? refuse("it names no prefix") : Status();
+  const bool prepares = job.kind == api::Job::Kind::PrepareData;
+  if (!job.store && !(prepares && job.salvages)) return refuse("it names no store");
+  if (!prepares) return job.prefix.empty() ? refuse("it names no prefix") : Status();
   if (job.etcd_name.empty() || job.peer_url.empty()) return refuse("it lacks the member's name or peer URL");
   const fs::path directory = fs::path(job.data_directory).lexically_normal();
   const std::string top = directory.empty() ? "." : directory.begin()->string();

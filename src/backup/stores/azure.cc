@@ -75,9 +75,10 @@ class Azure final : public Bucket {
       const auto modified = parse_http_date(properties.child_value("Last-Modified"));
       QUORATE_TRY(modified);
       const pugi::xml_node name = blob.child("Name");
-      page.entries.push_back(
-          {name.attribute("Encoded").as_bool() ? net::unescape(name.child_value()) : name.child_value(),
-           properties.child("Content-Length").text().as_llong(), *modified});
+      const auto key =
+          name.attribute("Encoded").as_bool() ? net::unescape(name.child_value()) : std::string(name.child_value());
+      QUORATE_TRY(key);
+      page.entries.push_back({*key, properties.child("Content-Length").text().as_llong(), *modified});
     }
     return page;
   }

@@ -57,7 +57,8 @@ void add_installers_word(const Parts& parts, const Installer& installer, int64_t
         !is_overtaken(parts, installer) && !(is_stuck && is_leaving && now - installer.created >= kSilenceWorthALook);
     if (is_stuck) host.problem = installer.obstacle;
     host.problem_is_final = is_stuck && !replaces;
-    if (is_stuck && (replaces || host.fit == plan::Fit::Stale) && host.busy) host.refusal = installer.obstacle;
+    if (is_stuck && (replaces || host.fit == plan::Fit::Stale) && !is_overtaken(parts, installer))
+      host.refusal = installer.obstacle;
     if (replaces && !is_stuck) {
       host.state = HostState::Stopping;
       host.problem = format("{} is trying a new revision", kube::name_of(parts.installer));

@@ -57,9 +57,10 @@ Result<Proxy> parse_proxy(std::string_view text) {
     return Error{Code::InvalidURL, operation, "it must start with http://"};
   Proxy proxy;
   if (const size_t at = text.rfind('@'); at != std::string_view::npos) {
-    std::string user = unescape(text.substr(0, at));
-    if (user.find(':') == std::string::npos) user += ':';
-    proxy.authorization = "Basic " + base64_encode(user);
+    auto user = unescape(text.substr(0, at));
+    if (!user) return Error{Code::InvalidURL, operation, user.error().cause};
+    if (user->find(':') == std::string::npos) *user += ':';
+    proxy.authorization = "Basic " + base64_encode(*user);
     text.remove_prefix(at + 1);
   }
   const auto url = parse_url("http://" + std::string(text));

@@ -22,7 +22,9 @@ Result<Url> parse_url(std::string_view text) {
   Url url{.tls = text.starts_with("https://")};
   if (!url.tls && !text.starts_with("http://")) return invalid_url("it must start with http:// or https://");
   const auto parsed = urls::parse_uri(text);
-  if (!parsed) return invalid_url("it must have the form http[s]://host[:port][/path], with no space");
+  // Boost 1.81 takes what follows an address in brackets for a path.
+  if (!parsed || (!parsed->encoded_path().empty() && !parsed->is_path_absolute()))
+    return invalid_url("it must have the form http[s]://host[:port][/path], with no space");
   if (parsed->has_userinfo() || parsed->has_query() || parsed->has_fragment())
     return invalid_url("it may hold no user, query or fragment");
   url.host = parsed->encoded_host_address();
@@ -43,9 +45,10 @@ std::string host_and_port(std::string_view host, uint16_t port) {
 
 std::string escape(std::string_view text) { return urls::encode(text, urls::unreserved_chars); }
 
-std::string unescape(std::string_view text) {
+Result<std::string> unescape(std::string_view text) {
   const auto escaped = urls::make_pct_string_view(text);
-  return escaped ? escaped->decode() : std::string(text);
+  if (!escaped) return invalid_url("a percent sign in it must be written as %25");
+  return escaped->decode();
 }
 
 std::string lower_case(std::string_view text) { return absl::AsciiStrToLower({text.data(), text.size()}); }

@@ -21,8 +21,8 @@ Result<Url> parse_url(std::string_view text);
 std::string host_and_port(std::string_view host, uint16_t port);
 // Percent-encodes one path segment or query value.
 std::string escape(std::string_view text);
-// Undoes that. Text with a percent sign that begins no escape is returned as it is.
-std::string unescape(std::string_view text);
+// Undoes that.
+Result<std::string> unescape(std::string_view text);
 // Of ASCII letters, as for the names of hosts and headers.
 std::string lower_case(std::string_view text);
 

@@ -132,18 +132,18 @@ std::optional<std::string> why_a_copy_is_unread(const Cluster& cluster) {
 std::optional<std::string> objection_to_restoration(const Cluster& cluster, const api::TaskSpec& task) {
   const bool has_backup = cluster.spec.backup.has_value();
   if (cluster.ledger.migration && (cluster.spec.bootstrap.join || cluster.reference_member() != nullptr)) {
-    return "the source's members cannot be fenced: make a task retireSource first. If they are gone for good, remove "
+    return "the source's members cannot be fenced: create a retireSource task first. If they are gone for good, remove "
            "spec.bootstrap.join";
   }
   if (const auto& recovery = task.recover_quorum) {
     if (cluster.reference_member() != nullptr)
-      return "the cluster has quorum: to go back to a backup, make a task restore";
+      return "the cluster has quorum. To go back to a backup, use `quorate restore`";
     if (auto objection = objection_to_silence(cluster, recovery->assume_dead, true)) return objection;
     const auto survives = [&](const Member& it) {
       return may_hold_data(cluster, it) && !lists(recovery->assume_dead, it.name);
     };
     if (has_backup || cluster.first_member(survives) != nullptr) return std::nullopt;
-    return "no member that answers has data, and there is no spec.backup: make a task restore with `from`";
+    return "no member that answers has data, and there is no spec.backup. Name a backup with `quorate restore --from`";
   }
   const api::RestoreTask& restore = *task.restore;
   if (!has_backup && !restore.from) return "the cluster has no spec.backup: give the task a `from`";

@@ -48,6 +48,13 @@ bool may_go_up(const Cluster& cluster, const Member* member) {
          (cluster.target.settings.version.minor == cluster.minor_version() || !cluster.policy.traits.changes_in_place);
 }
 
+// A downgrade that is cancelled while a member restarts lets etcd raise its version again, and the older release then
+// refuses to start. That is no fault of the change.
+bool is_left_below_the_cluster(UpgradeState state, const Cluster& cluster, const Member* member) {
+  return state == UpgradeState::PreparingDowngrade && member != nullptr && !is_serving(*member) &&
+         cluster.reference_member() != nullptr && member->spec.settings.version.minor < cluster.minor_version();
+}
+
 bool may_change_minor(UpgradeState state, const Cluster& cluster, const Member* member) {
   switch (state) {
     case UpgradeState::Steady:
@@ -121,6 +128,10 @@ api::Settings settings_in(UpgradeState state, const Cluster& cluster, const Memb
     // The flags may be meant for the release that it waits for.
     if (cluster.target.route.back().minor != ledger.version.minor) take_last_good_flags(cluster, settings);
     take_release_of(ledger);
+  }
+  if (is_left_below_the_cluster(state, cluster, member)) {
+    take_release_of(ledger);
+    return settings;
   }
   const int own_minor = member != nullptr ? member->spec.settings.version.minor : 0;
   if (own_minor == settings.version.minor || may_change_minor(state, cluster, member)) return settings;

@@ -17,7 +17,7 @@ struct Forecast {
   std::vector<Problem> problems;  // what Degraded then says
 };
 
-// `objects` is as Rehearsal takes it, and has no members if there is no cluster yet.
+// `objects` is as PreviewCluster takes it, and has no members if there is no cluster yet.
 Forecast forecast(Observation objects, const api::ClusterSpec& next, Time now, const std::string& unknown_fields = "");
 
 }  // namespace quorate::plan

@@ -60,7 +60,8 @@ std::optional<Decision> prepare_to_disrupt(const PlanContext& cluster, const Mem
     const bool will_restart = !cluster.is_steady(*other) && !cluster.has_leaves(*other);
     // Waiting for clients to reach it would hold up the change that repairs that.
     if (!is_serving(*other) || will_restart || (!takes_clients(*other) && !turns_clients_away(*other, cluster.now))) {
-      return wait_for(cluster, *other, type, "to serve before " + member.name + " is disrupted");
+      const char* purpose = is_serving(*other) && !will_restart ? "to be ready for clients" : "to serve";
+      return wait_for(cluster, *other, type, format("{} before {} is disrupted", purpose, member.name));
     }
   }
   if (cluster.voters() == 1) return std::nullopt;

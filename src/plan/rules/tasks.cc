@@ -116,7 +116,7 @@ std::optional<Verdict> judge(const PlanContext& cluster, const EtcdTask& task) {
     if (cluster.ledger.cluster_id.empty() && !cluster.hibernating()) return std::nullopt;
     if (auto objection = objection_to(cluster, spec)) return Verdict{TaskState::Rejected, *objection};
     if (spec.retire_source && !has_source) return Verdict{TaskState::Rejected, "the cluster has no source to retire"};
-    return Verdict{TaskState::Running, "the cluster's condition Progressing names the step or the wait"};
+    return Verdict{TaskState::Running, "under way; `quorate status` shows each step"};
   }
   if (spec.replace_member && !cluster.hibernating()) return judge_replacement(cluster, spec.replace_member->member);
   if (auto objection = objection_to(cluster, spec)) return Verdict{TaskState::Failed, *objection};

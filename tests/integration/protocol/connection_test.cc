@@ -98,9 +98,9 @@ class Inbox : public Handler {
   Status outcome_;
 };
 
-class Line : public testing::Test {
+class Connection : public testing::Test {
  protected:
-  Line() {
+  Connection() {
     std::random_device random;
     const pki::KeyPair caller = test::make_caller(ca);
     // An address of its own keeps the port free while the server is down.
@@ -130,7 +130,7 @@ class Line : public testing::Test {
   std::unique_ptr<Server> server;
 };
 
-TEST_F(Line, AccountsAndCallsToASourceArriveWhole) {
+TEST_F(Connection, AccountsAndCallsToASourceArriveWhole) {
   AgentConnection connection(target, [] {});
   await_volume(connection, "first");
   using enum api::Access;
@@ -145,7 +145,7 @@ TEST_F(Line, AccountsAndCallsToASourceArriveWhole) {
   EXPECT_EQ(inbox.read().commands, std::vector<api::Command>{api::AddLearner{"url"}});
 }
 
-TEST_F(Line, EveryFieldOfAReportArrivesUnasked) {
+TEST_F(Connection, EveryFieldOfAReportArrivesUnasked) {
   std::atomic<int> changes = 0;
   const AgentConnection connection(target, [&] { ++changes; });
   await_volume(connection, "first");
@@ -196,7 +196,7 @@ TEST_F(Line, EveryFieldOfAReportArrivesUnasked) {
   EXPECT_GT(changes, 0);
 }
 
-TEST_F(Line, EveryOrderArrivesWhole) {
+TEST_F(Connection, EveryOrderArrivesWhole) {
   AgentConnection connection(target, [] {});
   await_volume(connection, "first");
   const auto fields = [](const api::Assignment& a) {
@@ -236,7 +236,7 @@ TEST_F(Line, EveryOrderArrivesWhole) {
   EXPECT_EQ(code_of(connection.run(api::Compact{1})), "AgentRefused");
 }
 
-TEST_F(Line, EveryInstructionArrivesWhole) {
+TEST_F(Connection, EveryInstructionArrivesWhole) {
   AgentConnection connection(target, [] {});
   await_volume(connection, "first");
   const auto arrival_of = [&]<typename Kind>(const Kind& instruction) {
@@ -269,7 +269,7 @@ TEST_F(Line, EveryInstructionArrivesWhole) {
   EXPECT_EQ(arrival_of(api::StartJob{job}).job, job);
 }
 
-TEST_F(Line, ACallerWithoutTheControlCasCertificateGetsNothing) {
+TEST_F(Connection, ACallerWithoutTheControlCasCertificateGetsNothing) {
   const pki::KeyPair stranger = test::make_caller(test::make_ca("control"));
   AgentConnection connection({target.ip, target.port, target.token, stranger.certificate, stranger.key}, [] {});
   await_failure(connection, Code::AgentUnreachable);
@@ -283,7 +283,7 @@ TEST_F(Line, ACallerWithoutTheControlCasCertificateGetsNothing) {
   EXPECT_FALSE(http.send({}, test::kPatience));
 }
 
-TEST_F(Line, AnAgentWithoutTheTokenIsToldNothingUntilItHasIt) {
+TEST_F(Connection, AnAgentWithoutTheTokenIsToldNothingUntilItHasIt) {
   write("token", "another member's");
   AgentConnection connection(target, [] {});
   await_failure(connection, Code::AgentUnproven);
@@ -293,7 +293,7 @@ TEST_F(Line, AnAgentWithoutTheTokenIsToldNothingUntilItHasIt) {
   EXPECT_EQ(await_volume(connection, "first").volume_id, "first");
 }
 
-TEST_F(Line, AnAgentFollowsAControlCaThatComesLateOrChanges) {
+TEST_F(Connection, AnAgentFollowsAControlCaThatComesLateOrChanges) {
   server.reset();
   std::filesystem::remove(folder.path() + "/ca.crt");
   listen();
@@ -309,7 +309,7 @@ TEST_F(Line, AnAgentFollowsAControlCaThatComesLateOrChanges) {
   EXPECT_EQ(await_failure(AgentConnection(target, [] {}), Code::AgentUnreachable).code, Code::AgentUnreachable);
 }
 
-TEST_F(Line, ALinkEnrolsANewAgentProcessByItself) {
+TEST_F(Connection, ALinkEnrolsANewAgentProcessByItself) {
   AgentConnection connection(target, [] {});
   await_volume(connection, "first");
   server.reset();
@@ -321,7 +321,7 @@ TEST_F(Line, ALinkEnrolsANewAgentProcessByItself) {
   EXPECT_EQ(must(connection.refresh()).volume_id, "second");
 }
 
-TEST_F(Line, ANewAgentProcessTurnsDownCallsThatRestOnALookAtTheLastOne) {
+TEST_F(Connection, ANewAgentProcessTurnsDownCallsThatRestOnALookAtTheLastOne) {
   AgentConnection connection(target, [] {});
   await_volume(connection, "first");
   must(connection.refresh());
@@ -337,7 +337,7 @@ TEST_F(Line, ANewAgentProcessTurnsDownCallsThatRestOnALookAtTheLastOne) {
   EXPECT_EQ(inbox.read().commands.size(), 1);
 }
 
-TEST_F(Line, ALaterLookVoidsTheCallsThatRestOnAnEarlierOne) {
+TEST_F(Connection, ALaterLookVoidsTheCallsThatRestOnAnEarlierOne) {
   AgentConnection late(target, [] {});
   AgentConnection successor(target, [] {});
   await_volume(late, "first");
@@ -360,7 +360,7 @@ TEST_F(Line, ALaterLookVoidsTheCallsThatRestOnAnEarlierOne) {
   EXPECT_EQ(inbox.read().commands.size(), 2);
 }
 
-TEST_F(Line, SilentConnectionsGiveWayAtTheLimit) {
+TEST_F(Connection, SilentConnectionsGiveWayAtTheLimit) {
   std::vector<net::Socket> silent;
   while (silent.size() < 200) {
     silent.push_back(
@@ -373,7 +373,7 @@ TEST_F(Line, SilentConnectionsGiveWayAtTheLimit) {
   EXPECT_LT(std::ranges::count_if(silent, &net::Socket::is_quiet), 128);
 }
 
-TEST_F(Line, ConnectionsThatEndLeaveNoDescriptors) {
+TEST_F(Connection, ConnectionsThatEndLeaveNoDescriptors) {
   const auto descriptors = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
   const auto before = descriptors();
   for (int round = 0; round < 30; ++round) {
@@ -384,7 +384,7 @@ TEST_F(Line, ConnectionsThatEndLeaveNoDescriptors) {
       [&] { return descriptors() < before + 10 ? Status() : Error{Code::Timeout, "", "they are still open"}; });
 }
 
-TEST_F(Line, AnOversizedOrderIsRefusedWithTheLimit) {
+TEST_F(Connection, AnOversizedOrderIsRefusedWithTheLimit) {
   AgentConnection connection(target, [] {});
   await_volume(connection, "first");
   must(connection.assign({.client_trust_pem = std::string(15 << 20, 'x')}, false));
@@ -393,7 +393,7 @@ TEST_F(Line, AnOversizedOrderIsRefusedWithTheLimit) {
   must(connection.refresh());
 }
 
-TEST_F(Line, MessagesOfAnySizeArriveWholeBothWays) {
+TEST_F(Connection, MessagesOfAnySizeArriveWholeBothWays) {
   AgentConnection connection(target, [] {});
   await_volume(connection, "first");
   for (const size_t size : {900, 1024, 8192, 16384, 17408, 100000, 2000000}) {
@@ -405,7 +405,7 @@ TEST_F(Line, MessagesOfAnySizeArriveWholeBothWays) {
   }
 }
 
-TEST_F(Line, ALineAtRestHoldsLittleMemory) {
+TEST_F(Connection, ALineAtRestHoldsLittleMemory) {
   if (mallinfo2().uordblks == 0) GTEST_SKIP() << "a sanitizer has replaced malloc";
   constexpr size_t kLines = 20;
   // Both ends come to 230 KB. Each measure of spare_buffers() saves them 40 KB or more.
@@ -417,12 +417,12 @@ TEST_F(Line, ALineAtRestHoldsLittleMemory) {
   EXPECT_LT((mallinfo2().uordblks - before) / kLines, kMostForEach);
 }
 
-TEST_F(Line, APortThatIsTakenIsNamed) {
+TEST_F(Connection, APortThatIsTakenIsNamed) {
   const auto second = serve({target.ip, target.port, folder.path(), folder.path()}, inbox, publisher);
   EXPECT_EQ(second.error().message(), format("listen on {}:{}: Address already in use", target.ip, target.port));
 }
 
-TEST_F(Line, AConnectionCanEndAtAnyMoment) {
+TEST_F(Connection, AConnectionCanEndAtAnyMoment) {
   std::atomic<int> late_calls = 0;
   std::array<std::atomic<bool>, 100> ended{};
   for (size_t round = 0; round < ended.size(); ++round) {

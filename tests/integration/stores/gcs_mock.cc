@@ -47,7 +47,7 @@ Query decode(std::string_view text) {
     std::string pair(text.substr(0, text.find('&')));
     text.remove_prefix(std::min(pair.size() + 1, text.size()));
     std::ranges::replace(pair, '+', ' ');
-    query[net::unescape(pair.substr(0, pair.find('=')))] = net::unescape(pair.substr(pair.find('=') + 1));
+    query[*net::unescape(pair.substr(0, pair.find('=')))] = *net::unescape(pair.substr(pair.find('=') + 1));
   }
   return query;
 }
@@ -80,7 +80,7 @@ net::Response GcsMock::handle(const net::Request& request) {
   if (!path.starts_with(objects + "/")) return failure(404, "The specified bucket does not exist.");
   const std::string name = path.substr(objects.size() + 1);
   if (name.find('/') != std::string::npos) return failure(404, "Not Found");  // a name's slashes must be escaped
-  return on_object(request, net::unescape(name), std::move(query));
+  return on_object(request, *net::unescape(name), std::move(query));
 }
 
 net::Response GcsMock::issue_token(Query form) const {

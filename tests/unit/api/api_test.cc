@@ -16,6 +16,7 @@ const json::value& schema_in(const json::value& definition, const std::string& p
 json::value example_of(const json::value& schema, const std::string& name = "") {
   const std::string type = json::text(schema, "/type");
   if (const json::array& choices = json::items(schema, "/enum"); !choices.empty()) return choices.back();
+  if (name == "code") return "WrongKey";
   if (name == "lastKnownGood") return json::object{{"generation", 7}, {"spec", to_json(ClusterSpec())}};
   if (name == "machine" && json::flag(schema, "/x-kubernetes-preserve-unknown-fields")) {
     return to_json(HostSettings{.machine = MachineRecipe{.commands_after = {"true"}}}).at("machine");
@@ -78,7 +79,7 @@ TEST(Codec, DefaultsAndDeliberateZerosSurviveARoundTrip) {
   EXPECT_EQ(zeros.replicas, 0);
   EXPECT_EQ(zeros.hosts.pods.storage.class_name, "");
   EXPECT_TRUE(read_spec(json::dump(to_json(zeros)), invalid) == zeros);
-  EXPECT_EQ(json::dump(to_json(ClusterStatus())), R"({"voters":0})");
+  EXPECT_EQ(json::dump(to_json(ClusterStatus())), R"({"voters":0,"internal":{}})");
   EXPECT_EQ(invalid, Paths());
 }
 

@@ -31,7 +31,12 @@ TEST(StoredResources, AClusterOpensWhole) {
   EXPECT_TRUE(invalid.empty());
   EXPECT_EQ(cluster.status.last_known_good.value().spec, cluster.spec);
   expect_kept(to_json(cluster.spec), object.at("spec"), "spec");
-  expect_kept(to_json(cluster.status), object.at("status"), "status");
+  expect_kept(to_flat_json(cluster.status), object.at("status"), "status");
+
+  // It is written back with the notes under `internal`, and none is lost on the way.
+  const json::value converted = to_json(cluster.status);
+  EXPECT_TRUE(json::at(converted, "/lastKnownGood").is_null());
+  EXPECT_TRUE(read_cluster(json::object{{"status", converted}}, invalid).status == cluster.status);
 }
 
 TEST(StoredResources, AMemberOpensWholeAndSoDoesItsClaimsCopy) {

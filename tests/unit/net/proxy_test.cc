@@ -11,7 +11,8 @@ namespace {
 TEST(Proxy, ItsUrlMayLackASchemeAndHoldAnEscapedPassword) {
   const auto plain = parse_proxy("squid:3128");
   EXPECT_EQ(host_and_port(plain->host, plain->port) + plain->authorization, "squid:3128");
-  EXPECT_EQ(parse_proxy("http://me:a%40b%zz@[::1]:8080/")->authorization, "Basic " + base64_encode("me:a@b%zz"));
+  EXPECT_EQ(parse_proxy("http://me:a%40b%25@[::1]:8080/")->authorization, "Basic " + base64_encode("me:a@b%"));
+  EXPECT_EQ(parse_proxy("http://me:100%@squid").error().cause, "a percent sign in it must be written as %25");
   EXPECT_TRUE(parse_proxy("https://squid").failed_with(Code::InvalidURL));
   EXPECT_TRUE(parse_proxy("squid:port").failed_with(Code::InvalidURL));
 }

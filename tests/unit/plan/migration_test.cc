@@ -68,7 +68,7 @@ class Migration : public testing::Test {
 
   void ask_to_retire() {
     seen_.tasks.push_back({.spec = {.retire_source = api::Nothing{}}, .status = {.state = api::TaskState::Running}});
-    seen_.tasks.back().status.message = "the cluster's condition Progressing names the step or the wait";
+    seen_.tasks.back().status.message = "under way";
   }
 
   // Does the bookkeeping, and returns what follows it.

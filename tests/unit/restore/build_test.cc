@@ -244,11 +244,12 @@ TEST_F(BadInput, TheHeartbeatTellsOfAMissingLastDelta) {
 
 TEST_F(BadInput, AWrongOrAbsentKeyIsNamed) {
   encrypt_with('a');
-  const std::string sealed = full(10);
+  full(10);
   delta(11, 20);
   EXPECT_EQ(reaches(), 20);
   encrypt_with('b');
-  EXPECT_THAT(refusal(), AllOf(StartsWith("WrongKey"), HasSubstr(name_of(sealed))));
+  EXPECT_THAT(refusal(), AllOf(StartsWith("WrongKey"), HasSubstr("the key that was named 'key'"),
+                               testing::SizeIs(testing::Lt(200))));
   access_.keys.clear();
   EXPECT_THAT(refusal(), StartsWith("WrongKey"));
 }

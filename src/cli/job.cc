@@ -1,11 +1,12 @@
+#include "backup/maintenance/job.h"
+
 #include <memory>
 
-#include "backup/maintenance/job.h"
 #include "cli/commands.h"
 
 namespace quorate::cli {
 
-Command errand_command() {
+Command job_command() {
   const auto options = std::make_shared<maintenance::JobOptions>();
   return {"errand",
           "Prepare a member's data, or put keys back. The agent runs this.",
