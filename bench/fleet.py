@@ -136,7 +136,14 @@ def measure(size: int) -> list[Row]:
     for count, idle in ((size // 10, tenth_at_rest), (size, at_rest)):
         each = (idle.megabytes - few.megabytes) / (count - FAULTS)
         rows += [
-            Row(f"Memory for each of {count}", f"{each:.2f} MB", "-", None, f"<= {ALLOWANCE_MB} MB", each <= ALLOWANCE_MB),
+            Row(
+                f"Memory for each of {count}",
+                f"{each:.2f} MB",
+                "-",
+                None,
+                f"<= {ALLOWANCE_MB} MB",
+                each <= ALLOWANCE_MB,
+            ),
             Row(f"Of a core, {count} idle", f"{idle.cores:.1%}", "-", None, "< 5%", idle.cores < 0.05),
             Row(f"Writes, {count} idle", str(idle.writes), "-", None, "0", idle.writes == 0),
         ]

@@ -63,6 +63,8 @@ def wait_backed_up(cluster):
 @pytest.fixture(autouse=True)
 def last_release():
     last = Path(os.environ["QUORATE_LAST_RELEASE"])
+    # While an operator is there to take their finalizers off.
+    kubectl("delete", "etcdclusters", "--all", "--all-namespaces")
     helm("uninstall", "quorate", "-n", NAMESPACE, "--wait")
     kubectl("delete", "-f", ROOT / "deploy/chart/crds")
     kubelab("load", last / "image.tar")
@@ -102,7 +104,8 @@ def test_a_restore_and_a_migration_under_way_are_finished_and_old_crds_cost_no_s
         notes = cluster.wait(lambda status: "internal" in status, "the status to be converted")["internal"]
         for field in ("nextOrdinal", "clientAuthority", "peerAuthority", "lastVoters"):
             assert notes.get(field) == earlier.get(field)
-    assert restoring.status()["internal"]["lastKnownGood"]["generation"] == 1
+    kept, stored = restoring.status()["internal"]["lastKnownGood"], before[restoring]["lastKnownGood"]
+    assert (kept["generation"], kept["agentImage"]) == (stored["generation"], stored["agentImage"])
 
     restoring.patch(paused=False)
     moving.run_task(retireSource={}, timeout=300)
@@ -138,7 +141,9 @@ def test_clusters_of_the_last_release_go_on_and_its_backup_is_restored(namespace
         install(ROOT, "dev")
         rolling.patch(paused=False)
         for cluster in fleet:
-            cluster.wait(lambda status: status["internal"]["lastKnownGood"]["agentImage"].endswith(":dev"), "the new agent", 400)
+            cluster.wait(
+                lambda status: status["internal"]["lastKnownGood"]["agentImage"].endswith(":dev"), "the new agent", 400
+            )
             wait_backed_up(cluster)
             assert (cluster.status()["version"], cluster.status()["clusterID"]) == (OLD_3_5, ids[cluster])
     assert {etcd.flags["max-wals"] for etcd in rolling.processes().values()} == {"7"}

@@ -44,7 +44,9 @@ def test_an_upgrade_restarts_no_etcd_and_agents_follow_in_their_windows_one_clus
         for cluster in ids:
             cluster.patch(maintenance=open_window())
         for cluster in ids:
-            cluster.wait(lambda status: status["internal"]["lastKnownGood"]["agentImage"] == new_image, "the new agent", 300)
+            cluster.wait(
+                lambda status: status["internal"]["lastKnownGood"]["agentImage"] == new_image, "the new agent", 300
+            )
             assert wait_whole(cluster) == ids[cluster]
             assert agent_images(cluster) == {new_image}
             assert cluster.etcd(*ids[cluster]).versions() == {version}

@@ -63,7 +63,9 @@ def test_a_learner_that_never_starts_is_removed_and_explained(cluster, namespace
         behind = [each for part in slices for each in part["endpoints"] if each["conditions"]["ready"]]
         assert [each["targetRef"]["name"] for each in behind] == ["demo-0"]
 
-        status = cluster.wait(lambda status: status["internal"]["failedJoin"]["member"] == name, "the join to be given up")
+        status = cluster.wait(
+            lambda status: status["internal"]["failedJoin"]["member"] == name, "the join to be given up"
+        )
         assert status["internal"]["failedJoin"]["cause"]
         cluster.wait(lambda status: name in str(status["conditions"]), "a condition to name the member")
         eventually(lambda: learner["ID"] not in [each["ID"] for each in etcd.members()], "the learner's removal")

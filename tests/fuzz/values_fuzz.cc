@@ -8,7 +8,7 @@ namespace quorate::fuzz {
 namespace {
 
 void check_url(std::string_view text) {
-  require(net::unescape(net::escape(text)) == text, "escaping can be undone");
+  require(*net::unescape(net::escape(text)) == text, "escaping can be undone");
   const auto url = net::parse_url(text);
   require_refusal_among(url, {Code::InvalidURL});
   if (!url) return;

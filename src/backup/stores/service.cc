@@ -119,7 +119,7 @@ Error as_store_error(std::string operation, const Error& error) {
                         {Code::NotFound, Code::StoreMissing, Code::StoreRefused, Code::StoreFull, Code::Cancelled})) {
     code = Code::StoreError;
   }
-  return {std::move(code), std::move(operation), error.cause};
+  return {code, std::move(operation), error.cause};
 }
 
 }  // namespace quorate::stores

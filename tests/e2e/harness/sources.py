@@ -7,7 +7,9 @@ from .programs import ROOT
 from .waiting import eventually
 
 
-def start_stateful_set(namespace, replicas=3, tls_secret=None, name="baseline", headless="baseline", labels=None, version=None):
+def start_stateful_set(
+    namespace, replicas=3, tls_secret=None, name="baseline", headless="baseline", labels=None, version=None
+):
     """The lab's baseline, with the Service NAME-client. A Secret gives it TLS on both sides. Returns the way in."""
     text = (ROOT / "tests/lab/baseline-etcd.yaml").read_text()
     text = text.replace(".baseline.", f".{headless}.").replace("baseline-", f"{name}-")

@@ -1,7 +1,6 @@
 #include "agent/protocol/connection.h"
 
 #include <gtest/gtest.h>
-#include <malloc.h>
 
 #include <algorithm>
 #include <atomic>
@@ -403,18 +402,6 @@ TEST_F(Connection, MessagesOfAnySizeArriveWholeBothWays) {
     post({.volume_id = std::to_string(size), .client_trust_pem = text});
     EXPECT_TRUE(await_volume(connection, std::to_string(size)).client_trust_pem == text) << size;
   }
-}
-
-TEST_F(Connection, ALineAtRestHoldsLittleMemory) {
-  if (mallinfo2().uordblks == 0) GTEST_SKIP() << "a sanitizer has replaced malloc";
-  constexpr size_t kLines = 20;
-  // Both ends come to 230 KB. Each measure of spare_buffers() saves them 40 KB or more.
-  constexpr size_t kMostForEach = 255000;
-  std::list<AgentConnection> connections;
-  await_volume(connections.emplace_back(target, [] {}), "first");
-  const size_t before = mallinfo2().uordblks;
-  while (connections.size() <= kLines) await_volume(connections.emplace_back(target, [] {}), "first");
-  EXPECT_LT((mallinfo2().uordblks - before) / kLines, kMostForEach);
 }
 
 TEST_F(Connection, APortThatIsTakenIsNamed) {

@@ -79,7 +79,8 @@ TEST(Druid, ADamagedDeltaIsNamedUnlessTheOtherWritersCopyServes) {
   expect_exact(folder.path(), expected("overlap"));
   fs::resize_file(folder / "v2/Incr-00000228-00000275-1798164676.gz", 1000);
   EXPECT_THAT(told(build_snapshot({.url = folder.path()}, {}, folder / "snapshot.db")),
-              AllOf(HasSubstr("Incr-00000228-00000275-1798164676.gz: it is truncated"), EndsWith("reached is 227")));
+              AllOf(HasSubstr("Incr-00000188-00000320-1798164677.gz: it is truncated"),
+                    HasSubstr("1 more object cannot be read"), EndsWith("reached is 227")));
 }
 
 class Etcdctl : public testing::TestWithParam<std::string> {};

@@ -1,7 +1,8 @@
+#include "backup/maintenance/maintenance.h"
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "backup/maintenance/maintenance.h"
 #include "backup/maintenance/put_back.h"
 #include "backup/restore/inspect.h"
 #include "support/backed_up_etcd.h"
@@ -271,7 +272,7 @@ TEST_F(PutBack, WritesOnlyWhatDiffersUnderThePrefixWithAuthOn) {
     etcd->apply({{"/app/changed", "2"}, {"/app/removed"}, {"/app/detached", "1"}, {"/app/new", "2"}, {"/app0", "2"}});
     etcd->put("/app", "2");
 
-    EXPECT_THAT(must(run(then)).message, HasSubstr("4 put, 1 deleted, 1 unchanged, 1 lease granted anew"));
+    EXPECT_THAT(must(run(then)).message, HasSubstr("4 put, 1 deleted, 1 unchanged, 1 lease granted again"));
     auto expected = contents(then);
     expected["/app"] = expected["/app0"] = "0 2";
     EXPECT_EQ(contents(), expected);
