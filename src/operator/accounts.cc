@@ -117,7 +117,9 @@ void observe_accounts(View& view, hosts::Lookups& lookups) {
   if (!view.control) return;
 
   seen.root_secret_current = hosts::contains(published_root_secret(view), render_root_secret(view));
-  if (view.seen.spec.auth.enabled) {
+  // Auth stays on for as long as a user's certificate is trusted, also across a restore.
+  const bool stays_on = view.seen.status.auth_enabled && !view.seen.status.user_authorities.empty();
+  if (view.seen.spec.auth.enabled || stays_on) {
     const auto password = root_password(view, lookups);
     if (password) view.accounts.root_password = *password;
     if (!password) seen.root_problem = password.error().message();

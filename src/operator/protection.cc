@@ -22,7 +22,7 @@ std::optional<std::string> objection_to(const json::value& request, const Cluste
   if (kube::annotation_of(*cluster, api::kUnprotectedAnnotation) == "true") return std::nullopt;
   return format(
       "the {} {} belongs to the EtcdCluster {}, and changing it by hand can cost quorum or data. Edit the "
-      "cluster, or make an EtcdTask. To go ahead anyway: kubectl annotate -n {} etcdcluster {} {}=true",
+      "cluster, or create an EtcdTask. To go ahead anyway: kubectl annotate -n {} etcdcluster {} {}=true",
       json::text(request, "/kind/kind"), kube::name_of(object), owner.name, owner.ns, owner.name,
       api::kUnprotectedAnnotation);
 }

@@ -93,7 +93,8 @@ void apply_manifest(World& world) {
     if (world.on_nodes()) show_all_nodes(world);
     note_what_is_retained(world);
     world.cluster.emplace().metadata = {kClusterName, "default", format("uid-{}", ++world.names)};
-  } else if (world.cluster->metadata.deleting || world.cluster->spec == world.manifest) {
+  } else if ((world.cluster->metadata.deleting && !world.cluster->status.migration) ||
+             world.cluster->spec == world.manifest) {
     return;
   }
   world.last_edit = world.now;
@@ -317,6 +318,8 @@ void happen(World& world, const std::string& line) {
     if (world.cluster) apply_manifest(world);
   } else if (verb == "machines") {
     choose_machines(world, value != "alone");
+  } else if (verb == "force-new-source") {
+    force_new_source(world);
   } else if (verb == "source") {
     start_source(world, std::stoi(value));
   } else if (verb == "nodes") {

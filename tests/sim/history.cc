@@ -329,11 +329,12 @@ class History {
   void answer_for_losses(bool restores_anything) {
     const api::Condition* activity = world.cluster ? world.cluster->status.condition("Progressing") : nullptr;
     if (activity != nullptr && activity->reason == "SourceNotRetired") make("task-retire-source");
-    if (world.cluster && is_degraded_for("AuthStaysOn") && world.tasks.empty()) {
+    if (world.cluster && is_degraded_for("AuthStaysOn") && world.cluster->status.auth_enabled && world.tasks.empty()) {
       const std::string& newest = world.client_keyring.authorities.back().id;
       const bool has_rotated = std::ranges::count(world.cluster->status.user_authorities, newest) == 0;
       has_rotated ? make("task-finish-client-tls") : make("task-rotate-ca", "client");
     }
+    if (is_beyond_repair(world) && is_degraded_for("SourceUnreachable")) make("force-new-source");
     if (world.on_nodes()) make("delete-dead-nodes");
     if (world.on_nodes() && is_degraded_for("ForeignMember")) make("remove-strangers");
     for (auto& [ordinal, site] : world.sites) {
@@ -376,7 +377,14 @@ class History {
     world.note("the faults stop");
     make("heal");
     make("paused", "off");
-    if (world.cluster && world.cluster->metadata.deleting) reach("the deletion", [&] { return !world.cluster; });
+    if (world.cluster && world.cluster->metadata.deleting) {
+      reach("the deletion", [&] {
+        if (!world.cluster) return true;
+        if (says("Degraded") && world.manifest.etcd.flags.contains(kUnknownFlag)) make("flag", "corrected");
+        if (is_beyond_repair(world) && is_degraded_for("SourceUnreachable")) make("force-new-source");
+        return false;
+      });
+    }
     make("apply");
     if (random_.percent(30)) make("apply-tasks");
     // The person is slow in some histories, so that a bad spec has time to do its worst.

@@ -38,6 +38,14 @@ void start_source(World& world, int size) {
   for (int second = 0; second < 10; ++second) elapse(world, 1s);
 }
 
+// As etcd's --force-new-cluster does, it keeps the cluster's ID and removes all other members.
+void force_new_source(World& world) {
+  std::vector<api::Peer>& peers = world.etcd.membership.peers;
+  const auto kept =
+      std::ranges::find_if(peers, [](const api::Peer& it) { return ordinal_in(it.peer_url) >= kFirstOrdinalOfSource; });
+  if (kept != peers.end()) peers = {*kept};
+}
+
 Site* source_in_reach(World& world, const Site& caller) {
   for (auto& [ordinal, site] : world.sites) {
     if (site.is_of_source && site.island == caller.island && serves(world, site)) return &site;

@@ -393,6 +393,7 @@ std::optional<std::string> difference_in_users(const World& world, const api::Cl
 
 // source.cc
 void start_source(World& world, int size);
+void force_new_source(World& world);
 // One of its members that serves; null if there is none.
 Site* source_in_reach(World& world, const Site& caller);
 void observe_source(const World& world, plan::Observation& seen);

@@ -88,8 +88,8 @@ std::string hibernation_request(const api::Ledger& ledger) {
 }
 
 std::string upgrade_request(const PlanContext& cluster) {
-  return format("upgrade-{}-{}-{}", cluster.target.settings.version.text(), cluster.seen.metadata.uid,
-                cluster.seen.metadata.generation);
+  return format("upgrade-{}-{}-{}-{}", cluster.ledger.version.text(), cluster.target.settings.version.text(),
+                cluster.seen.metadata.uid, cluster.seen.metadata.generation);
 }
 
 SnapshotProgress snapshot_for(const PlanContext& cluster, const std::string& request, Time asked) {

@@ -162,13 +162,17 @@ int PlanContext::wanted_budget() const {
   // A learner may be promoted at any moment, so it counts.
   int count = ledger.bootstrapped ? static_cast<int>(members.size()) : spec.replicas;
   if (reference_member() != nullptr) count = static_cast<int>(membership().size());
-  // A lone member does not block a drain.
-  if (count <= 1) return 0;
+  // A lone member does not block a drain, once it is known to be alone.
+  if (count <= 1) return reference_member() != nullptr || policy.knows_all_members(*this) ? 0 : 1;
   // A member that has been removed may still look ready, and must not stand in for a voter.
   const auto removed = std::ranges::count_if(members, [&](const Member& member) {
     return reference_member() != nullptr && peer_of(member) == nullptr && member.host.ready;
   });
-  return static_cast<int>(removed) + (ledger.disrupting ? count : std::max(count - 1, quorum_of(count)));
+  // Readiness also lags behind a member that has just stopped, or is about to.
+  const bool lags = first_member([&](const Member& member) {
+                      return peer_of(member) != nullptr && member.host.ready && member.report && !is_serving(member);
+                    }) != nullptr;
+  return static_cast<int>(removed) + (ledger.disrupting || lags ? count : std::max(count - 1, quorum_of(count)));
 }
 
 bool PlanContext::converged() const {

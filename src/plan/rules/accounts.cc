@@ -17,7 +17,8 @@ std::string digest_of(const PlanContext& cluster) {
 bool is_enforced(const PlanContext& cluster) { return cluster.reference_member()->report->auth_enabled; }
 
 bool wants_auth_on(const PlanContext& cluster) {
-  return cluster.spec.auth.enabled && cluster.seen.accounts.root_problem.empty();
+  // While it must stay on, a restore may yet bring back data without it.
+  return (cluster.spec.auth.enabled || why_auth_stays_on(cluster)) && cluster.seen.accounts.root_problem.empty();
 }
 
 // An older member would take a password that is set through a newer one for the empty password.
@@ -190,7 +191,7 @@ std::optional<std::string> why_auth_stays_on(const PlanContext& cluster) {
     return std::nullopt;
   return format(
       "auth stays on, since without it every certificate that an EtcdUser was given would have full access. {}, "
-      "and then make an EtcdTask finishClientTLS",
+      "and then create a finishClientTLS task",
       cluster.client_tls.has_source() ? "Put a new client CA in its Secret" : "Run quorate rotate-ca --side client");
 }
 

@@ -211,7 +211,11 @@ Decision prepare_from_backup(const PlanContext& cluster, const DataSource& sourc
   };
   const auto merit = [&](const Member& it) {
     const api::JobReport* job = job_of(it, restoration.request);
-    return std::tuple(is_fit(it), job != nullptr && job->state != JobState::Running, job != nullptr,
+    // Amid a downgrade the backup may still be of the newer release, and without an API server no member can go back to
+    // it.
+    const bool is_downgraded = cluster.policy.traits.holds_api_server && it.report &&
+                               api::parse_version(it.report->version).minor < cluster.ledger.version.minor;
+    return std::tuple(is_fit(it), job != nullptr && job->state != JobState::Running, job != nullptr, !is_downgraded,
                       cluster.policy.is_last_endpoint(cluster, it), cluster.policy.is_held(cluster, it),
                       it.host.fit == Fit::Current, !is_retired(it), &it != cluster.leader());
   };

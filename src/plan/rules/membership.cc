@@ -10,19 +10,31 @@ bool may_be_all_that_serves_someone(const PlanContext& cluster, const Member& me
          (is_serving(member) || !member.report) && cluster.policy.is_last_endpoint(cluster, member);
 }
 
-bool must_leave_at_once(const PlanContext& cluster, const Member& member) {
-  if (may_be_all_that_serves_someone(cluster, member)) return false;
+bool is_retired_as_broken(const Member& member) {
   using enum api::RetirementReason;
   const api::RetirementReason reason = member.spec.retirement->reason;
-  if (reason != ScaledDown && reason != Requested && reason != StorageChanged && reason != NodeLeft &&
-      reason != Outdated) {
-    return true;
-  }
+  return reason != ScaledDown && reason != Requested && reason != StorageChanged && reason != NodeLeft &&
+         reason != Outdated;
+}
+
+bool must_leave_at_once(const PlanContext& cluster, const Member& member) {
+  if (may_be_all_that_serves_someone(cluster, member)) return false;
+  if (is_retired_as_broken(member)) return true;
   const Health& health = cluster.health_of(member);
   if (health.state != Health::State::Down) return health.state == Health::State::DataLost;
   // API servers may know it for as long as their control plane rolls, so a restart does not end that.
   return !cluster.policy.is_held(cluster, member) || health.is_overdue ||
          member.host.volume.state == VolumeState::Doomed;
+}
+
+// Only its silent agent could tell whether it votes. Removing it gains nothing while another voter is down and stays,
+// since etcd then admits no replacement.
+bool may_vote_beside_a_down_member(const PlanContext& cluster, const Member& member) {
+  const Health& health = cluster.health_of(member);
+  if (member.report || is_retired_as_broken(member) || health.is_gone || health.state == Health::State::DataLost ||
+      cluster.policy.tells_readiness(cluster, member))
+    return false;
+  return cluster.first_voter([](const Member& it) { return !is_retired(it) && !is_serving(it); }) != nullptr;
 }
 
 // The leader applies a change first, and with authentication on only it can promote.
@@ -138,12 +150,17 @@ Decision remove_strays(const PlanContext& cluster) {
 
 // etcd refuses any new member while a voter is down, so the broken one leaves first.
 Decision remove_broken(const PlanContext& cluster) {
+  // One that is only silent may yet be voting, so those that are known to be broken go before it.
+  const auto urgency = [](const Member& it) {
+    return std::pair(!is_serving(it), it.report || is_retired_as_broken(it));
+  };
   const Member* chosen = nullptr;
   for (const Member& member : cluster.members) {
     if (!is_retired(member) || cluster.peer_of(member) == nullptr) continue;
     // The last voter stays, whatever it was retired for, until another votes.
     if (cluster.is_voter(member) && (!must_leave_at_once(cluster, member) || cluster.voters() == 1)) continue;
-    if (chosen == nullptr || (is_serving(*chosen) && !is_serving(member))) chosen = &member;
+    if (cluster.is_voter(member) && may_vote_beside_a_down_member(cluster, member)) continue;
+    if (chosen == nullptr || urgency(member) > urgency(*chosen)) chosen = &member;
   }
   if (chosen == nullptr) return Pass{};
   // Its etcd may serve, and lead, while its host is being stopped.

@@ -16,7 +16,12 @@ bool is_in(const PlanContext& cluster, api::MigrationState state) {
 }
 
 bool is_withdrawing(const PlanContext& cluster) {
-  return is_in(cluster, api::MigrationState::Joined) && (cluster.seen.metadata.deleting || cluster.spec.replicas == 0);
+  if (!cluster.seen.metadata.deleting && cluster.spec.replicas != 0) return false;
+  // A retirement that has lost all of Quorate's voters has nothing to finish.
+  const bool is_back_with_source =
+      cluster.source() != nullptr && cluster.first_voter([](const Member&) { return true; }) == nullptr;
+  return is_in(cluster, api::MigrationState::Joined) ||
+         (is_in(cluster, api::MigrationState::Retiring) && is_back_with_source);
 }
 
 Step enter(const PlanContext& cluster, api::MigrationState state, std::string description) {
@@ -210,6 +215,15 @@ std::vector<Problem> migration_problems(const PlanContext& cluster) {
     return {{"NameTaken", format("the Service {} is not this cluster's: delete it, or take it over with an EtcdTask "
                                  "retireSource",
                                  seen.foreign_services.front().name)}};
+  }
+  // From then on, the source's quorum may depend on Quorate's members.
+  const bool is_retiring =
+      is_in(cluster, api::MigrationState::Retiring) || cluster.running_task(&api::TaskSpec::retire_source) != nullptr;
+  if (is_retiring && cluster.ledger.migration && !seen.source_problem.empty() &&
+      cluster.reference_member() == nullptr) {
+    return {{"SourceUnreachable", format("the source does not serve: {}. If it lost quorum with a member that cannot "
+                                         "come back, restart one of the source's members with --force-new-cluster",
+                                         seen.source_problem)}};
   }
   if (is_in(cluster, api::MigrationState::Retiring) || is_in(cluster, api::MigrationState::Left)) return {};
   if (!seen.source_problem.empty()) {

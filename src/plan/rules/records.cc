@@ -32,6 +32,8 @@ void note_version(const PlanContext& cluster, api::Ledger& ledger) {
   if (auto& good = ledger.last_known_good; good && settings.version != ledger.version) {
     good->spec.etcd.flags = flags_that_stay(*good, settings.flags);
   }
+  // A snapshot from before this release does not count for the next.
+  if (settings.version != ledger.version && settings.version != ledger.saved_before) ledger.saved_before = {};
   ledger.version = settings.version;
   ledger.image = settings.image;
 }

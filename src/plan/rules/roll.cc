@@ -119,7 +119,7 @@ Decision change(const PlanContext& cluster, const Member& member) {
 
 // Two voters tolerate no restart, and a voter that is broken or leaving is not worth waiting for.
 bool scaling_comes_first(const PlanContext& cluster) {
-  if (!cluster.policy.traits.changes_in_place && cluster.voters() == 2) return true;
+  if (cluster.voters() == 2 && (!cluster.policy.traits.changes_in_place || cluster.ledger.migration)) return true;
   if (cluster.staying() == cluster.spec.replicas) return false;
   return cluster.voters() == 2 || cluster.first_voter([&](const Member& voter) {
     return is_retired(voter) || (!is_serving(voter) && cluster.staying() > cluster.spec.replicas);

@@ -125,8 +125,8 @@ void add_member_problems(const PlanContext& cluster, Problems& problems) {
           {"ChangeRejected",
            format("{} has gone back to what it ran before; correct the spec. The error: {}", member.name, refusal)});
     } else if (diagnosis) {
-      problems.push_back({"MemberBroken", format("{} {}. spec.recovery.policy is Manual: make an EtcdTask "
-                                                 "replaceMember for it",
+      problems.push_back({"MemberBroken", format("{} {}. spec.recovery.policy is Manual: create a replaceMember "
+                                                 "task for it",
                                                  member.name, diagnosis->message)});
     } else if (!is_serving(member) && lacks_what_all_lack(cluster, member)) {
       problems.push_back({"MemberCrashing", format("{} {}. It is not replaced, since a new member would lack the same",
@@ -163,7 +163,7 @@ void add_data_problems(const PlanContext& cluster, Problems& problems) {
   if (hashes_differ(cluster)) {
     problems.push_back({"DataDiffers",
                         "the members hold different data, and no majority agrees: find the right one, "
-                        "and make an EtcdTask replaceMember for each other"});
+                        "and create a replaceMember task for each of the others"});
   } else if (std::ranges::any_of(cluster.alarms(), is_of_corruption)) {
     problems.push_back({"CorruptAlarm",
                         "etcd has raised CORRUPT. Unless a comparison of the members finds the one at "
@@ -182,7 +182,7 @@ std::vector<Problem> certificate_problems_of(const PlanContext& cluster) {
       problems.push_back({"SecretUnusable", tls.keyring().source_problem});
     } else if (tls.lost() && (enabled || tls.in_use()) && !tls.has_source()) {
       problems.push_back({"CALost", format("the Secret {} is {}, and a CA is never replaced unasked: restore it, or "
-                                           "make an EtcdTask rotateCA",
+                                           "create a rotateCA task",
                                            api::keyring_name(cluster.seen.metadata.name, side),
                                            tls.keyring().state == Keyring::State::Absent ? "gone" : "altered")});
     } else if (enabled && tls.usable() && tls.has_source() &&
@@ -197,7 +197,8 @@ std::vector<Problem> certificate_problems_of(const PlanContext& cluster) {
 
 std::vector<Problem> problems_of(const PlanContext& cluster) {
   Problems problems;
-  if (cluster.seen.metadata.deleting) return problems;
+  // Only a migration can hold up a deletion.
+  if (cluster.seen.metadata.deleting && !cluster.ledger.migration) return problems;
   if (!cluster.seen.obstacle.empty()) return {{"Obstructed", cluster.seen.obstacle}};
   problems = cluster.policy.problems(cluster);
   if (cluster.policy.is_being_dismantled(cluster)) return problems;

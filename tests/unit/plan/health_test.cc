@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "plan/core/context.h"
 #include "plan/core/quorum_check.h"
 #include "unit/plan/scenario.h"
 
@@ -26,6 +27,12 @@ class ThreeMembers : public testing::Test, protected Scenario {
 
   plan::Observation seen_;
 };
+
+TEST_F(ThreeMembers, TheBudgetStaysTightWhileARestartedMemberStillLooksReady) {
+  ASSERT_TRUE(look_after("cluster 3\nflag max-wals\nuntil restart demo-1").named("demo-1")->host.ready);
+  seen_.status.disrupting = false;
+  EXPECT_EQ(plan::PlanContext(seen_, world.now).wanted_budget(), 3);
+}
 
 TEST_F(ThreeMembers, ASilentMemberMayVoteForAsLongAsItsPodIsReady) {
   EXPECT_EQ(health_after("cluster 3"), Health::Serving);
@@ -58,4 +65,5 @@ TEST_F(ThreeMembers, AStepThatKeepsFailingCostsNoWritesOfStatus) {
 }
 
 }  // namespace
+
 }  // namespace quorate::sim

@@ -55,6 +55,13 @@ TEST_P(Transcript, IsAsWritten) {
 INSTANTIATE_TEST_SUITE_P(Scenarios, Transcript, testing::ValuesIn(scenario_names()),
                          [](const auto& it) { return it.param; });
 
+TEST(Auth, ThatMustStayOnIsTurnedOnAfterARestoreOfDataWithoutIt) {
+  Scenario scenario;
+  scenario.run("backup on\nauth on\nadd-user shop\ncluster 1\nauth off\nsettle\ntask-restore other\nsettle");
+  EXPECT_EQ(scenario.status().epoch, 2);
+  EXPECT_TRUE(scenario.world.etcd.auth_enabled);
+}
+
 // Makes the change once for each call of the operator's, which dies in place of that call.
 template <typename Check>
 void with_a_death_at_every_call(const std::string& before, const std::string& change, Check check) {
