@@ -114,7 +114,10 @@ std::optional<std::string> difference_in(const World& world, const Site& site, c
   std::map<std::string, std::string> flags = site.process()->config.flags;
   // A default is not lowered below what the data needs.
   const int64_t quota = std::stoll(flags["quota-backend-bytes"]);
-  if (quota != spec.quota().bytes && (spec.etcd.quota || !world.has_been_filled)) return "runs with another quota";
+  // Nor is a lone member restarted for a larger one.
+  const bool may_differ =
+      !spec.etcd.quota && (world.has_been_filled || (spec.replicas == 1 && quota < spec.quota().bytes));
+  if (quota != spec.quota().bytes && !may_differ) return "runs with another quota";
   for (const char* own : {"quota-backend-bytes", "auto-compaction-mode", "auto-compaction-retention",
                           "next-cluster-version-compatible"}) {
     flags.erase(own);
