@@ -20,7 +20,7 @@ quorate_module(backup backup/format USES base api net pki stores LINKS OpenSSL::
 quorate_module(capture backup/capture USES base api backup etcd net pki stores)
 quorate_module(merge backup/merge USES base pki LINKS OpenSSL::Crypto)
 quorate_module(druid backup/druid USES base api merge stores LINKS Boost::json OpenSSL::Crypto -l:libz.a)
-quorate_module(restore backup/restore USES base api backup druid merge pki stores)
+quorate_module(restore backup/restore USES base api backup druid merge pki stores LINKS libarchive)
 quorate_module(maintenance backup/maintenance USES base api backup druid etcd merge net pki protocol restore stores)
 quorate_module(installer hosts/nodes/installer USES base api agent kube net pki)
 quorate_module(hosts hosts USES base api kube plan)
@@ -28,7 +28,7 @@ quorate_module(loop operator/loop USES base api plan)
 quorate_module(local operator/local USES base api agent hosts installer kube loop net operator pki plan)
 quorate_module(operator operator USES base api druid hosts kube loop net pki plan protocol)
 quorate_module(cli cli USES base api agent backup capture druid hosts installer kube local maintenance merge net operator
-               plan restore stores)
+               pki plan restore stores)
 quorate_check_includes()
 
 add_executable(quorate src/main.cc)

@@ -5,10 +5,11 @@ IMAGE ?= localhost/quorate:dev
 # The first seed of `make soak`. A new range each time, so that the planner has never been corrected on it.
 SEED ?= $(shell date +%s)000
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=KUBELAB_TOOLS)
+TIDY = /usr/bin/python3 tools/lint/tidy.py --jobs $(JOBS) && tools/lint/style vet
 # Most tests wait more than they compute.
 CTEST = ctest --test-dir build -j $$((3 * $(JOBS))) --output-on-failure --no-tests=error
 
-.PHONY: build build-tests configure test-packages image arm64 package demo down crds check-crds format lint style tidy \
+.PHONY: build build-tests clients configure test-packages image arm64 package demo down crds check-crds format lint style tidy \
 	check unit e2e test sanitize fuzz bench bench-backup bench-cluster bench-fleet bench-nodes soak
 # They share one build directory and one lab.
 .NOTPARALLEL:
@@ -27,6 +28,9 @@ test-packages:
 	tools/build/install-packages build test
 	$(KUBELAB) install
 	tools/build/install-stores
+
+clients:
+	CGO_ENABLED=0 tools/build/go -C tests/clients build -o ../../build/clients .
 
 image: build
 	/usr/bin/python3 tools/build/make_image.py build/quorate build/quorate-image.tar localhost/quorate:dev
@@ -62,7 +66,7 @@ style: test-packages
 	tools/lint/style check
 
 tidy: test-packages configure
-	/usr/bin/python3 tools/lint/tidy.py --jobs $(JOBS)
+	$(TIDY)
 
 # Needs neither the lab nor, once the packages are there, root.
 check: configure
@@ -76,13 +80,13 @@ check: configure
 unit: test-packages build-tests
 	$(CTEST)
 
-e2e: test-packages image
+e2e: test-packages image clients
 	tools/lab/with-lab tools/lab/e2e
 	tools/lab/self-hosted-e2e
 
 # The labs mostly wait, so the rest gets the processor time that they leave.
-test: style check-crds image
-	tools/lab/overlap 19 'cmake --build build -j $(JOBS) && /usr/bin/python3 tools/lint/tidy.py --jobs $(JOBS)' 'tools/lab/with-lab tools/lab/e2e'
+test: style check-crds image clients
+	tools/lab/overlap 19 'cmake --build build -j $(JOBS) && $(TIDY)' 'tools/lab/with-lab tools/lab/e2e'
 	tools/lab/overlap 0 '$(CTEST)' tools/lab/self-hosted-e2e
 
 sanitize: test-packages
@@ -110,7 +114,7 @@ bench-fleet: test-packages build
 bench-nodes: test-packages image
 	tools/lab/with-bare-lab 3 /usr/bin/python3 bench/nodes.py
 
-soak: test-packages build-tests image
+soak: test-packages build-tests image clients
 	build/tests/simulate --histories 1000000 --seed $(SEED) --jobs $(JOBS) --keep-going
 	QUORATE_TEST_ETCD=3.7 $(CTEST) -L integration
 	tools/lab/with-lab /usr/bin/python3 -m pytest tests/e2e -m 'soak and not storm and not ipv6 and not last_release'

@@ -16,6 +16,10 @@ find_library(YAML_CPP_LIBRARY libyaml-cpp.a REQUIRED)
 add_library(yaml_cpp INTERFACE)
 target_link_libraries(yaml_cpp INTERFACE ${YAML_CPP_LIBRARY})
 
+# With those of its libraries that reading tar, zip and compressed files needs.
+add_library(libarchive INTERFACE)
+target_link_libraries(libarchive INTERFACE -l:libarchive.a -l:libnettle.a -l:liblzma.a -l:libbz2.a -l:libzstd.a -l:libz.a)
+
 # Its CMake package names only the shared libraries.
 pkg_check_modules(ABSEIL REQUIRED absl_strings absl_time)
 list(REMOVE_DUPLICATES ABSEIL_STATIC_LIBRARIES)

@@ -55,6 +55,10 @@ webhook:
   # Refuses others' changes to what Quorate owns.
   enabled: true
 
+crds:
+  # Helm installs CRDs and never upgrades them, so a Job does that before each upgrade. Turn it off to apply them yourself.
+  upgrade: true
+
 # Allow 64 MB, and 1 MB for each cluster of three.
 resources:
   requests: {cpu: 20m, memory: 64Mi}

@@ -108,6 +108,10 @@ struct Ledger {
 
 enum class Truth { Unknown, True, False };
 
+// The conditions that kstatus reads.
+inline constexpr const char* kReconciling = "Reconciling";
+inline constexpr const char* kStalled = "Stalled";
+
 struct Condition {
   std::string type;
   Truth status = Truth::Unknown;

@@ -75,7 +75,7 @@ void fields(Of<ClusterStatus>, auto& field) {
         "Ready, QuorumReached, Writable, AllMembersAlive, FaultTolerant, DataVolumesReady, CertificatesValid, "
         "Progressing and "
         "Degraded; with a backup, also FullSnapshotBackupReady and DeltaSnapshotBackupReady; with a "
-        "KubeadmControlPlane, also ControlPlaneUpToDate.",
+        "KubeadmControlPlane, also ControlPlaneUpToDate. While it is not Ready, also Reconciling or Stalled.",
         Rules{.schema = kConditionList});
   field("memberRefs", &ClusterStatus::member_refs, "The cluster's EtcdMembers.");
   field("voters", &ClusterStatus::voters, "The number of voting members, as etcd last told it; 0 while hibernated.",
@@ -191,7 +191,9 @@ json::object status_schema() {
                       "Quorate's own notes. Any release may change them, so no program should read them.", {}, {});
   // The API server drops a field that the CRD lacks even when it reads, so an earlier release's notes would be lost.
   schema["x-kubernetes-preserve-unknown-fields"] = true;
-  return plain::annotate(std::move(schema), "What Quorate has seen and decided.", {}, {});
+  // To kstatus, an object with no status is healthy.
+  return plain::annotate(std::move(schema), "What Quorate has seen and decided.", {},
+                         {.schema = R"({"default":{"observedGeneration":-1,"voters":0}})"});
 }
 
 std::string condition_path(const char* type, const char* part) {
@@ -206,6 +208,10 @@ EtcdCluster read_cluster(const json::value& object, std::vector<std::string>& in
   EtcdCluster cluster;
   cluster.metadata = read_metadata(object);
   read_into(json::at(object, "/spec"), cluster.spec, "spec", invalid);
+  // The chart's admission policy refuses these, but the CRD alone cannot.
+  for (const auto& [name, value] : cluster.spec.etcd.flags) {
+    if (name.starts_with('-') || name.find('=') != std::string::npos) invalid.push_back("spec.etcd.flags." + name);
+  }
   const json::value& stored = json::at(object, "/status");
   InternalStatus status;
   read_into(stored, static_cast<ClusterStatus&>(status), "status", invalid);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "api/names.h"
 #include "lib/base/format.h"
 
 namespace quorate::api {
@@ -56,6 +57,16 @@ Quantity ClusterSpec::quota(Quantity disk_size) const {
 
 bool Maintenance::is_open(Time now) const {
   return windows.empty() || std::ranges::any_of(windows, [&](const Window& window) { return covers(window, now); });
+}
+
+ClusterSpec with_issued_secrets(ClusterSpec spec, const std::string& cluster) {
+  for (const Side side : {Side::Client, Side::Peer}) {
+    SideTls& tls = side == Side::Client ? spec.tls.client : spec.tls.peer;
+    if (!tls.issuer_ref) continue;
+    tls.mode = TlsMode::Provided;
+    tls.secret_ref = SecretRef{issued_secret_name(cluster, side)};
+  }
+  return spec;
 }
 
 }  // namespace quorate::api

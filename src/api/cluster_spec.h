@@ -71,10 +71,19 @@ struct Hosts {
 enum class TlsMode { Managed, Provided, Disabled };
 enum class ClientAuth { Required, None };
 
+struct IssuerRef {
+  std::string name;
+  std::string kind = "Issuer";
+  std::string group = "cert-manager.io";
+
+  bool operator==(const IssuerRef&) const = default;
+};
+
 struct SideTls {
   TlsMode mode = TlsMode::Managed;
   std::optional<SecretRef> ca_secret_ref;
   std::optional<SecretRef> secret_ref;
+  std::optional<IssuerRef> issuer_ref;
 
   bool operator==(const SideTls&) const = default;
 };
@@ -103,6 +112,10 @@ struct ClientService {
   std::vector<std::string> aliases;
   std::string external_host;
   int external_port = 2379;
+  std::map<std::string, std::string> labels;
+  std::string traffic_distribution;
+  std::vector<int> extra_ports;
+  bool includes_peer_port = false;
 
   bool operator==(const ClientService&) const = default;
 };
@@ -183,5 +196,8 @@ struct ClusterSpec {
 
   bool operator==(const ClusterSpec&) const = default;
 };
+
+// A side with an issuerRef becomes Provided, from the Secret that cert-manager writes. Nothing else knows of issuers.
+ClusterSpec with_issued_secrets(ClusterSpec spec, const std::string& cluster);
 
 }  // namespace quorate::api

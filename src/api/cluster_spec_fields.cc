@@ -8,13 +8,12 @@
 namespace quorate::api {
 
 std::vector<Check> flag_checks() {
-  std::vector<Check> checks{{"self.all(name, name.matches('^[a-z][a-z0-9-]*$'))",
-                             "write a flag's name alone, without leading dashes, such as snapshot-count"}};
+  std::vector<Check> checks;
   for (const OwnedFlags& owned : kOwnedFlags) {
     std::istringstream words{std::string(owned.names)};
     for (std::string name; words >> name;) {
-      checks.push_back(
-          {format("!('{}' in self)", name), format("the flag {} is owned by Quorate: {}", name, owned.advice)});
+      checks.push_back({format("!dyn(self).?flags[?'{}'].hasValue()", name),
+                        format("the flag {} is owned by Quorate: {}", name, owned.advice), ".flags"});
     }
   }
   return checks;
@@ -23,7 +22,9 @@ std::vector<Check> flag_checks() {
 std::vector<Check> tls_checks() {
   return {{"has(self.secretRef) == (has(self.mode) && self.mode == 'Provided')",
            "mode Provided needs secretRef, and no other mode takes it"},
-          {"!has(self.caSecretRef) || !has(self.mode) || self.mode == 'Managed'", "caSecretRef is for mode Managed"}};
+          {"!has(self.caSecretRef) || !has(self.mode) || self.mode == 'Managed'", "caSecretRef is for mode Managed"},
+          {"!has(self.issuerRef) || (!has(self.caSecretRef) && (!has(self.mode) || self.mode == 'Managed'))",
+           "issuerRef is for mode Managed, in place of caSecretRef"}};
 }
 
 std::vector<Check> host_checks() {
@@ -41,6 +42,10 @@ std::vector<Check> host_checks() {
        format("no one certificate covers the addresses of {0} that come and go: on {0}, use caSecretRef and not "
               "Provided",
               host));
+    on(host,
+       "!has(self.tls) || !((has(self.tls.client) && has(self.tls.client.issuerRef)) || "
+       "(has(self.tls.peer) && has(self.tls.peer.issuerRef)))",
+       format("issuerRef is for members in Pods: on {}, use caSecretRef", host));
     on(host, "!has(self.auth) || !has(self.auth.enabled) || !self.auth.enabled",
        format("auth cannot be enabled on {}: it would lock out the API server", host));
     on(host, "!has(self.networkPolicy)", format("a NetworkPolicy shields only Pods, and not members on {}", host));

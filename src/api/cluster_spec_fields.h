@@ -7,7 +7,8 @@
 
 namespace quorate::api {
 
-// One check for each flag that Quorate owns, so that the refusal names it.
+// One check for each flag that Quorate owns, so that the refusal names it. They stand on spec.etcd, since CEL has no
+// type for a map whose values may be of any type.
 std::vector<Check> flag_checks();
 std::vector<Check> tls_checks();
 // For the whole spec, since they join the kind of host with other fields or with its earlier self.
@@ -82,6 +83,13 @@ void fields(Of<Hosts>, auto& field) {
                         "the format bottlerocket cannot carry files, users, commandsBefore or commandsAfter"}}});
 }
 
+void fields(Of<IssuerRef>, auto& field) {
+  const char* name = R"({"minLength":1,"maxLength":253})";
+  field("name", &IssuerRef::name, "The issuer's name.", Rules{.required = true, .schema = name});
+  field("kind", &IssuerRef::kind, "Such as Issuer or ClusterIssuer.", Rules{.schema_default = true, .schema = name});
+  field("group", &IssuerRef::group, "Its API group.", Rules{.schema_default = true, .schema = name});
+}
+
 void fields(Of<SideTls>, auto& field) {
   field("mode", &SideTls::mode,
         "Managed: Quorate issues and renews the certificates. Provided: they come from secretRef. Disabled: no TLS.");
@@ -90,6 +98,9 @@ void fields(Of<SideTls>, auto& field) {
   field("secretRef", &SideTls::secret_ref,
         "For Provided: ca.crt, and the tls.crt and tls.key that every member uses. The certificate must cover "
         "*.NAME-peer.NAMESPACE.svc, and for clients also NAME-client.NAMESPACE.svc.");
+  field("issuerRef", &SideTls::issuer_ref,
+        "For Managed: an issuer of cert-manager's, which then signs and renews the certificates. Applications find "
+        "theirs in the Secret NAME-issued-client.");
 }
 
 void fields(Of<ClientTls>, auto& field) {
@@ -114,6 +125,15 @@ void fields(Of<Tls>, auto& field) {
 void fields(Of<ClientService>, auto& field) {
   field("type", &ClientService::type, "The Service's type.");
   field("annotations", &ClientService::annotations, "Annotations for the Service.");
+  field("labels", &ClientService::labels, "Labels for the Service, beside Quorate's own.");
+  field("trafficDistribution", &ClientService::traffic_distribution,
+        "The trafficDistribution of the Service and its aliases, such as PreferClose.");
+  field("extraPorts", &ClientService::extra_ports,
+        "Further ports of the Service and its aliases that lead to the client port, as 2379 does.",
+        Rules{.schema = R"({"maxItems":10,"x-kubernetes-list-type":"set",)"
+                        R"("items":{"type":"integer","minimum":1,"maximum":65535,"not":{"enum":[2379,2380]}}})"});
+  field("includePeerPort", &ClientService::includes_peer_port,
+        "The Service also has port 2380, for tools that derive NetworkPolicies from its ports.");
   field("aliases", &ClientService::aliases,
         "The names of further Services that lead to the members. Managed certificates cover them. One that exists is "
         "taken over by an EtcdTask retireSource, and not before.",
@@ -151,9 +171,11 @@ void fields(Of<EtcdOptions>, auto& field) {
         "backup has also goes to clear NOSPACE.",
         Rules{.schema = R"({"pattern":"^(off|[1-9][0-9]{0,17}|([0-9]{1,6}(s|m|h|d|w))+)$","minimum":1,)"
                         R"("maxProperties":0,"maxItems":0,"not":{"enum":[true]}})"});
-  field("flags", &EtcdOptions::flags,
-        "Further flags for etcd, without dashes. Names are translated between etcd's versions.",
-        Rules{.checks = flag_checks(), .schema = R"({"maxProperties":100})"});
+  field(
+      "flags", &EtcdOptions::flags,
+      "Further flags for etcd, without dashes. A value is text, a number or a boolean. Names are translated between "
+      "etcd's versions.",
+      Rules{.schema = R"({"maxProperties":100,"additionalProperties":{"x-kubernetes-preserve-unknown-fields":true}})"});
 }
 
 void fields(Of<Recovery>, auto& field) {
@@ -197,11 +219,17 @@ void fields(Of<ClusterSpec>, auto& field) {
         "While true, Quorate only brings back members' Pods and renews their certificates, and status stays live.");
   field("hosts", &ClusterSpec::hosts, "Where the members run: one kind of host.",
         Rules{.schema = R"({"maxProperties":1})"});
-  field("tls", &ClusterSpec::tls, "TLS for clients and for peers, each with its own CA.");
+  field(
+      "tls", &ClusterSpec::tls, "TLS for clients and for peers, each with its own CA.",
+      Rules{.checks = {{"!has(self.client) || !has(self.client.issuerRef) || !has(self.peer) || "
+                        "!has(self.peer.issuerRef) || self.client.issuerRef.name != self.peer.issuerRef.name || "
+                        "self.client.issuerRef.kind != self.peer.issuerRef.kind",
+                        "with one issuer for both, any client could pose as a peer: give tls.peer another, or none"}}});
   field("clientService", &ClusterSpec::client_service, "The Service NAME-client.");
   field("auth", &ClusterSpec::auth, "etcd's users and roles.");
   field("networkPolicy", &ClusterSpec::network_policy, "If given, a NetworkPolicy shields the members' Pods.");
-  field("etcd", &ClusterSpec::etcd, "etcd's own settings. A change restarts the members, one at a time.");
+  field("etcd", &ClusterSpec::etcd, "etcd's own settings. A change restarts the members, one at a time.",
+        Rules{.checks = flag_checks()});
   field("backup", &ClusterSpec::backup, "Continuous backup. Adding or removing it gives each member a new Pod.");
   field("bootstrap", &ClusterSpec::bootstrap,
         "Where a new cluster's data comes from, if neither a retained volume nor backup.url has it. If omitted, it "

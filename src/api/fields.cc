@@ -45,8 +45,20 @@ json::value write(const std::string& source) { return json::value(source); }
 json::object schema(Of<std::string>) { return {{"type", "string"}}; }
 
 bool read(const json::value& from, Strings& target) {
-  if (from.is_object()) target = json::strings(from, "");
-  return from.is_object();
+  if (!from.is_object()) return false;
+  Strings entries;
+  // YAML makes a number or a boolean of what people leave unquoted.
+  for (const auto& [key, value] : from.get_object()) {
+    if (value.is_structured()) return false;
+    if (value.is_null()) continue;
+    if (value.is_double()) {
+      entries[key] = format("{}", value.get_double());
+    } else {
+      entries[key] = value.is_string() ? json::text(value, "") : json::dump(value);
+    }
+  }
+  target = std::move(entries);
+  return true;
 }
 json::value write(const Strings& source) { return json::from_strings(source); }
 json::object schema(Of<Strings>) { return {{"type", "object"}, {"additionalProperties", schema(Of<std::string>{})}}; }
@@ -73,10 +85,13 @@ bool read(const json::value& from, Quantity& target) {
 }
 json::value write(const Quantity& source) { return json::value(format_quantity(source)); }
 json::object schema(Of<Quantity>) {
+  json::array checks;
+  checks.push_back({{"rule", "type(self) == int || self.matches('^[0-9]{1,15}([.][0-9]+)?([KMGTP]i|[kMGTP])?$')"},
+                    {"message", "must be a size such as 512Mi or 8Gi: write 4GiB as 4Gi, and 4GB as 4G"}});
   return {{"x-kubernetes-int-or-string", true},
-          {"pattern", "^[0-9]{1,15}(\\.[0-9]+)?([KMGTP]i|[kMGTP])?$"},
           {"maxLength", 32},
-          {"minimum", 1}};
+          {"minimum", 1},
+          {"x-kubernetes-validations", std::move(checks)}};
 }
 
 bool read(const json::value& from, Opaque& target) {
@@ -141,7 +156,9 @@ json::object annotate(json::object schema, std::string description, const json::
   for (const Check& check : rules.checks) {
     json::value& checks = annotated["x-kubernetes-validations"];
     if (checks.is_null()) checks.emplace_array();
-    checks.get_array().push_back({{"rule", check.rule}, {"message", check.message}});
+    json::object entry{{"rule", check.rule}, {"message", check.message}};
+    if (!check.field_path.empty()) entry["fieldPath"] = check.field_path;
+    checks.get_array().push_back(std::move(entry));
   }
   return annotated;
 }

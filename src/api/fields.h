@@ -25,6 +25,7 @@ struct Of {};
 struct Check {
   std::string rule;  // CEL
   std::string message;
+  std::string field_path = {};  // of the field that is blamed, if that is a deeper one
 };
 
 struct Rules {

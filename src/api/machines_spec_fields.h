@@ -102,7 +102,8 @@ void fields(Of<MachinesHost>, auto& field) {
                           "other kind of control plane"}}});
   fields(Of<MachineRecipe>{}, field);
   field("addressType", &MachinesHost::address_type,
-        "Which of a new Machine's addresses is used. If omitted, the first of these kinds that it has.");
+        "Which of a new Machine's addresses is used. If omitted, the first that it has of InternalIP, ExternalIP, "
+        "InternalDNS and ExternalDNS.");
   field("bootTimeout", &MachinesHost::boot_timeout,
         "How long a new Machine's agent may take to answer before the Machine is replaced.");
   field("resources", &MachinesHost::resources, "The requests and limits of the etcd container.");

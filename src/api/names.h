@@ -30,6 +30,9 @@ inline constexpr int kMetricsPort = 2381;
 inline constexpr int kControlPort = 2382;
 inline constexpr int kProbePort = 2383;
 
+// Ends each warning in status which says that such a task is awaited.
+inline constexpr std::string_view kUntilClientTlsIsFinished = "until an EtcdTask finishClientTLS";
+
 // The common name in all peer certificates. No user can have it.
 inline constexpr const char* kPeerName = "quorate peer";
 
@@ -47,6 +50,11 @@ inline std::string client_secret_name(const std::string& cluster) { return clust
 inline std::string keyring_name(const std::string& cluster, Side side) {
   return cluster + "-" + side_name(side) + "-ca";
 }
+// Of cert-manager's Certificates and their Secrets: the members' for each side, and that for applications.
+inline std::string issued_secret_name(const std::string& cluster, Side side) {
+  return cluster + (side == Side::Client ? "-issued-server" : "-issued-peer");
+}
+inline std::string issued_client_secret_name(const std::string& cluster) { return cluster + "-issued-client"; }
 inline std::string control_secret_name(const std::string& cluster) { return cluster + "-control-ca"; }
 inline std::string root_secret_name(const std::string& cluster) { return cluster + "-root"; }
 inline std::string endpoints_name(const std::string& cluster) { return cluster + "-endpoints"; }

@@ -1,5 +1,6 @@
 #include "api/backup_spec_fields.h"
 #include "api/codec.h"
+#include "api/condition_fields.h"
 #include "api/definition.h"
 
 namespace quorate::api {
@@ -27,6 +28,10 @@ constexpr const char* kAssumeDead =
     "Members that do not answer, and that you have made sure will never serve again. If they do, clients that reach "
     "them directly see a second cluster.";
 constexpr const char* kMemberList = R"({"maxItems":50,"items":{"type":"string","maxLength":63}})";
+// To kstatus, an object with no status is healthy.
+constexpr const char* kNotTakenUp =
+    R"({"default":{"conditions":[{"type":"Reconciling","status":"True","reason":"Pending",)"
+    R"("message":"the operator has not taken it up yet"}]}})";
 
 }  // namespace
 
@@ -102,6 +107,18 @@ void fields(Of<TaskStatus>, auto& field) {
   field("took", &TaskStatus::took, "How long the work on the backup took.");
 }
 
+// As it is written. The condition follows from the state, so it is never read back.
+struct ShownTaskStatus : TaskStatus {
+  std::vector<Condition> conditions;
+};
+
+void fields(Of<ShownTaskStatus>, auto& field) {
+  fields(Of<TaskStatus>{}, field);
+  field("conditions", &ShownTaskStatus::conditions,
+        "One condition, which is true: Reconciling, then Ready if it succeeds and else Stalled.",
+        Rules{.schema = kConditionList});
+}
+
 EtcdTask read_task(const json::value& object) {
   EtcdTask task;
   std::vector<std::string> invalid;
@@ -115,7 +132,15 @@ EtcdTask read_task(const json::value& object) {
 
 std::string RestoreTask::identity() const { return json::canonical(write_value(*this)); }
 
-json::value to_json(const TaskStatus& status) { return write_value(status); }
+json::value to_json(const TaskStatus& status) {
+  const char* ending = status.state == TaskState::Succeeded ? "Ready" : kStalled;
+  const Condition condition{.type = status.finished() ? ending : kReconciling,
+                            .status = Truth::True,
+                            .reason = json::text(write_value(status.state), ""),
+                            .message = status.message,
+                            .last_transition_time = status.finished_at.value_or(status.started_at.value_or(Time{}))};
+  return write_value(ShownTaskStatus{status, {condition}});
+}
 
 json::object task_definition() {
   const Rules rules{
@@ -134,7 +159,7 @@ json::object task_definition() {
        .short_name = "et",
        .description = "One request for work on an EtcdCluster.",
        .spec = plain::annotate(schema_of<TaskSpec>(true), "The request, which cannot be changed.", {}, rules),
-       .status = plain::annotate(schema_of<TaskStatus>(false), "How it went.", {}, {}),
+       .status = plain::annotate(schema_of<ShownTaskStatus>(false), "How it went.", {}, {.schema = kNotTakenUp}),
        .columns = {{"Cluster", "string", ".spec.cluster"},
                    {"State", "string", ".status.state"},
                    {"Message", "string", ".status.message"}}});

@@ -9,10 +9,13 @@
 // The EtcdUser resource. user_fields.cc describes each field.
 namespace quorate::api {
 
+enum class Login { Certificate, Password };
+
 struct UserSpec {
   std::string cluster;
   std::vector<Permission> permissions;
   std::string secret_name;
+  Login login = Login::Certificate;
 
   bool operator==(const UserSpec&) const = default;
 };
@@ -37,10 +40,18 @@ struct EtcdUser {
   // Its status with this condition Ready, which is true for the reason "Ready" alone.
   [[nodiscard]] UserStatus status_with(const std::string& reason, const std::string& message, Time now) const {
     Condition ready{"Ready", reason == "Ready" ? Truth::True : Truth::False, reason, message, metadata.generation, now};
-    if (!status.conditions.empty() && status.conditions.front().status == ready.status) {
-      ready.last_transition_time = status.conditions.front().last_transition_time;
+    std::vector conditions{ready};
+    if (ready.status != Truth::True) {
+      const char* type = reason == "Pending" || reason == "NoCluster" ? kReconciling : kStalled;
+      conditions.push_back({type, Truth::True, reason, message, metadata.generation, now});
     }
-    return {metadata.generation, {ready}, secret_name(), status.rotation};
+    for (Condition& current : conditions) {
+      for (const Condition& earlier : status.conditions) {
+        if (earlier.type == current.type && earlier.status == current.status)
+          current.last_transition_time = earlier.last_transition_time;
+      }
+    }
+    return {metadata.generation, std::move(conditions), secret_name(), status.rotation};
   }
 };
 

@@ -5,6 +5,8 @@
 
 namespace quorate::api {
 
+constexpr auto names(Of<Login>) { return std::array{"Certificate", "Password"}; }
+
 void fields(Of<UserSpec>, auto& field) {
   field("cluster", &UserSpec::cluster, "The EtcdCluster, in this namespace.",
         Rules{.required = true,
@@ -16,11 +18,15 @@ void fields(Of<UserSpec>, auto& field) {
         "The Secret that gets its password and, with auth on and Managed client TLS, its certificate; if omitted, "
         "NAME-etcd-user.",
         Rules{.schema = R"({"maxLength":253,"pattern":"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"})"});
+  field("login", &UserSpec::login,
+        "Certificate: its certificate identifies it, and so does its password. Password: its certificate has no common "
+        "name, as etcd's HTTP gateway requires, and only admits it to TLS.");
 }
 
 void fields(Of<UserStatus>, auto& field) {
   field("observedGeneration", &UserStatus::observed_generation, "The generation that this status describes.");
-  field("conditions", &UserStatus::conditions, "Ready: the Secret is there, and etcd enforces these permissions.",
+  field("conditions", &UserStatus::conditions,
+        "Ready: the Secret is there, and etcd enforces these permissions. Until then, also Reconciling or Stalled.",
         Rules{.schema = kConditionList});
   field("secretName", &UserStatus::secret_name, "Its Secret.");
   field("rotation", &UserStatus::rotation, "The UID of the last task that gave it new credentials.");
@@ -51,7 +57,8 @@ json::object user_definition() {
        .short_name = "eu",
        .description = "One user of an EtcdCluster's etcd, with this object's name. Deleting it revokes the user.",
        .spec = plain::annotate(schema_of<UserSpec>(true), "What you ask for.", {}, rules),
-       .status = plain::annotate(schema_of<UserStatus>(false), "How it stands.", {}, {}),
+       .status = plain::annotate(schema_of<UserStatus>(false), "How it stands.", {},
+                                 {.schema = R"({"default":{"observedGeneration":-1}})"}),
        .checks = checks,
        .columns = {{"Cluster", "string", ".spec.cluster"},
                    {"Ready", "string", ".status.conditions[0].status"},

@@ -208,7 +208,7 @@ Result<json::value> Cluster::follow(json::value task) const {
     if (fresh) {
       task = *std::move(fresh);
       narrator.hear(task);
-      const bool ignored = watched && json::at(task, "/status").is_null();
+      const bool ignored = watched && json::at(task, "/status/message").is_null();
       if (ignored) narrator.say("The operator has not taken up the task yet. Is it running?");
     } else if (!stop_.stop_requested()) {
       narrator.say("The API server does not answer. The task goes on, and so does this wait.");

@@ -25,6 +25,7 @@ std::vector<Command> commands_for_people() {
   commands.push_back(restart_command());
   commands.push_back(defragment_command());
   commands.push_back(rotate_ca_command());
+  commands.push_back(finish_client_tls_command());
   commands.push_back(rotate_user_command());
   commands.push_back(migrate_command());
   commands.push_back(etcdctl_command());

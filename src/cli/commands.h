@@ -50,6 +50,7 @@ Command replace_command();
 Command restart_command();
 Command defragment_command();
 Command rotate_ca_command();
+Command finish_client_tls_command();
 Command rotate_user_command();
 Command migrate_command();
 Command render_command();

@@ -88,7 +88,8 @@ Status run_etcdctl(const EtcdctlArguments& arguments) {
 
   std::string name =
       arguments.secret.empty() ? json::text(cluster->object(), "/spec/tls/client/secretRef/name") : arguments.secret;
-  if (name.empty()) name = api::client_secret_name(arguments.name);
+  const bool is_issued = !json::at(cluster->object(), "/spec/tls/client/issuerRef").is_null();
+  if (name.empty()) name = (is_issued ? api::issued_client_secret_name : api::client_secret_name)(arguments.name);
   auto secret = cluster->secret(tls || !arguments.secret.empty() ? name : "");
   QUORATE_TRY(secret);
   // In memory, so that no key is left on a disk however this ends.

@@ -31,19 +31,37 @@ Status check_fields(const json::value& given, const json::value& schema, const s
 
 }  // namespace
 
-Result<json::value> read_manifest(const std::string& file) {
+Result<std::vector<json::value>> read_manifests(const std::string& file) {
   const auto text = read_file(file == "-" ? "/dev/stdin" : file);
   if (!text) return invalid_flag(text.error().message());
   auto documents = kube::parse_yaml_documents(*text);
   if (!documents) return invalid_flag(format("{}: {}", file, documents.error().cause));
-  std::erase_if(*documents, [](const json::value& it) { return json::text(it, "/kind") != "EtcdCluster"; });
-  if (documents->size() != 1) {
-    return invalid_flag(format("{} holds {} EtcdClusters, and not one", file, documents->size()));
+  std::vector<json::value> clusters;
+  for (const json::value& document : *documents) {
+    const bool is_list = json::text(document, "/kind").ends_with("List");
+    for (const json::value& object : is_list ? json::items(document, "/items") : json::array(1, document)) {
+      if (json::text(object, "/kind") == "EtcdCluster") clusters.push_back(object);
+    }
   }
+  if (clusters.empty()) return invalid_flag(format("{} holds no EtcdCluster", file));
   const json::value definition = api::cluster_definition();
-  QUORATE_TRY(check_fields(json::at(documents->front(), "/spec"),
-                           json::at(definition, "/spec/versions/0/schema/openAPIV3Schema/properties/spec"), "spec"));
-  return documents->front();
+  for (const json::value& cluster : clusters) {
+    const Status checked =
+        check_fields(json::at(cluster, "/spec"),
+                     json::at(definition, "/spec/versions/0/schema/openAPIV3Schema/properties/spec"), "spec");
+    if (checked) continue;
+    if (clusters.size() == 1) return checked.error();
+    return invalid_flag(format("{}: {}", json::text(cluster, "/metadata/name"), checked.error().cause));
+  }
+  return clusters;
+}
+
+Result<json::value> read_manifest(const std::string& file) {
+  const auto clusters = read_manifests(file);
+  QUORATE_TRY(clusters);
+  if (clusters->size() > 1)
+    return invalid_flag(format("{} holds {} EtcdClusters, and not one", file, clusters->size()));
+  return clusters->front();
 }
 
 }  // namespace quorate::cli

@@ -30,6 +30,7 @@ struct MigrateArguments {
   bool direct = false;
   bool dry_run = false;
   bool yes = false;
+  bool accepts_losses = false;
   KubectlFlags kubectl;
   Output output;
 };
@@ -40,8 +41,9 @@ struct Inquiry {
   const MigrateArguments& arguments;
   const kube::Client& client;
   kube::Ref ref;
-  StatefulSource source = {};
+  StatefulSource source;
   json::object spec = {};
+  Omissions omissions = {};
   std::string tls_secret = arguments.tls_secret;
 
   [[nodiscard]] std::string name() const { return arguments.name.empty() ? ref.name + "-quorate" : arguments.name; }
@@ -53,26 +55,16 @@ struct Inquiry {
     return hosts::read_secret(*found);
   }
 
-  Status read_objects() {
-    auto stateful_set = client.get(operate::kStatefulSets, ref);
-    QUORATE_TRY(stateful_set);
-    auto services = client.list(kube::kServices, {.ns = ref.ns});
-    QUORATE_TRY(services);
-    source = {*std::move(stateful_set), std::move(services->items)};
+  Status begin_spec(bool is_druids) {
     if (source.pods().empty()) return refusal(format("the StatefulSet {} has no Pods: scale it up", ref.name));
     if (name() == ref.name) return invalid_flag("--name must differ from the source's, whose Pods have those names");
-    spec = source.spec();
-    json::array aliases;
-    for (const json::value& service : source.client_services()) {
-      const auto is_usual = [](const json::value& port) { return json::integer(port, "/port") == api::kClientPort; };
-      if (std::ranges::any_of(json::items(service, "/spec/ports"), is_usual)) {
-        aliases.emplace_back(kube::name_of(service));
-      } else {
-        remark(format("The Service {} has no port {}, so its clients must move to {} themselves.",
-                      kube::name_of(service), api::kClientPort, api::client_service_name(name())));
-      }
-    }
-    spec["clientService"] = json::object{{"aliases", std::move(aliases)}};
+    constexpr size_t kMostMembers = 7;
+    spec["replicas"] = std::min(source.pods().size() | 1U, kMostMembers);
+    if (is_druids) QUORATE_TRY(read_druids());
+    if (!is_druids) spec["etcd"] = source.etcd_options(omissions);
+    json::object host = source.pods_host(spec["etcd"], omissions);
+    spec["hosts"] = json::object{{"pods", std::move(host)}};
+    spec["clientService"] = source.client_service(omissions);
     return {};
   }
 
@@ -84,7 +76,8 @@ struct Inquiry {
     QUORATE_TRY(translation);
     spec["etcd"] = translation->spec.at("etcd");
     if (tls_secret.empty()) tls_secret = json::text(*etcd, "/spec/etcd/clientUrlTls/clientTLSSecretRef/name");
-    if (translation->spec.contains("backup")) remark("Add spec.backup, with another prefix than etcd-druid's.");
+    if (translation->spec.contains("backup"))
+      omissions.notes.emplace_back("Add spec.backup, with another prefix than etcd-druid's.");
     return {};
   }
 
@@ -111,6 +104,34 @@ struct Inquiry {
                report.error().message()));
   }
 
+  // Managed certificates cover the aliases by themselves.
+  void keep_certified_names(json::object& tls) const {
+    const json::value& service = spec.at("clientService");
+    json::array names;
+    for (const std::string& certified : source.certified_names()) {
+      const auto is_of = [&](const json::value& alias) {
+        const std::string qualified = format("{}.{}", json::text(alias, ""), ref.ns);
+        return certified == json::text(alias, "") || certified == qualified ||
+               certified.starts_with(qualified + ".svc");
+      };
+      if (std::ranges::none_of(json::items(service, "/aliases"), is_of)) names.emplace_back(certified);
+    }
+    if (!names.empty()) tls["extraSANs"] = std::move(names);
+  }
+
+  void check_certified_names(const operate::Source& provided) {
+    std::vector<std::string> names = source.certified_names();
+    std::erase_if(names, [&](const std::string& certified) {
+      const std::string host = certified.starts_with('*') ? "any" + certified.substr(1) : certified;
+      return pki::verify(provided.leaf.certificate, provided.authority.pair.certificate,
+                         {.at = wall_clock(), .server = true, .names = {host}})
+          .ok();
+    });
+    if (names.empty()) return;
+    omissions.losses.push_back(
+        format("The source's certificate covers {}, and that in --client-secret does not.", join(names)));
+  }
+
   // A Secret holds either the CA with its key, or a certificate from it that covers the new members.
   Status add_tls(api::Side side, bool is_used, const std::string& secret) {
     const std::string flag = format("--{}-secret", api::side_name(side));
@@ -131,10 +152,12 @@ struct Inquiry {
     const json::object reference{{"name", secret}};
     if (try_as({.ca_secret_ref = api::SecretRef{secret}})) {
       tls = json::object{{"mode", "Managed"}, {"caSecretRef", reference}};
+      if (side == api::Side::Client) keep_certified_names(tls.as_object());
     } else {
       const auto provided = try_as({.mode = api::TlsMode::Provided, .secret_ref = api::SecretRef{secret}});
       if (!provided) return refusal(format("{} is no CA with its key; and {}", flag, provided.error().message()));
       tls = json::object{{"mode", "Provided"}, {"secretRef", reference}};
+      if (side == api::Side::Client) check_certified_names(*provided);
     }
     return {};
   }
@@ -173,6 +196,17 @@ struct Inquiry {
   }
 };
 
+Result<StatefulSource> read_source(const kube::Client& client, const kube::Ref& ref) {
+  auto stateful_set = client.get(operate::kStatefulSets, ref);
+  QUORATE_TRY(stateful_set);
+  auto services = client.list(kube::kServices, {.ns = ref.ns});
+  QUORATE_TRY(services);
+  const auto read = [client, ns = ref.ns](const kube::Resource& kind, const std::string& name) {
+    return client.get(kind, {ns, name});
+  };
+  return StatefulSource({*std::move(stateful_set), read}, std::move(services->items));
+}
+
 Status migrate(const MigrateArguments& arguments) {
   QUORATE_TRY(arguments.output.check());
   const size_t slash = arguments.from.find('/');
@@ -184,11 +218,22 @@ Status migrate(const MigrateArguments& arguments) {
   const auto client = arguments.kubectl.connect({});
   QUORATE_TRY(client);
   const std::string& ns = arguments.kubectl.ns.empty() ? client->default_namespace() : arguments.kubectl.ns;
-  Inquiry inquiry{arguments, *client, {ns, arguments.from.substr(slash + 1)}};
-  QUORATE_TRY(inquiry.read_objects());
-  if (kind == "druid") QUORATE_TRY(inquiry.read_druids());
+  const kube::Ref ref{ns, arguments.from.substr(slash + 1)};
+  auto source = read_source(*client, ref);
+  QUORATE_TRY(source);
+  Inquiry inquiry{arguments, *client, ref, *std::move(source)};
+  QUORATE_TRY(inquiry.begin_spec(kind == "druid"));
   const auto manifest = inquiry.write_manifest();
   QUORATE_TRY(manifest);
+  const auto& [losses, notes] = inquiry.omissions;
+  if (!losses.empty() && !arguments.accepts_losses) {
+    return refusal(
+        format("not all can be kept. Change the source, or give --accept-losses and edit the manifest:\n  - {}",
+               join(losses, "\n  - ")));
+  }
+  for (const std::vector<std::string>& sentences : {losses, notes}) {
+    for (const std::string& sentence : sentences) remark(sentence);
+  }
   (arguments.output.is_text() ? Output{"yaml"} : arguments.output).print(*manifest);
 
   const bool may_ask = isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
@@ -207,23 +252,25 @@ Status migrate(const MigrateArguments& arguments) {
 
 Command migrate_command() {
   const auto arguments = std::make_shared<MigrateArguments>();
-  return {"migrate",
-          "Check a running etcd, and write the manifest that joins it.",
-          Parameters{{"--from KIND/NAME", &arguments->from, "statefulset/NAME, or druid/NAME for an Etcd.", true},
-                     {"--name NAME", &arguments->name, "Of the new EtcdCluster; if omitted, NAME-quorate."},
-                     {"--tls-secret NAME", &arguments->tls_secret,
-                      "What a client of the source has: ca.crt, tls.crt and tls.key."},
-                     {"--auth-secret NAME", &arguments->auth_secret, "The password of the source's root."},
-                     {"--client-secret NAME", &arguments->client_secret,
-                      "The source's client CA with its key, or a certificate from it."},
-                     {"--peer-secret NAME", &arguments->peer_secret, "The same for its peer CA."},
-                     {"--direct", &arguments->direct, "Reach its Pods by name, and not by kubectl port-forward."},
-                     {"--dry-run", &arguments->dry_run, "Do not offer to create it."},
-                     {"-y,--yes", &arguments->yes, "Create it without asking."}} +
-              arguments->kubectl.parameters() + arguments->output.parameters(),
-          [arguments] { return migrate(*arguments); },
-          {"quorate migrate --from statefulset/etcd > cluster.yaml",
-           "quorate migrate --from statefulset/etcd --tls-secret app --client-secret ca --peer-secret ca --yes"}};
+  return {
+      "migrate",
+      "Check a running etcd, and write the manifest that joins it.",
+      Parameters{{"--from KIND/NAME", &arguments->from, "statefulset/NAME, or druid/NAME for an Etcd.", true},
+                 {"--name NAME", &arguments->name, "Of the new EtcdCluster; if omitted, NAME-quorate."},
+                 {"--tls-secret NAME", &arguments->tls_secret,
+                  "What a client of the source has: ca.crt, tls.crt and tls.key."},
+                 {"--auth-secret NAME", &arguments->auth_secret, "The password of the source's root."},
+                 {"--client-secret NAME", &arguments->client_secret,
+                  "The source's client CA with its key, or a certificate from it."},
+                 {"--peer-secret NAME", &arguments->peer_secret, "The same for its peer CA."},
+                 {"--direct", &arguments->direct, "Reach its Pods by name, and not by kubectl port-forward."},
+                 {"--accept-losses", &arguments->accepts_losses, "Go on though a setting, name or port is not kept."},
+                 {"--dry-run", &arguments->dry_run, "Do not offer to create it."},
+                 {"-y,--yes", &arguments->yes, "Create it without asking."}} +
+          arguments->kubectl.parameters() + arguments->output.parameters(),
+      [arguments] { return migrate(*arguments); },
+      {"quorate migrate --from statefulset/etcd > cluster.yaml",
+       "quorate migrate --from statefulset/etcd --tls-secret app --client-secret ca --peer-secret ca --yes"}};
 }
 
 }  // namespace quorate::cli

@@ -96,7 +96,9 @@ Result<plan::Forecast> foresee(const kube::Client& client, const json::value& pr
   const api::ClusterSpec next = api::read_cluster(wanted, invalid).spec;
   if (!invalid.empty()) return invalid_flag(format("cannot read {}", join(invalid)));
   const api::EtcdCluster cluster = api::read_cluster(present.is_null() ? wanted : present, invalid);
-  plan::Observation objects{.metadata = cluster.metadata, .spec = cluster.spec, .status = cluster.status};
+  plan::Observation objects{.metadata = cluster.metadata,
+                            .spec = api::with_issued_secrets(cluster.spec, cluster.metadata.name),
+                            .status = cluster.status};
   objects.defaults = {.version = api::kDefaultVersion, .agent_image = cluster.status.agent_image};
   QUORATE_TRY(add_members(client, objects));
   if (next.hosts.nodes) QUORATE_TRY(add_nodes(client, *next.hosts.nodes, objects));
@@ -105,7 +107,8 @@ Result<plan::Forecast> foresee(const kube::Client& client, const json::value& pr
   }
   auto unknown = hosts::find_unknown_fields(client, cluster.metadata, next);
   QUORATE_TRY(unknown);
-  plan::Forecast forecast = plan::forecast(std::move(objects), next, wall_clock(), *unknown);
+  plan::Forecast forecast =
+      plan::forecast(std::move(objects), api::with_issued_secrets(next, cluster.metadata.name), wall_clock(), *unknown);
   for (plan::Problem& problem : missing_objects(client, cluster, next)) forecast.problems.push_back(std::move(problem));
   return forecast;
 }
@@ -114,51 +117,60 @@ void print_list(const char* title, const std::vector<std::string>& lines) {
   if (!lines.empty()) print_prose(format("\n{}:\n  - {}", title, join(lines, "\n  - ")), 4);
 }
 
-void show(const plan::Forecast& forecast, const Output& output) {
-  std::vector<std::string> problems;
-  problems.reserve(forecast.problems.size());
-  for (const plan::Problem& problem : forecast.problems) problems.push_back(problem.reason + ": " + problem.message);
-  std::vector<std::string> route;
-  route.reserve(forecast.route.size());
-  for (const api::Version release : forecast.route) route.push_back(release.text());
-  if (!output.is_text()) {
+struct Preview {
+  kube::Ref cluster;
+  plan::Forecast forecast;
+
+  [[nodiscard]] std::vector<std::string> problems() const {
+    std::vector<std::string> lines;
+    lines.reserve(forecast.problems.size());
+    for (const plan::Problem& problem : forecast.problems) lines.push_back(problem.reason + ": " + problem.message);
+    return lines;
+  }
+  [[nodiscard]] std::vector<std::string> route() const {
+    std::vector<std::string> releases;
+    releases.reserve(forecast.route.size());
+    for (const api::Version release : forecast.route) releases.push_back(release.text());
+    return releases;
+  }
+
+  [[nodiscard]] json::value document() const {
     const auto listed = [](const std::vector<std::string>& lines) { return json::array(lines.begin(), lines.end()); };
-    return output.print(json::object{{"route", listed(route)},
-                                     {"steps", listed(forecast.steps)},
-                                     {"restarts", listed(forecast.restarts)},
-                                     {"risks", listed(forecast.risks)},
-                                     {"wait", forecast.wait},
-                                     {"problems", listed(problems)}});
+    return json::object{{"name", cluster.name},
+                        {"namespace", cluster.ns},
+                        {"route", listed(route())},
+                        {"steps", listed(forecast.steps)},
+                        {"restarts", listed(forecast.restarts)},
+                        {"risks", listed(forecast.risks)},
+                        {"wait", forecast.wait},
+                        {"problems", listed(problems())}};
   }
-  if (!route.empty()) print(format("Route: {}\n", join(route, " -> ")));
-  if (forecast.steps.empty()) print("No member is added, changed or removed.");
-  for (size_t index = 0; index < forecast.steps.size(); ++index)
-    print_prose(format("{:>3}. {}", index + 1, forecast.steps[index]), 5);
-  if (!forecast.wait.empty()) print_prose("\nThen it waits: " + forecast.wait);
-  print("\nRestarts of etcd: " + (forecast.restarts.empty() ? "none" : join(forecast.restarts)));
-  print_list("Risks", forecast.risks);
-  print_list("It would be Degraded", problems);
-}
 
-Status plan_change(const PlanArguments& arguments) {
-  QUORATE_TRY(arguments.output.check());
-  auto manifest = read_manifest(arguments.file);
-  QUORATE_TRY(manifest);
-  const auto client = arguments.kubectl.connect({});
-  QUORATE_TRY(client);
-  kube::Ref ref = kube::ref_of(*manifest);
-  const std::string& given = arguments.kubectl.ns;
+  void show() const {
+    if (!forecast.route.empty()) print(format("Route: {}\n", join(route(), " -> ")));
+    if (forecast.steps.empty()) print("No member is added, changed or removed.");
+    for (size_t index = 0; index < forecast.steps.size(); ++index)
+      print_prose(format("{:>3}. {}", index + 1, forecast.steps[index]), 5);
+    if (!forecast.wait.empty()) print_prose("\nThen it waits: " + forecast.wait);
+    print("\nRestarts of etcd: " + (forecast.restarts.empty() ? "none" : join(forecast.restarts)));
+    print_list("Risks", forecast.risks);
+    print_list("It would be Degraded", problems());
+  }
+};
+
+Result<Preview> preview(const kube::Client& client, json::value manifest, const std::string& given_namespace) {
+  kube::Ref ref = kube::ref_of(manifest);
   if (ref.name.empty()) return invalid_flag("the EtcdCluster has no metadata.name");
-  if (!ref.ns.empty() && !given.empty() && ref.ns != given) {
-    return invalid_flag(format("the manifest is for the namespace {}, and -n says {}", ref.ns, given));
+  if (!ref.ns.empty() && !given_namespace.empty() && ref.ns != given_namespace) {
+    return invalid_flag(format("the manifest is for the namespace {}, and -n says {}", ref.ns, given_namespace));
   }
-  if (ref.ns.empty()) ref.ns = given.empty() ? client->default_namespace() : given;
-  manifest->at("metadata").as_object()["namespace"] = ref.ns;
+  if (ref.ns.empty()) ref.ns = given_namespace.empty() ? client.default_namespace() : given_namespace;
+  manifest.at("metadata").as_object()["namespace"] = ref.ns;
 
-  auto present = client->get(hosts::kClusters, ref);
+  auto present = client.get(hosts::kClusters, ref);
   if (present.failed_with(Code::NotFound)) present = json::value();
   QUORATE_TRY(present);
-  const auto wanted = try_out(*client, *std::move(manifest), *present);
+  const auto wanted = try_out(client, std::move(manifest), *present);
   QUORATE_TRY(wanted);
   const json::value& ready = kube::condition_of(*present, "Ready");
   if (present->is_null()) {
@@ -167,10 +179,32 @@ Status plan_change(const PlanArguments& arguments) {
   } else if (json::text(ready, "/status") != "True" && json::text(ready, "/reason") != "Hibernated") {
     remark(format("{} is not Ready. These steps are from when it is.", ref.key()));
   }
-  const auto forecast = foresee(*client, *present, *wanted);
+  auto forecast = foresee(client, *present, *wanted);
   QUORATE_TRY(forecast);
-  show(*forecast, arguments.output);
-  return forecast->problems.empty() ? Status() : Error{Code::WouldDegrade, "", ""};
+  return Preview{ref, *std::move(forecast)};
+}
+
+Status plan_change(const PlanArguments& arguments) {
+  QUORATE_TRY(arguments.output.check());
+  const auto manifests = read_manifests(arguments.file);
+  QUORATE_TRY(manifests);
+  const auto client = arguments.kubectl.connect({});
+  QUORATE_TRY(client);
+  const bool has_several = manifests->size() > 1;
+  json::array documents;
+  bool would_degrade = false;
+  for (const json::value& manifest : *manifests) {
+    const auto found = preview(*client, manifest, arguments.kubectl.ns);
+    QUORATE_TRY(found);
+    would_degrade = would_degrade || !found->forecast.problems.empty();
+    documents.push_back(found->document());
+    if (!arguments.output.is_text()) continue;
+    if (has_several) print(format("{}== {} ==", documents.size() > 1 ? "\n" : "", found->cluster.key()));
+    found->show();
+  }
+  if (!arguments.output.is_text())
+    arguments.output.print(has_several ? json::object{{"items", documents}} : documents.front());
+  return would_degrade ? Error{Code::WouldDegrade, "", ""} : Status();
 }
 
 }  // namespace
@@ -179,7 +213,7 @@ Command plan_command() {
   const auto arguments = std::make_shared<PlanArguments>();
   return {"plan",
           "Show the steps, restarts and risks that applying a manifest would cause. It changes nothing.",
-          Parameters{{"-f,--filename FILE", &arguments->file, "The EtcdCluster; - is standard input.", true}} +
+          Parameters{{"-f,--filename FILE", &arguments->file, "One or more EtcdClusters; - is standard input.", true}} +
               arguments->kubectl.parameters() + arguments->output.parameters(),
           [arguments] { return plan_change(*arguments); },
           {"quorate plan -f demo.yaml", "kubectl kustomize prod | quorate plan -f - -o json"}};

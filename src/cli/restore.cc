@@ -1,7 +1,9 @@
 #include "backup/restore/restore.h"
 
+#include <filesystem>
 #include <memory>
 
+#include "backup/maintenance/salvage.h"
 #include "backup/maintenance/work.h"
 #include "cli/arguments.h"
 #include "cli/cluster.h"
@@ -14,6 +16,8 @@
 
 namespace quorate::cli {
 namespace {
+
+constexpr std::string_view kOnThisMachine = "file://";
 
 struct RestoreArguments {
   std::string name;
@@ -87,9 +91,9 @@ Status restore_locally(const RestoreArguments& arguments, const api::Moment& mom
   } else {
     const auto from = arguments.store.read(arguments.from);
     QUORATE_TRY(from);
-    constexpr std::string_view kOnThisNode = "file://";
-    const Result<std::string> url =
-        from->url.starts_with(kOnThisNode) ? local_operator.stage(from->url.substr(kOnThisNode.size())) : from->url;
+    const Result<std::string> url = from->url.starts_with(kOnThisMachine)
+                                        ? local_operator.stage(from->url.substr(kOnThisMachine.size()))
+                                        : from->url;
     QUORATE_TRY(url);
     // No Secret can have such a name.
     local_operator.add_secret("--credentials-dir", from->settings);
@@ -149,6 +153,24 @@ json::value to_json(const restore::Outcome& outcome, const std::string& director
   return document;
 }
 
+// A data directory's newest writes may be only in its log, which takes etcd itself to replay. Without one that can,
+// the database alone is restored, with a warning.
+Result<restore::Outcome> restore_with_log(const std::string& source, restore::Options options,
+                                          const restore::Identity& identity, const std::string& directory) {
+  const auto etcd = maintenance::EtcdProgram::find("etcd", options.stop);
+  const auto scratch = maintenance::ScratchFolder::create(default_scratch_directory());
+  QUORATE_TRY(scratch);
+  const Result<maintenance::Salvage> salvaged =
+      etcd ? maintenance::salvage(source, *etcd, {scratch->path(), options.progress, options.stop})
+           : maintenance::bare_database(source, etcd.error());
+  QUORATE_TRY(salvaged);
+  if (options.moment == api::Moment()) options.moment.to_revision = salvaged->revision;
+  auto outcome = restore::restore({.url = "file://" + salvaged->file}, options, identity, directory);
+  if (outcome && salvaged->shortfall)
+    outcome->warnings.push_back("its log could not be replayed: " + salvaged->shortfall->message());
+  return outcome;
+}
+
 Status restore_directory(const RestoreArguments& arguments, const api::Moment& moment, const std::stop_token& stop) {
   if (arguments.from.empty() || arguments.data_directory.empty()) {
     return invalid_flag("give a cluster's name, or both --from and --data-dir");
@@ -175,7 +197,11 @@ Status restore_directory(const RestoreArguments& arguments, const api::Moment& m
                                  .keeps_revision = arguments.keep_revision,
                                  .progress = std::bind_front(&Meter::show, &meter),
                                  .stop = stop};
-  const auto outcome = restore::restore(*from, options, identity, arguments.data_directory);
+  const std::string folder = from->url.starts_with(kOnThisMachine) ? from->url.substr(kOnThisMachine.size()) : "";
+  std::error_code absent;
+  const bool has_log = !folder.empty() && std::filesystem::is_directory(folder + "/member/wal", absent);
+  const auto outcome = has_log ? restore_with_log(folder, options, identity, arguments.data_directory)
+                               : restore::restore(*from, options, identity, arguments.data_directory);
   meter.erase();
   if (!outcome && stop.stop_requested()) return Error{Code::Cancelled, "", "interrupted; nothing was restored"};
   QUORATE_TRY(outcome);
@@ -212,7 +238,7 @@ Command restore_command() {
   restore::Identity& identity = arguments->identity;
   const Parameters for_both{
       {"NAME", &arguments->name, "The EtcdCluster; none with --data-dir."},
-      {"--from URL", &arguments->from, "Quorate's backups, etcd-druid's, or a snapshot; if omitted, the cluster's."},
+      {"--from URL", &arguments->from, "Backups, a snapshot or a data directory; if omitted, the cluster's backups."},
       {"--keep-revision", &arguments->keep_revision, "Go on from the restored revision, rather than far past it."}};
   const Parameters for_cluster{
       {"--prefix PREFIX", &arguments->prefix, "Put back only these keys, into the live cluster."},

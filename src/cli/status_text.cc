@@ -110,6 +110,9 @@ void print_cluster(const json::value& object, std::span<const json::value> membe
   print("");
   std::vector<std::vector<std::string>> rows;
   for (const json::value& condition : json::items(object, "/status/conditions")) {
+    // These only repeat others, for GitOps tools.
+    if (const std::string type = json::text(condition, "/type"); type == api::kReconciling || type == api::kStalled)
+      continue;
     rows.push_back(
         {json::text(condition, "/type"), json::text(condition, "/status"), json::text(condition, "/message")});
   }

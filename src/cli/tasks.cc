@@ -75,6 +75,15 @@ Result<json::object> name_user(const TasksArguments& arguments, const Cluster& c
   return json::object{{"user", arguments.user}};
 }
 
+Result<json::object> prepare_finish(const TasksArguments& arguments, const Cluster& cluster,
+                                    const std::stop_token& stop) {
+  QUORATE_TRY(confirm(format("This ends the old scheme and the old client CA of {}. A client that still uses either is "
+                             "refused from then on.",
+                             cluster.title()),
+                      arguments.yes, stop));
+  return json::object();
+}
+
 Parameters one_member_or_each(TasksArguments& arguments) {
   return Parameters{cluster_parameter(arguments.name),
                     {"MEMBER", &arguments.member, "One member; if omitted, each in turn, the leader last."}} +
@@ -131,6 +140,15 @@ Command rotate_ca_command() {
               arguments->task.parameters(),
           task_runner(arguments, "rotateCA", prepare_rotation),
           {"quorate rotate-ca demo --side peer"}};
+}
+
+Command finish_client_tls_command() {
+  const auto arguments = std::make_shared<TasksArguments>();
+  return {"finish-client-tls",
+          "End the old scheme and CA, once every client has moved to the new ones.",
+          Parameters{cluster_parameter(arguments->name), yes_parameter(arguments->yes)} + arguments->task.parameters(),
+          task_runner(arguments, "finishClientTLS", prepare_finish),
+          {"quorate finish-client-tls demo"}};
 }
 
 Command rotate_user_command() {

@@ -25,17 +25,34 @@ json::object service(const api::EtcdCluster& cluster, const std::string& name, j
   return {{"metadata", owned_metadata(cluster.metadata, name, kClusters, cluster.metadata)}, {"spec", std::move(spec)}};
 }
 
+// What the client Service and its aliases have in common.
+json::object spec_for_clients(const api::EtcdCluster& cluster) {
+  const api::ClientService& wanted = cluster.spec.client_service;
+  json::array ports(1, port(cluster, "client", api::kClientPort));
+  for (const int number : wanted.extra_ports) {
+    json::value extra = ports.front();
+    merge(extra, json::object{{"name", format("client-{}", number)}, {"port", number}});
+    ports.push_back(std::move(extra));
+  }
+  json::object spec{{"ports", std::move(ports)}};
+  if (!wanted.traffic_distribution.empty()) spec["trafficDistribution"] = wanted.traffic_distribution;
+  return spec;
+}
+
 json::value client_service(const api::EtcdCluster& cluster) {
   const api::ClientService& wanted = cluster.spec.client_service;
-  json::array ports;
-  ports.push_back(port(cluster, "client", api::kClientPort));
   constexpr std::array kTypes{"ClusterIP", "NodePort", "LoadBalancer"};
-  json::object rendered = service(cluster, api::client_service_name(cluster.metadata.name),
-                                  {{"type", kTypes.at(static_cast<size_t>(wanted.type))}, {"ports", std::move(ports)}});
+  json::object spec = spec_for_clients(cluster);
+  spec["type"] = kTypes.at(static_cast<size_t>(wanted.type));
+  if (wanted.includes_peer_port) spec["ports"].as_array().push_back(port(cluster, "peer", api::kPeerPort));
+  json::object rendered = service(cluster, api::client_service_name(cluster.metadata.name), std::move(spec));
+  for (const auto& [key, text] : wanted.labels) rendered["metadata"].at("labels").as_object().emplace(key, text);
   json::object& annotations = rendered["metadata"].at("annotations").as_object();
   for (const auto& [key, text] : wanted.annotations) annotations.emplace(key, text);
-  // Without it, an annotation that has left the spec would not look like a difference.
-  annotations["quorate.dev/annotations"] = plan::fingerprint(json::dump(json::from_strings(wanted.annotations)));
+  // Without it, an annotation or a label that has left the spec would not look like a difference.
+  const std::string labels = wanted.labels.empty() ? "" : json::dump(json::from_strings(wanted.labels));
+  annotations["quorate.dev/annotations"] =
+      plan::fingerprint(json::dump(json::from_strings(wanted.annotations)) + labels);
   return rendered;
 }
 
@@ -51,18 +68,25 @@ std::vector<json::value> render_services(const api::EtcdCluster& cluster) {
   // Members must find each other before any of them can be ready.
   services.emplace_back(service(cluster, api::peer_service_name(cluster.metadata.name),
                                 {{"clusterIP", "None"}, {"publishNotReadyAddresses", true}, {"ports", ports}}));
-  ports.erase(ports.begin() + 1, ports.end());
   for (const std::string& alias : cluster.spec.client_service.aliases) {
     if (std::ranges::count(services, alias, kube::name_of) == 0)
-      services.emplace_back(service(cluster, alias, {{"ports", ports}}));
+      services.emplace_back(service(cluster, alias, spec_for_clients(cluster)));
   }
   return services;
 }
 
 json::value taken_over(json::value service, const json::value& wanted) {
   json::object& spec = service.at("spec").as_object();
-  spec.erase("publishNotReadyAddresses");
+  for (const char* setting : kOptionalServiceSettings) spec.erase(setting);
+  const json::array former_ports = json::items(service, "/spec/ports");
   for (const auto& entry : wanted.at("spec").as_object()) spec[entry.key()] = entry.value();
+  // Clients outside may come by a node's port.
+  for (json::value& next : spec["ports"].as_array()) {
+    for (const json::value& former : former_ports) {
+      if (json::at(former, "/port") == next.at("port") && json::integer(former, "/nodePort") != 0)
+        next.as_object()["nodePort"] = former.at("nodePort");
+    }
+  }
   // Its earlier owner must not find it by its labels, or take it along when it goes.
   json::object& metadata = service.at("metadata").as_object();
   for (const char* part : {"labels", "ownerReferences", "managedFields"}) metadata.erase(part);
@@ -129,9 +153,8 @@ std::vector<std::string> observe_endpoints(const api::Metadata& cluster, const j
 }
 
 bool is_current(const json::value& actual, const json::value& wanted) {
-  const bool sends_clients_to_all = json::flag(actual, "/spec/publishNotReadyAddresses");
   return contains(actual, wanted) && json::at(actual, "/spec/selector") == json::at(wanted, "/spec/selector") &&
-         sends_clients_to_all == json::flag(wanted, "/spec/publishNotReadyAddresses");
+         surplus_settings(actual, wanted).empty();
 }
 
 std::optional<int> observe_budget(const api::Metadata& cluster, const json::value& budget) {

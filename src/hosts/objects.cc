@@ -85,6 +85,15 @@ bool contains(const json::value& actual, const json::value& wanted) {
   return actual == wanted;
 }
 
+std::vector<const char*> surplus_settings(const json::value& actual, const json::value& wanted) {
+  std::vector<const char*> surplus;
+  for (const char* setting : kOptionalServiceSettings) {
+    const std::string path = format("/spec/{}", setting);
+    if (!json::at(actual, path).is_null() && json::at(wanted, path).is_null()) surplus.push_back(setting);
+  }
+  return surplus;
+}
+
 void merge(json::value& base, const json::value& over) {
   if (base.is_object() && over.is_object()) {
     for (const auto& entry : over.get_object()) {
@@ -121,13 +130,11 @@ Status apply_own(const kube::Client& client, const kube::Resource& resource, con
     return name_taken(resource, ref.name);
   }
   const json::value& spec = json::at(object, "/spec");
-  const bool opened = existing && json::flag(*existing, "/spec/publishNotReadyAddresses") &&
-                      !json::flag(spec, "/publishNotReadyAddresses");
-  if (existing && !spec.is_null() && (opened || !contains(json::at(*existing, "/spec"), spec))) {
+  const std::vector<const char*> surplus = surplus_settings(existing ? *existing : json::value(), object);
+  if (existing && !spec.is_null() && (!surplus.empty() || !contains(json::at(*existing, "/spec"), spec))) {
     // Applying leaves what another has added, such as a port, and may clash with it.
     json::value restored = spec;
-    if (opened) restored.as_object()["publishNotReadyAddresses"] = nullptr;
-    if (resource == kube::kBudgets) restored.as_object()["maxUnavailable"] = nullptr;
+    for (const char* setting : surplus) restored.as_object()[setting] = nullptr;
     QUORATE_TRY(client.patch(resource, ref, kube::PatchType::Merge, json::object{{"spec", restored}}));
   }
   return client.apply(resource, object, {.field_manager = kFieldManager});

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <string>
+#include <vector>
 
 #include "api/values.h"
 #include "lib/base/json.h"
@@ -30,6 +32,10 @@ Error name_taken(const kube::Resource& resource, const std::string& name);
 
 // Whether `actual` has all that `wanted` has. Lists must have the same length.
 bool contains(const json::value& actual, const json::value& wanted);
+// A Service has these only while Quorate wants them, so their absence counts too.
+inline constexpr std::array kOptionalServiceSettings{"publishNotReadyAddresses", "trafficDistribution"};
+// Those of them that `actual` has and `wanted` has not.
+std::vector<const char*> surplus_settings(const json::value& actual, const json::value& wanted);
 // Objects merge, and null removes. Lists of named things merge by name, and other lists replace.
 void merge(json::value& base, const json::value& over);
 

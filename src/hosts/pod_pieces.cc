@@ -12,8 +12,6 @@ namespace {
 using json::array;
 using json::object;
 
-constexpr int kUser = 65532;
-
 }  // namespace
 
 json::value parsed(const api::Opaque& opaque) {

@@ -10,6 +10,7 @@
 // What a member's Pod and a worker's have in common.
 namespace quorate::hosts {
 
+inline constexpr int kUser = 65532;
 inline constexpr const char* kAgentPath = "/opt/quorate/quorate";
 inline constexpr const char* kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 inline constexpr const char* kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";

@@ -26,14 +26,21 @@ std::string password_for(const View& view, const std::string& identity) {
 std::string identity_of(const api::EtcdUser& user) { return user.metadata.uid + user.status.rotation; }
 
 // etcd takes a certificate's common name for a user's, and nothing else of it. So the certificate has a user of its
-// own in etcd, whose name is never given out again.
+// own in etcd, whose name is never given out again. It is empty for a certificate that must identify nobody.
 std::string certificate_name_of(const api::EtcdUser& user) {
+  if (user.spec.login == api::Login::Password) return "";
   constexpr size_t kLongestStem = 47;
   return format("{}:{}", user.metadata.name.substr(0, kLongestStem), plan::fingerprint(identity_of(user)));
 }
 
 hosts::SecretData login_of(const View& view, const api::EtcdUser& user) {
   return {{"username", user.metadata.name}, {"password", password_for(view, identity_of(user))}};
+}
+
+// Separated by commas, as etcdctl and kube-apiserver take them.
+std::string endpoints_of(const View& view) {
+  const api::ClusterStatus& status = view.seen.status;
+  return status.service_url.empty() ? join(status.endpoints, ",") : status.service_url;
 }
 
 bool is_reserved(const std::string& cluster, const std::string& secret) {
@@ -68,6 +75,7 @@ plan::User observe_user(const View& view, hosts::Lookups& lookups, api::EtcdUser
     const auto is_there = [&](const auto& entry) { return data[entry.first] == entry.second; };
     if (std::ranges::all_of(login_of(view, user.object), is_there)) {
       user.secret = observe_client_secret(user.object.metadata, *secret);
+      user.has_stale_endpoints = data["endpoints"] != endpoints_of(view);
     }
   }
   return user;
@@ -131,6 +139,7 @@ void observe_accounts(View& view, hosts::Lookups& lookups) {
     view.accounts.users.push_back({metadata.name, password_for(view, identity_of(user.object)), permissions});
     text += format("\n{} {}", identity_of(user.object), metadata.generation);
     if (view.seen.spec.tls.client.mode != api::TlsMode::Managed && !view.seen.client_secret) continue;
+    if (user.certificate_name.empty()) continue;
     view.accounts.users.push_back({user.certificate_name, password_for(view, user.certificate_name), permissions});
     text += user.certificate_name;
   }
@@ -146,9 +155,11 @@ Status sync_root_secret(const kube::Client& client, const View& view) {
 
 Status publish_user_secret(const kube::Client& client, const View& view, const plan::PublishUserSecret& action) {
   const api::EtcdUser user = api::read_user(named(view.objects.users, action.user));
+  hosts::SecretData data = login_of(view, user);
+  data["endpoints"] = endpoints_of(view);
   const auto secret = render_credentials(
       view, hosts::owned_metadata(view.seen.metadata, user.secret_name(), hosts::kUsers, user.metadata),
-      {action.authority, certificate_name_of(user), action.with_trust}, login_of(view, user), "Opaque");
+      {action.authority, certificate_name_of(user), action.with_trust}, std::move(data), "Opaque");
   QUORATE_TRY(secret);
   // Two users may want one name, and the first keeps it.
   return write_secret(client, view, *secret);

@@ -126,6 +126,7 @@ Result<json::value> render_credentials(const View& view, json::object metadata, 
     pki::Profile profile = profile_for(view, holder.name);
     // A peer listener with the same CA lets in a certificate with no SANs, and else only from an address that it names.
     profile.names = {kNoAddress};
+    profile.organization = view.seen.metadata.name;
     const auto leaf = pki::issue(ca->pair, profile);
     QUORATE_TRY(leaf);
     data.insert({{"tls.crt", leaf->certificate}, {"tls.key", leaf->key}});

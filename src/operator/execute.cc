@@ -4,12 +4,14 @@
 
 #include "api/codec.h"
 #include "api/names.h"
-#include "hosts/fixtures.h"
+#include "hosts/pod_creation.h"
 #include "hosts/worker.h"
 #include "operator/accounts.h"
 #include "operator/agent_calls.h"
 #include "operator/certificates.h"
+#include "operator/issuers.h"
 #include "operator/services.h"
+#include "operator/sidecars.h"
 
 namespace quorate::operate {
 namespace {
@@ -87,18 +89,22 @@ struct Executor : AgentCalls {
     return set_status(client, hosts::kUsers, named(view.objects.users, action.user), api::to_json(action.status));
   }
 
-  Status operator()(const plan::SyncServices& /*action*/) const { return sync_services(client, view); }
+  Status operator()(const plan::SyncServices& /*action*/) const {
+    QUORATE_TRY(sync_services(client, view));
+    return sync_certificates(client, view);
+  }
   Status operator()(const plan::TakeOverService& action) const {
     return take_over_service(client, view, action.service);
   }
-  Status operator()(const plan::SyncBudget& action) const {
-    return hosts::apply_own(client, kube::kBudgets, hosts::render_budget(view.seen.metadata, action.min_available));
-  }
+  Status operator()(const plan::StopSidecar& action) const { return stop_sidecar(client, view, action.pod); }
+  Status operator()(const plan::SyncBudget& action) const { return sync_budget(client, view, action.min_available); }
 
   Status operator()(const plan::StartWorker& action) const {
     const api::EtcdTask task = api::read_task(named(view.objects.tasks, action.task));
-    return client.create(kube::kPods, hosts::render_worker(view.seen.metadata, *view.seen.spec.backup, task,
-                                                           action.settings, work.images));
+    const api::Metadata& cluster = view.seen.metadata;
+    return hosts::create_pod(client,
+                             hosts::render_worker(cluster, *view.seen.spec.backup, task, action.settings, work.images),
+                             cluster.name);
   }
   Status operator()(const plan::StopWorker& action) const {
     return hosts::remove_seen(client, kube::kPods, named(view.objects.pods, action.worker));

@@ -58,11 +58,9 @@ Status Reconciler::write_status(const api::ClusterStatus& status) {
   json::value object = view_->objects.cluster;
   object.as_object()["status"] = api::to_json(status);
   auto written = surroundings_.client.strict().update(hosts::kClusters, std::move(object), "status");
-  // Helm upgrades no CRD. An earlier release's would drop what the operator must remember, so nothing is done.
+  // An earlier release's CRD would drop what the operator must remember, so nothing is done.
   if (written.failed_with(Code::BadRequest) && written.error().cause.find("unknown field") != std::string::npos) {
-    const std::string advice =
-        "the CRDs are older than the operator, so nothing is changed: run kubectl apply --server-side "
-        "--force-conflicts -f deploy/chart/crds";
+    const std::string advice = "the CRDs are older than the operator, so nothing is changed: run quorate crd --apply";
     surroundings_.events.record(view_->objects.cluster, kube::EventType::Warning, "OutdatedCRDs", advice);
     return Error{Code::BadRequest, "", advice};
   }

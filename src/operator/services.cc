@@ -88,6 +88,29 @@ Status sync_services(const kube::Client& client, const View& view) {
   return hosts::remove_seen(client, kube::kNetworkPolicies, named(view.objects.policies, view.seen.metadata.name));
 }
 
+// Each write changes the budget's version, so that a looser one which was sent before it and arrives late fails.
+Status sync_budget(const kube::Client& client, const View& view, int min_available) {
+  const std::string& name = view.seen.metadata.name;
+  const json::value& seen = named(view.objects.budgets, name);
+  json::value wanted = hosts::render_budget(view.seen.metadata, min_available);
+  if (seen.is_null()) {
+    const auto unlabelled = client.get(kube::kBudgets, kube::ref_of(wanted));
+    if (unlabelled.failed_with(Code::NotFound)) return client.create(kube::kBudgets, std::move(wanted));
+    QUORATE_TRY(unlabelled);
+    if (!hosts::belongs_to(*unlabelled, name)) return hosts::name_taken(kube::kBudgets, name);
+  }
+  json::object& metadata = wanted.at("metadata").as_object();
+  metadata["annotations"].as_object()["quorate.dev/written"] = format_exact_time(view.now);
+  if (min_available < view.seen.budget) metadata["resourceVersion"] = kube::resource_version_of(seen);
+  // A merge patch would leave what another has added to the selector.
+  json::object& spec = wanted.at("spec").as_object();
+  spec["maxUnavailable"] = nullptr;
+  spec["selector"].as_object()["matchExpressions"] = nullptr;
+  for (const auto& [key, value] : json::strings(seen, "/spec/selector/matchLabels"))
+    spec["selector"].at("matchLabels").as_object().emplace(key, nullptr);
+  return client.patch(kube::kBudgets, kube::ref_of(wanted), kube::PatchType::Merge, wanted);
+}
+
 Status take_over_service(const kube::Client& client, const View& view, const std::string& name) {
   auto service = client.get(kube::kServices, {view.seen.metadata.namespace_name, name});
   if (service.failed_with(Code::NotFound)) return {};

@@ -10,6 +10,7 @@ inline constexpr int kMostServicesCreatedAtOnce = 8;
 
 void observe_services(View& view, hosts::Lookups& lookups);
 Status sync_services(const kube::Client& client, const View& view);
+Status sync_budget(const kube::Client& client, const View& view, int min_available);
 Status take_over_service(const kube::Client& client, const View& view, const std::string& name);
 
 }  // namespace quorate::operate

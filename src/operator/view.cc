@@ -14,8 +14,10 @@
 #include "operator/certificates.h"
 #include "operator/concurrently.h"
 #include "operator/drivers/driver.h"
+#include "operator/issuers.h"
 #include "operator/migration.h"
 #include "operator/services.h"
+#include "operator/sidecars.h"
 #include "operator/stores.h"
 #include "plan/core/actions.h"
 
@@ -36,7 +38,7 @@ void observe_cluster(View& view) {
   api::EtcdCluster cluster = api::read_cluster(view.objects.cluster, invalid);
   plan::Observation& seen = view.seen;
   seen.metadata = std::move(cluster.metadata);
-  seen.spec = std::move(cluster.spec);
+  seen.spec = api::with_issued_secrets(std::move(cluster.spec), seen.metadata.name);
   seen.status = std::move(cluster.status);
   if (!invalid.empty()) seen.obstacle = format("nothing is changed until this can be read: {}", join(invalid));
   const json::array& finalizers = json::items(view.objects.cluster, "/metadata/finalizers");
@@ -79,6 +81,7 @@ void observe_fixtures(View& view, hosts::Lookups& lookups) {
       observe_client_secret(seen.metadata, named(objects.secrets, api::client_secret_name(seen.metadata.name)));
   if (!plan::policy_for(seen.spec).traits.has_services) return;
   observe_services(view, lookups);
+  observe_certificates(view, lookups);
   seen.budget = hosts::observe_budget(seen.metadata, named(objects.budgets, seen.metadata.name));
 }
 
@@ -217,6 +220,7 @@ View observe(ClusterObjects objects, const plan::Defaults& defaults, Memory& mem
   driver.observe(view, memory, freshness);
   observe_agents(view, memory.agents, freshness);
   observe_migration(view, memory, freshness);
+  observe_sidecars(view, memory.lookups);
   driver.add_reports(view, memory, freshness);
   const plan::HostPolicy& policy = plan::policy_for(view.seen.spec);
   view.is_dialling = std::ranges::any_of(view.seen.members, [&](const plan::Member& member) {

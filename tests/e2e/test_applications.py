@@ -1,11 +1,12 @@
 """etcd's auth, its users, and further ways in."""
 
 import json
+import sys
 
 from harness import ROOT, Cluster, Etcd, condition_of, eventually, quorate, refusal
 from harness.backups import command, wait_backed_up
 from harness.checks import wait_whole
-from harness.programs import run
+from harness.programs import NEIGHBOURS, run
 from harness.releases import DEFAULT
 from harness.specs import DISABLED, pods
 
@@ -85,7 +86,7 @@ def test_a_user_has_its_prefix_alone_through_a_replacement_and_a_restore(cluster
     cluster.wait_condition("Degraded", "True", "AuthStaysOn", "quorate rotate-ca --side client")
     assert "permission denied" in refusal(shop.ctl, "put", "/catalogue/tea", "3")
     cluster.run_task(rotateCA={"side": "Client"})
-    cluster.run_task(finishClientTLS={})
+    command(cluster, "finish-client-tls", "demo", "--yes")
     cluster.wait_ready()
     assert "tls.crt" not in namespace.secret("shop-etcd-user")
     refusal(shop.ctl, "put", "/catalogue/tea", "3", "--command-timeout=2s")
@@ -101,7 +102,7 @@ def test_a_user_gets_no_certificate_before_auth_is_on_and_a_restored_cluster_ask
     wait_backed_up(cluster.apply(replicas=1, backup=backup))
     wait_user(namespace, "reader", "AuthDisabled")
     secret = namespace.secret("reader-etcd-user")
-    assert set(secret) == {"username", "password", "ca.crt"}
+    assert set(secret) == {"username", "password", "endpoints", "ca.crt"}
     etcd, read = cluster.etcd(), ("get", "/app/key", "--print-value-only", "--user", "reader:" + secret["password"])
     etcd.put("/app/key", "1")
     assert etcd.ctl(*read) == "1\n"
@@ -118,6 +119,19 @@ def test_a_user_gets_no_certificate_before_auth_is_on_and_a_restored_cluster_ask
     assert clone.etcd().ctl("user", "list", "--user", root) == "root\n"
 
 
+def test_patroni_logs_in_through_the_http_gateway(cluster, namespace):
+    namespace.apply(user("patroni", "/service/", login="Password"))
+    cluster.apply(replicas=1, auth={"enabled": True}).wait_ready()
+    wait_user(namespace, "patroni", "Ready")
+    secret = eventually(lambda: "tls.crt" in (found := namespace.secret("patroni-etcd-user")) and found)
+    assert secret["endpoints"] == f"https://demo-client.{namespace.name}.svc:2379"
+    patroni = ["env", f"PYTHONPATH={NEIGHBOURS}/patroni/usr/lib/python3/dist-packages", sys.executable, "-P"]
+    script, host = ROOT / "tests/e2e/harness/patroni_client.py", secret["endpoints"].removeprefix("https://")
+    assert run(*patroni, script, host, namespace.save(secret)) == "first\n"
+    assert as_root(cluster, "get", "/service/db/leader", "--print-value-only") == "first\n"
+    assert "permission denied" in refusal(cluster.etcd(tls=secret).get, "/service/db/leader")
+
+
 def test_auth_that_was_turned_on_by_hand_stays_on_until_the_spec_takes_it_over(cluster, namespace, store):
     wait_backed_up(cluster.apply(replicas=1, tls={"client": DISABLED}, backup=store.backup(namespace)))
     etcd = cluster.etcd()
@@ -125,7 +139,7 @@ def test_auth_that_was_turned_on_by_hand_stays_on_until_the_spec_takes_it_over(c
     etcd.ctl("auth", "enable")
     namespace.apply(user("app", "/app/"))
     wait_user(namespace, "app", "Ready")
-    assert set(namespace.secret("app-etcd-user")) == {"username", "password"}
+    assert set(namespace.secret("app-etcd-user")) == {"username", "password", "endpoints"}
     cluster.run_task(defragment={})
     cluster.run_task(snapshot={})
     assert "user name is empty" in refusal(etcd.get, "key")
@@ -140,11 +154,18 @@ def test_auth_that_was_turned_on_by_hand_stays_on_until_the_spec_takes_it_over(c
 
 def test_aliases_an_outside_address_and_a_network_policy_come_and_go(cluster, namespace):
     service = {"type": "LoadBalancer", "aliases": ["store"], "externalHost": "etcd.example.test", "externalPort": 443}
+    service |= {"labels": {"team": "shop"}, "trafficDistribution": "PreferClose", "extraPorts": [4001]}
     clients = [{"podSelector": {"matchLabels": {"app": "shop"}}}]
     wait_whole(cluster.apply(replicas=1, clientService=service, networkPolicy={"clients": clients}))
     alias = Etcd([f"store.{namespace.name}.svc"], cluster.etcd().tls)
     (member,) = eventually(alias.members)
     assert "https://etcd.example.test:443" in member["clientURLs"]
+
+    services = cluster.owned("services")
+    assert services["demo-client"]["metadata"]["labels"]["team"] == "shop"
+    for spec in (services["demo-client"]["spec"], services["store"]["spec"]):
+        assert spec["trafficDistribution"] == "PreferClose"
+        assert [(each["port"], each["targetPort"]) for each in spec["ports"]] == [(2379, 2379), (4001, 2379)]
 
     rules = {
         rule["ports"][0]["port"]: rule.get("from") for rule in namespace.get("networkpolicy", "demo")["spec"]["ingress"]
@@ -153,7 +174,9 @@ def test_aliases_an_outside_address_and_a_network_policy_come_and_go(cluster, na
     assert "quorate-system" in json.dumps(rules[2382])
     assert rules[2381] is None
 
-    cluster.patch(clientService={"aliases": None}, networkPolicy=None).wait_ready()
+    cluster.patch(clientService=dict.fromkeys(["aliases", "labels", "trafficDistribution"]), networkPolicy=None)
+    left = cluster.wait_ready().owned("services")["demo-client"]
+    assert "team" not in left["metadata"]["labels"] and "trafficDistribution" not in left["spec"]
     assert set(cluster.owned("services")) == {"demo-client", "demo-peer"}
     assert cluster.owned("networkpolicies") == {}
 

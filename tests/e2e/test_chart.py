@@ -1,7 +1,9 @@
 """What the chart promises by itself: the operator's rights, and the webhook's reach while the operator is down."""
 
+import json
+
 import pytest
-from harness import CommandFailed, eventually, kubectl, refusal
+from harness import CommandFailed, eventually, kubectl, quorate, refusal
 from harness.operator import NAMESPACE, USER
 
 MANAGED = {"app.kubernetes.io/managed-by": "quorate"}
@@ -26,6 +28,16 @@ def test_the_operator_has_only_the_rights_that_it_needs():
     assert not may("create", "pods", "--subresource=exec")
     assert not may("delete", "etcdclusters.quorate.dev")
     assert not may("patch", "nodes")
+    assert not may("patch", "customresourcedefinitions/etcdclusters.quorate.dev")
+
+
+def test_kubernetes_own_roles_cover_every_kind(namespace):
+    for role in ("view", "edit"):
+        namespace.kubectl("create", "rolebinding", role, f"--clusterrole={role}", f"--user={role}")
+    for kind in ("etcdclusters", "etcdtasks", "etcdusers"):
+        eventually(lambda kind=kind: namespace.kubectl("auth", "can-i", "list", kind, "--as=view"))
+        eventually(lambda kind=kind: namespace.kubectl("auth", "can-i", "create", kind, "--as=edit"))
+        assert refusal(namespace.kubectl, "auth", "can-i", "create", kind, "--as=view") == "no"
 
 
 @pytest.mark.exclusive
@@ -62,7 +74,7 @@ def test_the_webhook_exempts_what_must_work_with_the_operator_down(namespace, op
 
 
 @pytest.mark.exclusive
-def test_helm_upgrade_keeps_the_webhooks_trust(operator):
+def test_helm_upgrade_upgrades_the_crds_and_keeps_the_webhooks_trust(operator):
     def bundle():
         return kubectl("get", WEBHOOK, "-o", "jsonpath={.webhooks[0].clientConfig.caBundle}")
 
@@ -70,5 +82,15 @@ def test_helm_upgrade_keeps_the_webhooks_trust(operator):
     # With no operator, nothing could put back a bundle that Helm had wiped.
     operator.upgrade("replicas=0")
     eventually(lambda: not operator.pods())
+    field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/login"
+    kubectl("patch", "crd/etcdusers.quorate.dev", "--type=json", "-p", json.dumps([{"op": "remove", "path": field}]))
     operator.upgrade("replicas=0", "clusterDomain=elsewhere.test")
     assert bundle() == before
+    assert '"login"' in kubectl("get", "crd/etcdusers.quorate.dev", "-o", "json")
+    assert kubectl("get", "clusterrolebinding", "quorate-quorate-system-crds", "--ignore-not-found") == ""
+
+    kubectl("label", "--overwrite", "crd/etcdusers.quorate.dev", "app.kubernetes.io/version=10.0.0")
+    try:
+        assert "etcdusers.quorate.dev stays" in quorate("crd", "--apply")
+    finally:
+        kubectl("label", "crd/etcdusers.quorate.dev", "app.kubernetes.io/version-")

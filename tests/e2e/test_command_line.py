@@ -106,4 +106,7 @@ def test_a_plan_is_what_then_happens(cluster, namespace, tmp_path):
     assert "an even count" in refusal(plan, saved + "{replicas: 2}")
     assert "one minor version at a time" in refusal(plan, saved + "{version: 3.4.45}")
     assert "must be of type string" in refusal(plan, saved + "{version: 3.6}")
+    unquoted = saved + "{etcd: {flags: {max-txn-ops: 1000, pre-vote: true}}}"
+    several = json.loads(plan(unquoted + "\n---\nkind: EtcdCluster\nmetadata: {name: other}", "-o", "json"))["items"]
+    assert [(each["name"], len(each["restarts"])) for each in several] == [("demo", 3), ("other", 0)]
     assert cluster.get()["metadata"]["generation"] == 2

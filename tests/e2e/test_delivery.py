@@ -1,8 +1,10 @@
 """What `make package` writes, and what GitOps tools see."""
 
+import hashlib
 import json
 import os
 import tarfile
+from pathlib import Path
 
 import yaml
 from harness import ROOT, helm, kubectl
@@ -44,6 +46,12 @@ def test_each_part_of_a_package_works_outside_the_checkout(tmp_path):
     run(ROOT / "tools/release/package", tmp_path, image)
     assert run("env", "-C", tmp_path, "sha256sum", "--check", "SHA256SUMS").count("OK") == len(os.listdir(tmp_path)) - 1
     assert {"glibc", "grpc", "openssl", "boost1.81"} <= set((tmp_path / "libraries.txt").read_text().split())
+    components = json.loads(next(tmp_path.glob("*.cdx.json")).read_text())["components"]
+    assert {"openssl", "libarchive"} <= {each["name"] for each in components}
+    (platform,) = yaml.safe_load((tmp_path / "krew.yaml").read_text())["spec"]["platforms"]
+    download = Path(platform["uri"].removeprefix("file://"))
+    assert hashlib.sha256(download.read_bytes()).hexdigest() == platform["sha256"]
+    assert {each["from"] for each in platform["files"]} <= set(run("tar", "-tf", download).split())
 
     with tarfile.open(next(tmp_path.glob("*-image.tar"))) as archive:
         assert json.load(archive.extractfile("manifest.json"))[0]["RepoTags"] == [image]
@@ -51,7 +59,18 @@ def test_each_part_of_a_package_works_outside_the_checkout(tmp_path):
     assert "Examples" in run("env", "-i", "-C", "/", next(tmp_path.glob("*/kubectl-quorate")), "status", "--help")
 
     assert f"--agent-image={image}" in helm("template", next(tmp_path.glob("*.tgz")))
-    manifests = next(tmp_path.glob("*.yaml"))
+    manifests = next(tmp_path.glob("quorate-*.yaml"))
     accepted = kubectl("apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", manifests, "-o", "name")
     assert {"deployment.apps/quorate", "namespace/quorate-system"} <= set(accepted.split())
     assert accepted.count("customresourcedefinition") == 4
+
+
+def test_an_overlay_of_the_kustomize_base_sets_the_operators_image_and_the_agents(tmp_path):
+    image = {"name": "localhost/quorate", "newName": "registry.test/quorate", "newTag": "v1"}
+    overlay = {"resources": [os.path.relpath(ROOT / "deploy", tmp_path)], "images": [image]}
+    (tmp_path / "kustomization.yaml").write_text(json.dumps(overlay))
+    rendered = kubectl("kustomize", tmp_path)
+    assert (rendered.count("registry.test/quorate:v1"), rendered.count("localhost/quorate")) == (2, 0)
+    assert "deployment.apps/quorate" in kubectl(
+        "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-k", tmp_path
+    )

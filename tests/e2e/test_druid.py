@@ -1,19 +1,18 @@
-"""etcd-druid's resources, with its own CRDs and examples, and with no etcd-druid."""
+"""etcd-druid's resources, with its own CRDs, and with no etcd-druid."""
 
 import json
-import os
 from datetime import UTC, datetime
 
 import pytest
 import yaml
 from harness import ROOT, Authority, Cluster, Writer, condition_of, consistently, eventually, kubectl, refusal
 from harness.backups import keyspace
+from harness.certificates import is_trusted, served_certificate
 from harness.checks import wait_whole
-from harness.cluster_api import DEFINITIONS
-from harness.programs import quorate
+from harness.programs import NEIGHBOURS, quorate
 from harness.sources import start_stateful_set
+from harness.waiting import wait_established
 
-PEER = DEFINITIONS.parent / "etcd-druid"
 CHAIN = ROOT / "tests/data/druid-backups/gzip"
 ETCD, NAME = "etcds.druid.gardener.cloud", "etcd-test"
 
@@ -23,18 +22,14 @@ pytestmark = pytest.mark.xdist_group("druid")
 
 @pytest.fixture(autouse=True)
 def definitions():
-    if not PEER.is_dir():
-        assert "QUORATE_PEERS" not in os.environ, f"there is no folder {PEER}"
-        pytest.skip(f"etcd-druid's CRDs are not in {PEER}")
-    for file in PEER.glob("druid.gardener.cloud_*.yaml"):
+    for file in (NEIGHBOURS / "etcd-druid").iterdir():
         kubectl("apply", "--server-side", "-f", file)
-        kubectl("wait", "--for=condition=Established", "-f", file)
+        wait_established("-f", file)
 
 
-def example(name):
-    manifest = yaml.safe_load((PEER / f"{name}.yaml").read_text())
-    manifest["metadata"].pop("namespace", None)
-    return manifest
+def example(kind):
+    manifests = yaml.safe_load_all((ROOT / "tests/data/druid-manifests.yaml").read_text())
+    return next(each for each in manifests if each["kind"] == kind)
 
 
 def wait_etcd(namespace, check):
@@ -56,7 +51,7 @@ def test_a_right_to_make_druids_resources_reaches_no_pod_secret_or_store(namespa
     namespace.kubectl("create", "rolebinding", "tenant", "--role=tenant", "--user=tenant")
     store = {"provider": "S3", "container": "theirs", "prefix": "etcd", "secretRef": {"name": "anothers"}}
     copy = {"kind": "EtcdCopyBackupsTask", "spec": {"sourceStore": store, "targetStore": store}}
-    etcd = example("druid_v1alpha1_etcd")
+    etcd = example("Etcd")
 
     def refusal_of(manifest):
         manifest |= {"apiVersion": "druid.gardener.cloud/v1alpha1", "metadata": {"name": "it"}}
@@ -73,14 +68,15 @@ def test_a_right_to_make_druids_resources_reaches_no_pod_secret_or_store(namespa
 def test_an_etcd_starts_from_druids_backups_and_its_tasks_run(namespace, store):
     credentials = store.credentials()
     endpoint = credentials.pop("endpoint")
+    credentials = {"credentials.json": json.dumps(credentials)}
     namespace.apply_secret("etcd-backup-aws", credentials)
     way_to_store = namespace.save(store.credentials())
     quorate("backups", "copy", CHAIN / "etcd-main", "--to", store.url(NAME), "--to-credentials-dir", way_to_store)
-    etcd = example("druid_v1alpha1_etcd_localstack")
+    etcd = example("Etcd")
     etcd["spec"]["replicas"] = 1
-    own = etcd["spec"]["backup"]["store"]
-    own |= {"container": "backups", "endpointOverride": endpoint}
-    own["secretRef"]["namespace"] = "kube-system"
+    own = {"provider": "S3", "container": "backups", "prefix": NAME, "endpointOverride": endpoint}
+    own["secretRef"] = {"name": "etcd-backup-aws", "namespace": "kube-system"}
+    etcd["spec"]["backup"]["store"] = own
     namespace.apply(etcd)
     refused = wait_etcd(namespace, lambda status: status["lastOperation"]["state"] == "Error")["status"]
     assert refused["lastErrors"][0]["description"] == "spec.backup.store.secretRef names another namespace"
@@ -94,13 +90,14 @@ def test_an_etcd_starts_from_druids_backups_and_its_tasks_run(namespace, store):
     assert condition_of(ready, "Ready")["reason"] == "Quorate"
     assert "spec.etcd.defragmentationSchedule" in condition_of(ready, "SettingsHonoured")["message"]
     assert cluster.pods()[f"{NAME}-0"]["metadata"]["labels"]["gardener.cloud/role"] == "controlplane"
+    assert [each["port"] for each in namespace.get("service", f"{NAME}-client")["spec"]["ports"]] == [2379, 2380]
     wait_etcd(namespace, lambda status: condition_of({"status": status}, "BackupReady")["reason"] == "BackupSucceeded")
 
-    task = example("on-demand-snapshot")
+    task = example("EtcdOpsTask")
     task["spec"]["ttlSecondsAfterFinished"] = 5
     namespace.apply(task)
     namespace.wait("etcdopstask", task["metadata"]["name"], lambda found: found["status"]["state"] == "Succeeded")
-    copy = example("druid_v1alpha1_etcdcopybackupstask")
+    copy = example("EtcdCopyBackupsTask")
     copy["spec"] = {"sourceStore": own, "targetStore": own | {"prefix": "elsewhere"}}
     namespace.apply(copy)
     namespace.wait("etcdcopybackupstask", NAME, lambda found: condition_of(found, "Succeeded")["status"] == "True")
@@ -125,11 +122,17 @@ def test_members_are_taken_over_only_when_asked_and_once_druid_has_stopped(names
     namespace.apply_secret("server", authority.issue_for(cluster))
     namespace.apply_secret("ca", {"bundle.crt": authority.certificate})
     labels = {"app.kubernetes.io/managed-by": "etcd-druid", "app.kubernetes.io/part-of": NAME}
-    old = start_stateful_set(namespace, 1, "server", NAME, f"{NAME}-peer", labels)
+
+    def add_sidecar(_, pod):
+        sidecar = {"name": "backup-restore", "image": "kubelab.local/pause:1"}
+        pod["containers"].append(sidecar | {"securityContext": pod["containers"][0]["securityContext"]})
+        pod["terminationGracePeriodSeconds"] = 2
+
+    old = start_stateful_set(namespace, 1, "server", NAME, f"{NAME}-peer", labels, edit=add_sidecar)
     lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "druid-leader-election"}}
     namespace.apply(lease | {"spec": {"renewTime": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"}})
 
-    etcd = example("druid_v1alpha1_etcd")
+    etcd = example("Etcd")
     etcd["metadata"] |= {
         "annotations": {"quorate.dev/take-over": "true"},
         "finalizers": ["druid.gardener.cloud/etcd-druid"],
@@ -147,7 +150,7 @@ def test_members_are_taken_over_only_when_asked_and_once_druid_has_stopped(names
     namespace.apply_secret("ca-and-key", authority.secret_data())
     secrets = ["--tls-secret=server", "--client-secret=ca-and-key", "--peer-secret=ca-and-key"]
     native = yaml.safe_load(quorate("migrate", "--from", f"druid/{NAME}", "-n", namespace.name, *secrets))["spec"]
-    assert (native["etcd"]["quota"], native["clientService"]["aliases"]) == ("8Gi", [f"{NAME}-client"])
+    assert (native["etcd"]["quota"], native["clientService"]["aliases"]) == ("8Gi", [f"{NAME}-client", f"{NAME}-peer"])
 
     with Writer(old, follows_members=False) as writer:
         namespace.kubectl("annotate", ETCD, NAME, "quorate.dev/take-over=true")
@@ -157,13 +160,40 @@ def test_members_are_taken_over_only_when_asked_and_once_druid_has_stopped(names
         writer.wait_for_write()
     writer.verify()
     assert set(wait_whole(cluster)) == {f"{NAME}-1"}
+    events = [each["message"] for each in sorted(namespace.list("events"), key=lambda each: each["metadata"]["name"])]
+    steps = [each for each in events if each.startswith(("stopping etcd-druid's sidecar", "removing the source's"))]
+    assert [each.split()[0] for each in steps] == ["stopping", "removing"]
     assert "finalizers" not in namespace.get(ETCD, NAME)["metadata"]
     assert namespace.get("pvc", f"data-{NAME}-0")
 
 
+def test_a_ca_is_rotated_by_two_edits_as_gardener_does(namespace, tmp_path):
+    cluster, old, new = Cluster(namespace, NAME), Authority(tmp_path, "old"), Authority(tmp_path, "new")
+    etcd = example("Etcd")
+    etcd["spec"]["replicas"] = 1
+    etcd["metadata"]["annotations"] = {"druid.gardener.cloud/operation": "reconcile"}
+
+    def use(name, trusted, issuer):
+        """Returns once the member serves that issuer's certificate, and lets in a client of each trusted CA."""
+        namespace.apply_secret(f"ca-{name}", {"ca.crt": "".join(each.certificate for each in trusted)})
+        namespace.apply_secret(f"server-{name}", issuer.issue_for(cluster))
+        references = {"tlsCASecretRef": "ca", "serverTLSSecretRef": "server", "clientTLSSecretRef": "server"}
+        etcd["spec"]["etcd"]["clientUrlTls"] = {key: {"name": f"{stem}-{name}"} for key, stem in references.items()}
+        namespace.apply(etcd)
+        wait_ready(namespace)
+        for authority in trusted:
+            eventually(cluster.etcd(tls=authority.issue("client") | {"ca.crt": issuer.certificate}).serves)
+        eventually(lambda: is_trusted(served_certificate(cluster.host_of(f"{NAME}-0"), 2379), issuer.certificate))
+
+    use("first", [old], old)
+    use("both", [old, new], old)
+    use("second", [new], new)
+    cluster.wait(lambda status: not status.get("warnings"), "the old CA to be dropped")
+
+
 @pytest.mark.soak
-def test_druids_own_example_runs_unchanged(namespace):
-    namespace.kubectl("apply", "-f", PEER / "druid_v1alpha1_etcd.yaml")
+def test_an_etcd_of_three_runs(namespace):
+    namespace.apply(example("Etcd"))
     assert wait_ready(namespace)["status"]["readyReplicas"] == 3
     wait_whole(Cluster(namespace, NAME))
 
@@ -176,7 +206,7 @@ def test_a_hibernated_stateful_set_is_woken_and_its_data_taken_over(namespace):
     namespace.kubectl("scale", "statefulset", NAME, "--replicas=0")
     namespace.wait_absent("pods")
 
-    etcd = example("druid_v1alpha1_etcd")
+    etcd = example("Etcd")
     etcd["metadata"]["annotations"] = {"quorate.dev/take-over": "true"}
     etcd["spec"]["replicas"] = 1
     namespace.apply(etcd)

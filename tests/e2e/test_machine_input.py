@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 from harness import Authority, consistently, eventually, kubectl, kubelab, refusal
-from harness.cluster_api import ClusterApi, definition_names, install_definitions, template_ref
+from harness.cluster_api import ClusterApi, definitions, install_definitions, template_ref
 from harness.on_machines import ClusterOnMachines
 from harness.programs import run
 from harness.specs import DISABLED, provided
@@ -103,7 +103,11 @@ def test_each_thing_that_is_missing_or_wrong_is_named_and_no_machine_is_made(clu
     wait_refused(cluster, "ClusterMissing", "no Cluster prod")
     objects.add_cluster()
     wait_refused(cluster, "TemplateMissing", "no CRD othermachines.infrastructure.cluster.x-k8s.io")
-    cluster.change_machines(infrastructureRef=template_ref("first"))
+    for provider, bootstrap_format in [("VSphere", "bottlerocket"), ("AWS", "ignition")]:
+        template = template_ref("first") | {"kind": f"{provider}MachineTemplate"}
+        cluster.change_machines(infrastructureRef=template, format=bootstrap_format)
+        wait_refused(cluster, "FormatRefused", bootstrap_format.title())
+    cluster.change_machines(infrastructureRef=template_ref("first"), format=None)
     wait_refused(cluster, "TemplateMissing", "no DevMachineTemplate first")
     objects.add_control_plane({"local": {"dataDir": "/var/lib/etcd"}})
     objects.add_template("first")
@@ -130,7 +134,7 @@ def test_each_thing_that_is_missing_or_wrong_is_named_and_no_machine_is_made(clu
 
 @pytest.mark.exclusive
 def test_the_operator_notices_when_cluster_api_arrives(cluster, namespace):
-    kubectl("delete", "crds", "--ignore-not-found", *definition_names())
+    kubectl("delete", "crds", "--ignore-not-found", *definitions())
     wait_refused(cluster.apply(replicas=1), "ClusterAPIMissing", "not installed")
     install_definitions()
     objects = ClusterApi(namespace)

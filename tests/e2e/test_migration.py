@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from harness import Authority, Cluster, Writer, eventually, quorate, refusal
+from harness import Authority, Cluster, Etcd, Writer, eventually, quorate, refusal
 from harness.checks import wait_whole
 from harness.sources import start_stateful_set
 
@@ -22,13 +22,26 @@ def wait_joined(cluster):
 
 
 def test_a_stateful_set_is_migrated_under_a_writer_that_keeps_its_address(namespace):
-    old = start_stateful_set(namespace)
+    def as_charts_do(clients, pod):
+        clients["spec"]["type"] = "NodePort"
+        clients["spec"]["ports"].append({"name": "legacy", "port": 4001, "targetPort": 2379})
+        pod["containers"][0]["envFrom"] = [{"configMapRef": {"name": "tuning"}}]
+
+    def ways_in():
+        spec = namespace.get("service", "baseline-client")["spec"]
+        return spec["clusterIP"], [(each["port"], each["nodePort"]) for each in spec["ports"]]
+
+    tuning = {"ETCD_MAX_TXN_OPS": "1000", "ETCD_AUTO_COMPACTION_RETENTION": "2"}
+    namespace.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "tuning"}, "data": tuning})
+    old = start_stateful_set(namespace, edit=as_charts_do)
     cluster = Cluster(namespace, "baseline-quorate")
-    address = namespace.get("service", "baseline-client")["spec"]["clusterIP"]
+    before = ways_in()
     identity = old.cluster_id()
     manifest = migrate(namespace)
     assert cluster.get() is None
-    assert yaml.safe_load(manifest)["spec"]["clientService"] == {"aliases": ["baseline-client"]}
+    namespace.kubectl("delete", "configmap", "tuning")
+    assert "the ConfigMap tuning" in refusal(migrate, namespace, "--direct", "--yes")
+    assert cluster.get() is None
 
     with Writer(old, follows_members=False) as writer:
         namespace.apply(manifest)
@@ -36,23 +49,35 @@ def test_a_stateful_set_is_migrated_under_a_writer_that_keeps_its_address(namesp
         assert len(names(old)) == 5, "the source must keep a quorum of its own"
         assert "cannot be fenced" in cluster.run_task("Rejected", epoch=1, recoverQuorum={})["message"]
         cluster.run_task(retireSource={})
-        namespace.kubectl("delete", "statefulset/baseline", "service/baseline", "--cascade=foreground")
+        namespace.kubectl("delete", "statefulset/baseline", "--cascade=foreground")
         ids = wait_whole(cluster)
         writer.wait_for_write()
     writer.verify()
     assert names(old) == sorted(ids)
     assert old.cluster_id() == identity
-    assert namespace.get("service", "baseline-client")["spec"]["clusterIP"] == address
+    assert ways_in() == before
+    assert eventually(Etcd([f"baseline.{namespace.name}.svc"]).cluster_id) == identity
+    for etcd in cluster.processes().values():
+        assert (etcd.flags["max-txn-ops"], etcd.flags["auto-compaction-retention"]) == ("1000", "7200s")
     assert "no source" in cluster.run_task("Rejected", retireSource={})["message"]
 
 
 def test_a_migration_from_a_source_with_tls_and_auth_is_reversed_midway(namespace, tmp_path):
     authority = Authority(tmp_path)
-    hosts = [f"*.baseline.{namespace.name}.svc", f"baseline-client.{namespace.name}.svc"]
+    hosts = [
+        f"*.baseline.{namespace.name}.svc.cluster.local",
+        f"baseline-client.{namespace.name}.svc",
+        "etcd.example.test",
+    ]
     namespace.apply_secret("old-tls", authority.issue("old", hosts))
     namespace.apply_secret("old-ca", authority.secret_data())
     namespace.apply_secret("old-root", {"password": "secret\n"})
-    old, root = start_stateful_set(namespace, 1, "old-tls"), "--user=root:secret"
+
+    def advertise_full_names(_, pod):
+        (etcd,) = pod["containers"]
+        etcd["command"] = [word.replace(".svc:", ".svc.cluster.local:") for word in etcd["command"]]
+
+    old, root = start_stateful_set(namespace, 1, "old-tls", edit=advertise_full_names), "--user=root:secret"
     old.put("before", "1")
     old.ctl("user", "add", "root:secret")
     old.ctl("auth", "enable")
@@ -68,6 +93,7 @@ def test_a_migration_from_a_source_with_tls_and_auth_is_reversed_midway(namespac
         flags += [flag, f"old-{secret}"]
     migrate(namespace, *flags, "--name", "demo", "--yes")
     cluster = Cluster(namespace, "demo")
+    assert cluster.get()["spec"]["tls"]["client"]["extraSANs"] == ["etcd.example.test"]
     namespace.apply_secret("old-root", {"password": "wrong"})
     cluster.wait_condition("Degraded", reason="SourceUnreachable", message="authentication failed")
     namespace.apply_secret("old-root", {"password": "secret"})

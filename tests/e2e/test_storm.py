@@ -1,13 +1,15 @@
 """Storms of faults on real etcd, under concurrent clients."""
 
 import base64
+import json
 import os
 import subprocess
 
 import pytest
-from harness import Etcd, eventually
+from harness import Etcd, eventually, programs, refusal
 from harness.backups import keyspace, wait_backed_up, wait_stored
 from harness.damage import alter_value
+from harness.go_clients import go_clients
 from harness.history import (
     Answer,
     Clients,
@@ -21,6 +23,10 @@ from harness.storm import WEIGHTS, Storm
 
 SEED = int(os.environ.get("QUORATE_STORM_SEED", "1"))
 FAULTS = int(os.environ.get("QUORATE_STORM_FAULTS", "100"))
+
+
+def check_linearizable(history_file):
+    return programs.clients("check", history_file)
 
 
 def assert_hashes_agree(cluster, revision):
@@ -55,7 +61,7 @@ def weather(host, cluster, namespace, operator, nodes, api_server, store, tmp_pa
 
     def run(seed, faults, releases=(DEFAULT, NEWEST_3_5), **options):
         wait_backed_up(cluster.apply(replicas=3, version=releases[0], backup=store.backup(namespace)))
-        with Clients(cluster.etcd()) as clients:
+        with Clients(cluster.etcd()) as clients, go_clients(cluster.etcd(), tmp_path / "history"):
             storm = Storm(seed, host, cluster, clients, operator, api_server, store, releases, **options)
             storm.rage(faults)
         wait_backed_up(cluster)
@@ -63,6 +69,7 @@ def weather(host, cluster, namespace, operator, nodes, api_server, store, tmp_pa
 
         assert_nothing_lost(clients.answers, pairs, storm.recoveries)
         assert_revisions_never_go_back(clients.answers)
+        print(check_linearizable(tmp_path / "history"))
         assert_hashes_agree(cluster, revision)
         restored_revision, restored = restored_keyspace(
             store, namespace, tmp_path / "restored", cluster.status()["version"]
@@ -77,7 +84,7 @@ def weather(host, cluster, namespace, operator, nodes, api_server, store, tmp_pa
 
 
 @pytest.mark.exclusive
-def test_a_short_storm_costs_nothing_and_the_checks_catch_what_is_planted(cluster, weather):
+def test_a_short_storm_costs_nothing_and_the_checks_catch_what_is_planted(cluster, weather, tmp_path):
     # An ordinary lab has no disk to fill.
     answers, recoveries = weather(seed=1, faults=6, kinds=[kind for kind in WEIGHTS if kind != "fill_disk"])
 
@@ -85,6 +92,13 @@ def test_a_short_storm_costs_nothing_and_the_checks_catch_what_is_planted(cluste
     etcd.ctl("del", base64.b64decode(next(each.key for each in answers if each.key)).decode())
     with pytest.raises(AssertionError, match="1 acknowledged writes are lost"):
         assert_nothing_lost(answers, keyspace(etcd)[1], recoveries)
+
+    history = json.loads((tmp_path / "history").read_text())
+    first_write = min((each for each in history if each["Writes"] and each["Answered"]), key=lambda each: each["Ended"])
+    end = max(each["Ended"] for each in history)
+    stale_read = first_write | {"Writes": False, "Began": end + 1, "Ended": end + 2}
+    (tmp_path / "history").write_text(json.dumps([*history, stale_read]))
+    assert "not linearizable" in refusal(check_linearizable, tmp_path / "history")
 
     member = cluster.followers()[0]
     alter_value(cluster.data_of(member), cluster.etcd(member), "planted")

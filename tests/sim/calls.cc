@@ -236,7 +236,12 @@ struct Executor {
   }
 
   Calls operator()(const plan::SyncBudget& it) const {
-    return {on_cluster([it](World&, ClusterObject& cluster) { cluster.budget = it.min_available; })};
+    return {on_cluster([it, version = read.budget_version](World&, ClusterObject& cluster) -> Status {
+      if (it.min_available < cluster.budget && cluster.budget_version != version) return conflict();
+      cluster.budget = it.min_available;
+      ++cluster.budget_version;
+      return {};
+    })};
   }
 
   Calls operator()(const plan::Assign& it) const {
@@ -299,6 +304,7 @@ struct Executor {
       return run_command(world, leader->is_of_source ? *site_named(world, leader->name) : *callee, it.command);
     })};
   }
+  Calls operator()(const plan::StopSidecar&) const { throw Violation{7, "a sidecar is stopped where there is none"}; }
   Calls operator()(const plan::TakeOverService&) const { throw Violation{7, "a Service is taken over unasked"}; }
 
   Calls operator()(const plan::SetAccounts& it) const {
@@ -416,7 +422,8 @@ std::string object_of(const World& world, const plan::Run& run) {
 Preconditions::Preconditions(const World& world)
     : cluster_uid(world.cluster->metadata.uid),
       authorities{world.client_keyring.authorities, world.peer_keyring.authorities},
-      control_plane_version(world.control_plane ? world.control_plane->version : 0) {
+      control_plane_version(world.control_plane ? world.control_plane->version : 0),
+      budget_version(world.cluster->budget_version) {
   for (const auto& [ordinal, site] : world.sites) {
     if (site.member) member_versions[ordinal] = site.member->version;
     if (site.pod_object()) pod_uids[ordinal] = site.pod_object()->uid;

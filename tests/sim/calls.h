@@ -45,6 +45,7 @@ struct Preconditions {
   std::map<int, int> installer_uids;
   std::array<std::vector<plan::Authority>, 2> authorities;
   int control_plane_version;
+  int budget_version;
   int fencing_token = 0;
 };
 

@@ -11,6 +11,8 @@ namespace {
 constexpr int kMostRoundsInNoTime = 1000;
 // An hour of it is the planner's wait before it tries a rejected change again.
 constexpr Duration kLongestWayToRest = 4h;
+// Seven members are added, and replaced for each release of an upgrade and for one more change.
+constexpr int kMostJoinsToRest = 42;
 constexpr Duration kRest = 12min;
 
 // By the remainder of a history's seed.
@@ -287,7 +289,7 @@ class History {
 
   template <typename Goal>
   void reach(Text name, Goal is_reached) {
-    const Time limit = world.now + kLongestWayToRest;
+    const Time limit = world.now + kLongestWayToRest + kMostJoinsToRest * world.learner_delay;
     for (int rounds = 0; rounds < kMostRoundsInNoTime && world.now < limit;) {
       const Time before = world.now;
       reconciler.run_once();

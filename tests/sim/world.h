@@ -207,6 +207,7 @@ struct ClusterObject : api::EtcdCluster {
   bool has_root_secret = false;
   std::optional<int64_t> services_epoch;  // what the Services select
   std::optional<int> budget;
+  int budget_version = 0;
   std::optional<plan::ClientSecret> client_secret;
   std::vector<std::string> endpoints;
 };

@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: etcdclusters.quorate.dev
+  labels:
+    app.kubernetes.io/version: "0.1.0"
 spec:
   group: quorate.dev
   names:
@@ -102,9 +104,11 @@ spec:
                             size:
                               description: "The size of each member's volume; three times the quota leaves room for logs and defragmentation. A larger size expands the volumes where their class allows it. Otherwise members are replaced, one at a time. Default: 24Gi."
                               x-kubernetes-int-or-string: true
-                              pattern: ^[0-9]{1,15}(\.[0-9]+)?([KMGTP]i|[kMGTP])?$
                               maxLength: 32
                               minimum: 1
+                              x-kubernetes-validations:
+                                - rule: type(self) == int || self.matches('^[0-9]{1,15}([.][0-9]+)?([KMGTP]i|[kMGTP])?$')
+                                  message: "must be a size such as 512Mi or 8Gi: write 4GiB as 4Gi, and 4GB as 4G"
                             className:
                               description: The storage class; if omitted, the default class. A new class replaces the members, one at a time.
                               type: string
@@ -407,7 +411,7 @@ spec:
                           x-kubernetes-list-map-keys:
                             - registry
                         addressType:
-                          description: Which of a new Machine's addresses is used. If omitted, the first of these kinds that it has.
+                          description: Which of a new Machine's addresses is used. If omitted, the first that it has of InternalIP, ExternalIP, InternalDNS and ExternalDNS.
                           type: string
                           enum:
                             - InternalIP
@@ -473,6 +477,29 @@ spec:
                               pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                           required:
                             - name
+                        issuerRef:
+                          description: "For Managed: an issuer of cert-manager's, which then signs and renews the certificates. Applications find theirs in the Secret NAME-issued-client."
+                          type: object
+                          properties:
+                            name:
+                              description: The issuer's name.
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                            kind:
+                              description: "Such as Issuer or ClusterIssuer. Default: Issuer."
+                              type: string
+                              default: Issuer
+                              minLength: 1
+                              maxLength: 253
+                            group:
+                              description: "Its API group. Default: cert-manager.io."
+                              type: string
+                              default: cert-manager.io
+                              minLength: 1
+                              maxLength: 253
+                          required:
+                            - name
                         clientAuth:
                           description: "Whether a client must show a certificate from the client CA. Default: Required."
                           type: string
@@ -492,6 +519,8 @@ spec:
                           message: mode Provided needs secretRef, and no other mode takes it
                         - rule: "!has(self.caSecretRef) || !has(self.mode) || self.mode == 'Managed'"
                           message: caSecretRef is for mode Managed
+                        - rule: "!has(self.issuerRef) || (!has(self.caSecretRef) && (!has(self.mode) || self.mode == 'Managed'))"
+                          message: issuerRef is for mode Managed, in place of caSecretRef
                     peer:
                       description: TLS between members.
                       type: object
@@ -525,11 +554,36 @@ spec:
                               pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                           required:
                             - name
+                        issuerRef:
+                          description: "For Managed: an issuer of cert-manager's, which then signs and renews the certificates. Applications find theirs in the Secret NAME-issued-client."
+                          type: object
+                          properties:
+                            name:
+                              description: The issuer's name.
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                            kind:
+                              description: "Such as Issuer or ClusterIssuer. Default: Issuer."
+                              type: string
+                              default: Issuer
+                              minLength: 1
+                              maxLength: 253
+                            group:
+                              description: "Its API group. Default: cert-manager.io."
+                              type: string
+                              default: cert-manager.io
+                              minLength: 1
+                              maxLength: 253
+                          required:
+                            - name
                       x-kubernetes-validations:
                         - rule: has(self.secretRef) == (has(self.mode) && self.mode == 'Provided')
                           message: mode Provided needs secretRef, and no other mode takes it
                         - rule: "!has(self.caSecretRef) || !has(self.mode) || self.mode == 'Managed'"
                           message: caSecretRef is for mode Managed
+                        - rule: "!has(self.issuerRef) || (!has(self.caSecretRef) && (!has(self.mode) || self.mode == 'Managed'))"
+                          message: issuerRef is for mode Managed, in place of caSecretRef
                     leafLifetime:
                       description: "How long a Managed certificate lasts. It is renewed, with no restart, after a third of that. Default: 365d."
                       type: string
@@ -539,6 +593,9 @@ spec:
                           message: must be a duration above zero, such as 30s, 10m, 1h30m or 7d
                         - rule: "!self.matches('^([0-9]+ms|[12]?[0-9]s)$')"
                           message: must be at least 30s
+                  x-kubernetes-validations:
+                    - rule: "!has(self.client) || !has(self.client.issuerRef) || !has(self.peer) || !has(self.peer.issuerRef) || self.client.issuerRef.name != self.peer.issuerRef.name || self.client.issuerRef.kind != self.peer.issuerRef.kind"
+                      message: "with one issuer for both, any client could pose as a peer: give tls.peer another, or none"
                 clientService:
                   description: The Service NAME-client.
                   type: object
@@ -555,6 +612,30 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
+                    labels:
+                      description: Labels for the Service, beside Quorate's own.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    trafficDistribution:
+                      description: The trafficDistribution of the Service and its aliases, such as PreferClose.
+                      type: string
+                    extraPorts:
+                      description: Further ports of the Service and its aliases that lead to the client port, as 2379 does.
+                      type: array
+                      items:
+                        type: integer
+                        minimum: 1
+                        maximum: 65535
+                        not:
+                          enum:
+                            - 2379
+                            - 2380
+                      maxItems: 10
+                      x-kubernetes-list-type: set
+                    includePeerPort:
+                      description: The Service also has port 2380, for tools that derive NetworkPolicies from its ports.
+                      type: boolean
                     aliases:
                       description: The names of further Services that lead to the members. Managed certificates cover them. One that exists is taken over by an EtcdTask retireSource, and not before.
                       type: array
@@ -614,9 +695,11 @@ spec:
                     quota:
                       description: The size of the database at which etcd refuses writes. If omitted, 8Gi, or a third of the volume if that is less.
                       x-kubernetes-int-or-string: true
-                      pattern: ^[0-9]{1,15}(\.[0-9]+)?([KMGTP]i|[kMGTP])?$
                       maxLength: 32
                       minimum: 1
+                      x-kubernetes-validations:
+                        - rule: type(self) == int || self.matches('^[0-9]{1,15}([.][0-9]+)?([KMGTP]i|[kMGTP])?$')
+                          message: "must be a size such as 512Mi or 8Gi: write 4GiB as 4Gi, and 4GB as 4G"
                     autoCompaction:
                       description: "How much history etcd keeps: a duration, a number of revisions, or off. Unless it is off, history that the backup has also goes to clear NOSPACE. Default: 1h."
                       x-kubernetes-preserve-unknown-fields: true
@@ -628,100 +711,141 @@ spec:
                         enum:
                           - true
                     flags:
-                      description: Further flags for etcd, without dashes. Names are translated between etcd's versions.
+                      description: Further flags for etcd, without dashes. A value is text, a number or a boolean. Names are translated between etcd's versions.
                       type: object
                       additionalProperties:
-                        type: string
+                        x-kubernetes-preserve-unknown-fields: true
                       maxProperties: 100
-                      x-kubernetes-validations:
-                        - rule: self.all(name, name.matches('^[a-z][a-z0-9-]*$'))
-                          message: write a flag's name alone, without leading dashes, such as snapshot-count
-                        - rule: "!('name' in self)"
-                          message: "the flag name is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('data-dir' in self)"
-                          message: "the flag data-dir is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('wal-dir' in self)"
-                          message: "the flag wal-dir is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('initial-cluster' in self)"
-                          message: "the flag initial-cluster is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('initial-cluster-state' in self)"
-                          message: "the flag initial-cluster-state is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('initial-cluster-token' in self)"
-                          message: "the flag initial-cluster-token is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('force-new-cluster' in self)"
-                          message: "the flag force-new-cluster is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('strict-reconfig-check' in self)"
-                          message: "the flag strict-reconfig-check is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('discovery' in self)"
-                          message: "the flag discovery is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('discovery-srv' in self)"
-                          message: "the flag discovery-srv is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('discovery-token' in self)"
-                          message: "the flag discovery-token is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('discovery-endpoints' in self)"
-                          message: "the flag discovery-endpoints is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('proxy' in self)"
-                          message: "the flag proxy is owned by Quorate: Quorate manages membership and data"
-                        - rule: "!('listen-client-urls' in self)"
-                          message: "the flag listen-client-urls is owned by Quorate: Quorate sets the URLs"
-                        - rule: "!('listen-client-http-urls' in self)"
-                          message: "the flag listen-client-http-urls is owned by Quorate: Quorate sets the URLs"
-                        - rule: "!('listen-peer-urls' in self)"
-                          message: "the flag listen-peer-urls is owned by Quorate: Quorate sets the URLs"
-                        - rule: "!('listen-metrics-urls' in self)"
-                          message: "the flag listen-metrics-urls is owned by Quorate: Quorate sets the URLs"
-                        - rule: "!('advertise-client-urls' in self)"
-                          message: "the flag advertise-client-urls is owned by Quorate: Quorate sets the URLs"
-                        - rule: "!('initial-advertise-peer-urls' in self)"
-                          message: "the flag initial-advertise-peer-urls is owned by Quorate: Quorate sets the URLs"
-                        - rule: "!('cert-file' in self)"
-                          message: "the flag cert-file is owned by Quorate: use spec.tls"
-                        - rule: "!('key-file' in self)"
-                          message: "the flag key-file is owned by Quorate: use spec.tls"
-                        - rule: "!('client-cert-file' in self)"
-                          message: "the flag client-cert-file is owned by Quorate: use spec.tls"
-                        - rule: "!('client-key-file' in self)"
-                          message: "the flag client-key-file is owned by Quorate: use spec.tls"
-                        - rule: "!('client-cert-auth' in self)"
-                          message: "the flag client-cert-auth is owned by Quorate: use spec.tls"
-                        - rule: "!('trusted-ca-file' in self)"
-                          message: "the flag trusted-ca-file is owned by Quorate: use spec.tls"
-                        - rule: "!('auto-tls' in self)"
-                          message: "the flag auto-tls is owned by Quorate: use spec.tls"
-                        - rule: "!('peer-cert-file' in self)"
-                          message: "the flag peer-cert-file is owned by Quorate: use spec.tls"
-                        - rule: "!('peer-key-file' in self)"
-                          message: "the flag peer-key-file is owned by Quorate: use spec.tls"
-                        - rule: "!('peer-client-cert-file' in self)"
-                          message: "the flag peer-client-cert-file is owned by Quorate: use spec.tls"
-                        - rule: "!('peer-client-key-file' in self)"
-                          message: "the flag peer-client-key-file is owned by Quorate: use spec.tls"
-                        - rule: "!('peer-client-cert-auth' in self)"
-                          message: "the flag peer-client-cert-auth is owned by Quorate: use spec.tls"
-                        - rule: "!('peer-trusted-ca-file' in self)"
-                          message: "the flag peer-trusted-ca-file is owned by Quorate: use spec.tls"
-                        - rule: "!('peer-auto-tls' in self)"
-                          message: "the flag peer-auto-tls is owned by Quorate: use spec.tls"
-                        - rule: "!('peer-skip-client-san-verification' in self)"
-                          message: "the flag peer-skip-client-san-verification is owned by Quorate: use spec.tls"
-                        - rule: "!('experimental-peer-skip-client-san-verification' in self)"
-                          message: "the flag experimental-peer-skip-client-san-verification is owned by Quorate: use spec.tls"
-                        - rule: "!('quota-backend-bytes' in self)"
-                          message: "the flag quota-backend-bytes is owned by Quorate: use spec.etcd.quota"
-                        - rule: "!('auto-compaction-mode' in self)"
-                          message: "the flag auto-compaction-mode is owned by Quorate: use spec.etcd.autoCompaction"
-                        - rule: "!('auto-compaction-retention' in self)"
-                          message: "the flag auto-compaction-retention is owned by Quorate: use spec.etcd.autoCompaction"
-                        - rule: "!('auth-token' in self)"
-                          message: "the flag auth-token is owned by Quorate: Quorate manages the signing key"
-                        - rule: "!('config-file' in self)"
-                          message: "the flag config-file is owned by Quorate: the agent could not supervise etcd"
-                        - rule: "!('log-outputs' in self)"
-                          message: "the flag log-outputs is owned by Quorate: the agent could not supervise etcd"
-                        - rule: "!('help' in self)"
-                          message: "the flag help is owned by Quorate: the agent could not supervise etcd"
-                        - rule: "!('version' in self)"
-                          message: "the flag version is owned by Quorate: the agent could not supervise etcd"
+                  x-kubernetes-validations:
+                    - rule: "!dyn(self).?flags[?'name'].hasValue()"
+                      message: "the flag name is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'data-dir'].hasValue()"
+                      message: "the flag data-dir is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'wal-dir'].hasValue()"
+                      message: "the flag wal-dir is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'initial-cluster'].hasValue()"
+                      message: "the flag initial-cluster is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'initial-cluster-state'].hasValue()"
+                      message: "the flag initial-cluster-state is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'initial-cluster-token'].hasValue()"
+                      message: "the flag initial-cluster-token is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'force-new-cluster'].hasValue()"
+                      message: "the flag force-new-cluster is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'strict-reconfig-check'].hasValue()"
+                      message: "the flag strict-reconfig-check is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'discovery'].hasValue()"
+                      message: "the flag discovery is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'discovery-srv'].hasValue()"
+                      message: "the flag discovery-srv is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'discovery-token'].hasValue()"
+                      message: "the flag discovery-token is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'discovery-endpoints'].hasValue()"
+                      message: "the flag discovery-endpoints is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'proxy'].hasValue()"
+                      message: "the flag proxy is owned by Quorate: Quorate manages membership and data"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'listen-client-urls'].hasValue()"
+                      message: "the flag listen-client-urls is owned by Quorate: Quorate sets the URLs"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'listen-client-http-urls'].hasValue()"
+                      message: "the flag listen-client-http-urls is owned by Quorate: Quorate sets the URLs"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'listen-peer-urls'].hasValue()"
+                      message: "the flag listen-peer-urls is owned by Quorate: Quorate sets the URLs"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'listen-metrics-urls'].hasValue()"
+                      message: "the flag listen-metrics-urls is owned by Quorate: Quorate sets the URLs"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'advertise-client-urls'].hasValue()"
+                      message: "the flag advertise-client-urls is owned by Quorate: Quorate sets the URLs"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'initial-advertise-peer-urls'].hasValue()"
+                      message: "the flag initial-advertise-peer-urls is owned by Quorate: Quorate sets the URLs"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'cert-file'].hasValue()"
+                      message: "the flag cert-file is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'key-file'].hasValue()"
+                      message: "the flag key-file is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'client-cert-file'].hasValue()"
+                      message: "the flag client-cert-file is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'client-key-file'].hasValue()"
+                      message: "the flag client-key-file is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'client-cert-auth'].hasValue()"
+                      message: "the flag client-cert-auth is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'trusted-ca-file'].hasValue()"
+                      message: "the flag trusted-ca-file is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'auto-tls'].hasValue()"
+                      message: "the flag auto-tls is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'peer-cert-file'].hasValue()"
+                      message: "the flag peer-cert-file is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'peer-key-file'].hasValue()"
+                      message: "the flag peer-key-file is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'peer-client-cert-file'].hasValue()"
+                      message: "the flag peer-client-cert-file is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'peer-client-key-file'].hasValue()"
+                      message: "the flag peer-client-key-file is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'peer-client-cert-auth'].hasValue()"
+                      message: "the flag peer-client-cert-auth is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'peer-trusted-ca-file'].hasValue()"
+                      message: "the flag peer-trusted-ca-file is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'peer-auto-tls'].hasValue()"
+                      message: "the flag peer-auto-tls is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'peer-skip-client-san-verification'].hasValue()"
+                      message: "the flag peer-skip-client-san-verification is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'experimental-peer-skip-client-san-verification'].hasValue()"
+                      message: "the flag experimental-peer-skip-client-san-verification is owned by Quorate: use spec.tls"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'quota-backend-bytes'].hasValue()"
+                      message: "the flag quota-backend-bytes is owned by Quorate: use spec.etcd.quota"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'auto-compaction-mode'].hasValue()"
+                      message: "the flag auto-compaction-mode is owned by Quorate: use spec.etcd.autoCompaction"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'auto-compaction-retention'].hasValue()"
+                      message: "the flag auto-compaction-retention is owned by Quorate: use spec.etcd.autoCompaction"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'auth-token'].hasValue()"
+                      message: "the flag auth-token is owned by Quorate: Quorate manages the signing key"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'config-file'].hasValue()"
+                      message: "the flag config-file is owned by Quorate: the agent could not supervise etcd"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'log-outputs'].hasValue()"
+                      message: "the flag log-outputs is owned by Quorate: the agent could not supervise etcd"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'help'].hasValue()"
+                      message: "the flag help is owned by Quorate: the agent could not supervise etcd"
+                      fieldPath: .flags
+                    - rule: "!dyn(self).?flags[?'version'].hasValue()"
+                      message: "the flag version is owned by Quorate: the agent could not supervise etcd"
+                      fieldPath: .flags
                 backup:
                   description: Continuous backup. Adding or removing it gives each member a new Pod.
                   type: object
@@ -980,6 +1104,8 @@ spec:
                   message: the kind of host cannot be changed
                 - rule: "!has(self.hosts) || !has(self.hosts.nodes) || !has(self.tls) || !((has(self.tls.client) && has(self.tls.client.secretRef)) || (has(self.tls.peer) && has(self.tls.peer.secretRef)))"
                   message: "no one certificate covers the addresses of nodes that come and go: on nodes, use caSecretRef and not Provided"
+                - rule: "!has(self.hosts) || !has(self.hosts.nodes) || !has(self.tls) || !((has(self.tls.client) && has(self.tls.client.issuerRef)) || (has(self.tls.peer) && has(self.tls.peer.issuerRef)))"
+                  message: "issuerRef is for members in Pods: on nodes, use caSecretRef"
                 - rule: "!has(self.hosts) || !has(self.hosts.nodes) || !has(self.auth) || !has(self.auth.enabled) || !self.auth.enabled"
                   message: "auth cannot be enabled on nodes: it would lock out the API server"
                 - rule: "!has(self.hosts) || !has(self.hosts.nodes) || !has(self.networkPolicy)"
@@ -994,6 +1120,8 @@ spec:
                   message: the kind of host cannot be changed
                 - rule: "!has(self.hosts) || !has(self.hosts.machines) || !has(self.tls) || !((has(self.tls.client) && has(self.tls.client.secretRef)) || (has(self.tls.peer) && has(self.tls.peer.secretRef)))"
                   message: "no one certificate covers the addresses of machines that come and go: on machines, use caSecretRef and not Provided"
+                - rule: "!has(self.hosts) || !has(self.hosts.machines) || !has(self.tls) || !((has(self.tls.client) && has(self.tls.client.issuerRef)) || (has(self.tls.peer) && has(self.tls.peer.issuerRef)))"
+                  message: "issuerRef is for members in Pods: on machines, use caSecretRef"
                 - rule: "!has(self.hosts) || !has(self.hosts.machines) || !has(self.auth) || !has(self.auth.enabled) || !self.auth.enabled"
                   message: "auth cannot be enabled on machines: it would lock out the API server"
                 - rule: "!has(self.hosts) || !has(self.hosts.machines) || !has(self.networkPolicy)"
@@ -1021,7 +1149,7 @@ spec:
                   type: integer
                   format: int64
                 conditions:
-                  description: Ready, QuorumReached, Writable, AllMembersAlive, FaultTolerant, DataVolumesReady, CertificatesValid, Progressing and Degraded; with a backup, also FullSnapshotBackupReady and DeltaSnapshotBackupReady; with a KubeadmControlPlane, also ControlPlaneUpToDate.
+                  description: Ready, QuorumReached, Writable, AllMembersAlive, FaultTolerant, DataVolumesReady, CertificatesValid, Progressing and Degraded; with a backup, also FullSnapshotBackupReady and DeltaSnapshotBackupReady; with a KubeadmControlPlane, also ControlPlaneUpToDate. While it is not Ready, also Reconciling or Stalled.
                   type: array
                   items:
                     type: object
@@ -1533,9 +1661,11 @@ spec:
                     diskSize:
                       description: "On nodes and machines: the room on the smallest disk, when it was first seen."
                       x-kubernetes-int-or-string: true
-                      pattern: ^[0-9]{1,15}(\.[0-9]+)?([KMGTP]i|[kMGTP])?$
                       maxLength: 32
                       minimum: 1
+                      x-kubernetes-validations:
+                        - rule: type(self) == int || self.matches('^[0-9]{1,15}([.][0-9]+)?([KMGTP]i|[kMGTP])?$')
+                          message: "must be a size such as 512Mi or 8Gi: write 4GiB as 4Gi, and 4GB as 4G"
                     userAuthorities:
                       description: The IDs of the client CAs that have signed for an EtcdUser.
                       type: array
@@ -1549,6 +1679,9 @@ spec:
               required:
                 - voters
               x-kubernetes-preserve-unknown-fields: true
+              default:
+                observedGeneration: -1
+                voters: 0
           x-kubernetes-validations:
             - rule: self.metadata.name.size() <= 52
               message: "metadata.name is too long: at most 52 characters, since Services and Pods are named after it"

@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: etcdmembers.quorate.dev
+  labels:
+    app.kubernetes.io/version: "0.1.0"
 spec:
   group: quorate.dev
   names:
@@ -111,9 +113,11 @@ spec:
                     size:
                       description: The size of each member's volume; three times the quota leaves room for logs and defragmentation. A larger size expands the volumes where their class allows it. Otherwise members are replaced, one at a time.
                       x-kubernetes-int-or-string: true
-                      pattern: ^[0-9]{1,15}(\.[0-9]+)?([KMGTP]i|[kMGTP])?$
                       maxLength: 32
                       minimum: 1
+                      x-kubernetes-validations:
+                        - rule: type(self) == int || self.matches('^[0-9]{1,15}([.][0-9]+)?([KMGTP]i|[kMGTP])?$')
+                          message: "must be a size such as 512Mi or 8Gi: write 4GiB as 4Gi, and 4GB as 4G"
                     className:
                       description: The storage class; if omitted, the default class. A new class replaces the members, one at a time.
                       type: string

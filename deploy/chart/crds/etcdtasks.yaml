@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: etcdtasks.quorate.dev
+  labels:
+    app.kubernetes.io/version: "0.1.0"
 spec:
   group: quorate.dev
   names:
@@ -318,5 +320,49 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches('^([0-9]{1,6}(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
                       message: must be a duration above zero, such as 30s, 10m, 1h30m or 7d
+                conditions:
+                  description: "One condition, which is true: Reconciling, then Ready if it succeeds and else Stalled."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        description: What the condition is about.
+                        type: string
+                      status:
+                        description: Whether it holds.
+                        type: string
+                        enum:
+                          - Unknown
+                          - "True"
+                          - "False"
+                      reason:
+                        description: Why, as one stable word.
+                        type: string
+                      message:
+                        description: Why, for people.
+                        type: string
+                      observedGeneration:
+                        description: The generation that it was judged against.
+                        type: integer
+                        format: int64
+                      lastTransitionTime:
+                        description: When `status` last changed.
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+              default:
+                conditions:
+                  - type: Reconciling
+                    status: "True"
+                    reason: Pending
+                    message: the operator has not taken it up yet
           required:
             - spec

@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: etcdusers.quorate.dev
+  labels:
+    app.kubernetes.io/version: "0.1.0"
 spec:
   group: quorate.dev
   names:
@@ -88,6 +90,12 @@ spec:
                   type: string
                   maxLength: 253
                   pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                login:
+                  description: "Certificate: its certificate identifies it, and so does its password. Password: its certificate has no common name, as etcd's HTTP gateway requires, and only admits it to TLS. Default: Certificate."
+                  type: string
+                  enum:
+                    - Certificate
+                    - Password
               required:
                 - cluster
               x-kubernetes-validations:
@@ -102,7 +110,7 @@ spec:
                   type: integer
                   format: int64
                 conditions:
-                  description: "Ready: the Secret is there, and etcd enforces these permissions."
+                  description: "Ready: the Secret is there, and etcd enforces these permissions. Until then, also Reconciling or Stalled."
                   type: array
                   items:
                     type: object
@@ -145,6 +153,8 @@ spec:
                 rotation:
                   description: The UID of the last task that gave it new credentials.
                   type: string
+              default:
+                observedGeneration: -1
           required:
             - spec
           x-kubernetes-validations:

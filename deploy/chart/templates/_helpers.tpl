@@ -44,3 +44,11 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ .kind }}, name: {{ .name
 subjects:
   - {kind: ServiceAccount, name: quorate, namespace: {{ quote .root.Release.Namespace }}}
 {{- end }}
+
+{{/* Takes a weight. The object, and any right that it gives, exists only until the hooks have succeeded. */}}
+{{- define "quorate.beforeUpgrade" }}
+annotations:
+  helm.sh/hook: pre-upgrade
+  helm.sh/hook-weight: {{ quote . }}
+  helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+{{- end }}

@@ -70,6 +70,12 @@ spec:
           has(variables.now.copyBackups) || variables.now.?restore.?from.hasValue()) ||
         variables.readsSecrets
     - reason: Forbidden
+      message: with an issuerRef, the spec decides what cert-manager signs, so it needs the right to create Certificates
+      expression: >-
+        !(variables.now.?tls.?client.?issuerRef.hasValue() || variables.now.?tls.?peer.?issuerRef.hasValue()) ||
+        !({{ printf $changed "?tls" }} || {{ printf $changed "?clientService" }}) ||
+        authorizer.group('cert-manager.io').resource('certificates').namespace(request.namespace).check('create').allowed()
+    - reason: Forbidden
       message: clientService makes and takes over Services, so it needs the right to update them in this namespace
       expression: >-
         !{{ printf $changed "?clientService" }} ||

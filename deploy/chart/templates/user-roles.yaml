@@ -7,10 +7,10 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [quorate.dev]
-    resources: [etcdclusters, etcdmembers, etcdtasks]
+    resources: [etcdclusters, etcdmembers, etcdtasks, etcdusers]
     verbs: [get, list, watch]
   - apiGroups: [quorate.dev]
-    resources: [etcdclusters/scale, etcdclusters/status, etcdmembers/status, etcdtasks/status]
+    resources: [etcdclusters/scale, etcdclusters/status, etcdmembers/status, etcdtasks/status, etcdusers/status]
     verbs: [get]
 ---
 # Kubernetes' edit role includes view, and admin includes edit. Members are written by Quorate alone.
@@ -23,7 +23,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [quorate.dev]
-    resources: [etcdclusters, etcdtasks]
+    resources: [etcdclusters, etcdtasks, etcdusers]
     verbs: [create, update, patch, delete, deletecollection]
   - apiGroups: [quorate.dev]
     resources: [etcdclusters/scale]

@@ -95,9 +95,11 @@ class Translator {
                                                         text("/sharedConfig/autoCompactionRetention", "30m"));
     result_.spec["etcd"] = object{{"autoCompaction", history}, {"flags", flags}};
     if (const auto quota = text("/etcd/quota", ""); !quota.empty()) result_.spec["etcd"].as_object()["quota"] = quota;
-    if (has("/etcd/clientService/annotations")) {
-      result_.spec["clientService"] = object{{"annotations", take("/etcd/clientService/annotations")}};
-    }
+    // Gardener derives its NetworkPolicies from the client Service's ports.
+    object service{{"includePeerPort", true}};
+    for (const char* key : {"annotations", "labels", "trafficDistribution"})
+      copy(format("/etcd/clientService/{}", key), service, key);
+    result_.spec["clientService"] = std::move(service);
   }
 
   // ca.crt from one Secret, and the pair from another.

@@ -8,6 +8,7 @@
 #include "backup/druid/delta.h"
 #include "backup/format/envelope.h"
 #include "backup/format/heartbeat.h"
+#include "backup/restore/unpack.h"
 #include "lib/base/format.h"
 
 namespace quorate::restore {
@@ -51,6 +52,14 @@ Status visit_delta(const backup::Delta& delta, const merge::ChangeVisitor& visit
     }
   }
   return {};
+}
+
+// Its key if the objects are those of etcd's data directory, or of its folder `member`; and else empty.
+std::string database_among(const std::vector<stores::Entry>& objects) {
+  for (const char* key : {"member/snap/db", "snap/db"}) {
+    if (std::ranges::count(objects, key, &stores::Entry::key) > 0) return key;
+  }
+  return "";
 }
 
 // The readers of content do not know which object they read.
@@ -105,7 +114,9 @@ Result<Archive> Archive::open(const api::StoreAccess& from, const std::stop_toke
   // An object may be readable where a listing is refused.
   if (!listed && !listed.failed_with(Code::StoreMissing) && !listed.failed_with(Code::StoreRefused))
     return listed.error();
-  const auto is_plain = archive.find_plain_snapshot(url, from.settings, stop);
+  const std::string database = database_among(archive.other_objects_);
+  const auto is_plain = archive.find_plain_snapshot(
+      database.empty() ? url : format("{}{}{}", url, url.ends_with('/') ? "" : "/", database), from.settings, stop);
   if (is_plain && *is_plain) return archive;
   QUORATE_TRY(listed);
   QUORATE_TRY(is_plain);
@@ -125,6 +136,7 @@ Status Archive::find_chains() {
   const auto foreign = druid::find_objects(*listing);
   if (chains_.empty()) QUORATE_TRY(foreign);
   if (foreign && !foreign->empty()) chains_.insert(chains_.begin(), chain_of(*foreign));
+  if (chains_.empty()) other_objects_ = *listing;
   return {};
 }
 
@@ -170,8 +182,26 @@ Result<bool> Archive::find_plain_snapshot(const std::string& url, const stores::
   if (*count == 0 && !is_local) return false;
   store_ = *parent;
   plain_snapshot_ = key;
-  if (is_local && !druid::parse_key(key)) local_path_ = url.substr(kFileScheme.size());
+  if (!is_local || druid::parse_key(key)) return true;
+  const auto again = store_->open(key);
+  QUORATE_TRY(again);
+  // What cannot be unpacked is reported when it is loaded.
+  if (const auto packed = is_packed(**again); packed && !*packed) local_path_ = url.substr(kFileScheme.size());
   return true;
+}
+
+std::vector<std::string> Archive::possible_snapshots() const {
+  // Not even that of an empty etcd packs smaller.
+  constexpr int64_t kSmallest = 300;
+  std::vector<stores::Entry> entries;
+  std::ranges::copy_if(other_objects_, std::back_inserter(entries), [](const stores::Entry& it) {
+    const bool is_hidden = ("/" + it.key).find("/.") != std::string::npos;
+    return it.size >= kSmallest && !is_hidden && !it.key.ends_with(".wal") && !it.key.ends_with(".snap");
+  });
+  std::ranges::stable_sort(entries, std::greater(), &stores::Entry::modified);
+  std::vector<std::string> keys;
+  std::ranges::transform(entries, std::back_inserter(keys), &stores::Entry::key);
+  return keys;
 }
 
 int64_t Archive::highest_revision() const {
@@ -228,6 +258,7 @@ Result<merge::Snapshot> Archive::load_full(Format format, const std::string& key
     if (!local_path_.empty()) return merge::File::open(local_path_);
     const auto content = open_content(format, key);
     QUORATE_TRY(content);
+    if (format == Format::Snapshot) return unpack_snapshot(**content, scratch, on_fetch);
     return merge::receive_snapshot(**content, scratch, on_fetch);
   };
   auto file = fetch();

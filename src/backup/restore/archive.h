@@ -36,8 +36,10 @@ class Archive {
 
   // Oldest first. There are none if the URL names one plain snapshot.
   [[nodiscard]] const std::vector<Chain>& chains() const { return chains_; }
-  // Its key, if the URL names one.
+  // Its key, if the URL names one, or a data directory.
   [[nodiscard]] const std::optional<std::string>& plain_snapshot() const { return plain_snapshot_; }
+  // If it holds no backup: the keys of what else it holds, newest first.
+  [[nodiscard]] std::vector<std::string> possible_snapshots() const;
   [[nodiscard]] int64_t highest_revision() const;
   // Lists the store again, so that only the deltas that a job needs are held. Sorted by revision.
   [[nodiscard]] Result<std::vector<backup::DeltaObject>> deltas_where(
@@ -66,6 +68,7 @@ class Archive {
   std::shared_ptr<stores::Store> store_;
   backup::Keyring keyring_;
   std::vector<Chain> chains_;
+  std::vector<stores::Entry> other_objects_;  // if there is no chain
   std::optional<std::string> plain_snapshot_;
   std::string local_path_;  // of a plain snapshot that needs no copy
 };

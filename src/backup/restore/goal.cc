@@ -84,7 +84,15 @@ Result<const Chain*> choose_chain(const Archive& archive, const api::Moment& mom
   const std::string operation = "restore to " + describe_moment(moment);
   const auto has_full = [](const Chain& chain) { return !chain.objects.fulls.empty(); };
   if (std::ranges::none_of(archive.chains(), has_full)) {
-    return Error{Code::NoBackup, operation, "the store holds no full snapshot"};
+    std::vector<std::string> files = archive.possible_snapshots();
+    if (files.empty()) return Error{Code::NoBackup, operation, "the store holds no full snapshot"};
+    constexpr size_t kMostListed = 10;
+    const std::string more = files.size() > kMostListed ? format(", and {} more", files.size() - kMostListed) : "";
+    files.resize(std::min(files.size(), kMostListed));
+    return Error{Code::NoBackup, operation,
+                 format("the store holds no backup of Quorate's or etcd-druid's. If one of its files is a snapshot, "
+                        "add its name to the URL. The newest first: {}{}",
+                        join(files), more)};
   }
   std::vector<const Chain*> usable;
   const Chain* newest = nullptr;

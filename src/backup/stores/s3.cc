@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <mutex>
 
 #include "backup/stores/aws.h"
 #include "backup/stores/aws_signature.h"
@@ -24,9 +25,24 @@ struct Place {
   net::Headers customer_key;  // for SSE-C
 };
 
+// Where the bucket is, if it is in that region.
+using Locator = std::function<Result<Place>(const std::string& region)>;
+
+// Empty unless the answer says that the call was signed for, or sent to, another region than the bucket's.
+std::string region_named_by(const net::Response& response) {
+  if (response.status != 301 && response.status != 307 && response.status != 400) return "";
+  pugi::xml_document document;
+  document.load_buffer(response.body.data(), response.body.size());
+  std::string region = header(response.headers, "x-amz-bucket-region");
+  if (region.empty()) region = document.child("Error").child_value("Region");
+  // It becomes a part of a host's name.
+  return region.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos ? region : "";
+}
+
 class S3 final : public Bucket {
  public:
-  S3(Place place, const ServiceOptions& options) : Bucket(options), place_(std::move(place)) {}
+  S3(Place place, Locator locate, const ServiceOptions& options)
+      : Bucket(options), place_(place), locate_(std::move(locate)), home_(std::make_shared<Place>(std::move(place))) {}
 
   [[nodiscard]] Call on_object(const char* method, const std::string& name, Query query = {}) const {
     return {.method = method, .path = place_.root + "/" + escape_path(name), .query = std::move(query)};
@@ -109,9 +125,26 @@ class S3 final : public Bucket {
   }
 
   Result<SignedRequest> sign(const Call& call, const Credential& credential) override {
+    const std::shared_ptr<const Place> place = home();
     return SignedRequest{
-        place_.endpoint.client,
-        {call.method, call.target(), sign_for_s3(call, place_.endpoint.host, place_.region, credential, wall_clock())}};
+        place->endpoint.client,
+        {call.method, call.target(), sign_for_s3(call, place->endpoint.host, place->region, credential, wall_clock())}};
+  }
+
+  bool follow(const net::Response& failure) override {
+    const std::string region = region_named_by(failure);
+    if (region.empty()) return false;
+    if (region == home()->region) return region != place_.region;  // another call has found out meanwhile
+    auto moved = locate_(region);
+    if (!moved) return false;
+    const std::scoped_lock lock(mutex_);
+    home_ = std::make_shared<Place>(*std::move(moved));
+    return true;
+  }
+
+  [[nodiscard]] std::shared_ptr<const Place> home() const {
+    const std::scoped_lock lock(mutex_);
+    return home_;
   }
 
   // Any call may fail so, or have its document broken off. A POST always has one.
@@ -143,14 +176,13 @@ class S3 final : public Bucket {
     for (const auto& [name, code] : kCodes) {
       if (service_error.name == name) service_error.code = code;
     }
-    const std::string region = header(response.headers, "x-amz-bucket-region");
-    if (!region.empty() && region != place_.region) {
-      service_error.text = format("the bucket's region is {}, not {}. {}", region, place_.region, service_error.text);
-    }
     return service_error;
   }
 
-  const Place place_;
+  const Place place_;  // as configured; the path and the customer's key are the same in every region
+  const Locator locate_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Place> home_;  // in the region that the server has last named
 };
 
 class MultipartUpload final : public Upload {
@@ -224,8 +256,7 @@ Result<net::Headers> customer_key_headers(const Config& config) {
                       {field + "key-md5", base64_encode(md5(key))}};
 }
 
-Result<Place> locate(const std::string& bucket, const Config& config) {
-  std::string region = config.text({"region", "AWS_REGION", "AWS_DEFAULT_REGION"}, "us-east-1");
+Result<Place> locate(const std::string& bucket, const Config& config, std::string region) {
   const std::string given = config.text({"endpoint", "storageEndpoint", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
   const auto plain = config.flag({"disableSSL"});
   QUORATE_TRY(plain);
@@ -253,12 +284,13 @@ Result<Place> locate(const std::string& bucket, const Config& config) {
 }  // namespace
 
 Result<std::shared_ptr<Bucket>> open_s3(const std::string& bucket, const Config& config, ServiceOptions options) {
-  auto place = locate(bucket, config);
+  Locator locator = [bucket, config](const std::string& region) { return locate(bucket, config, region); };
+  auto place = locator(config.text({"region", "AWS_REGION", "AWS_DEFAULT_REGION"}, "us-east-1"));
   QUORATE_TRY(place);
   auto identity = aws_identity(config, place->region);
   QUORATE_TRY(identity);
   options.identity = std::move(*identity);
-  return std::shared_ptr<Bucket>(std::make_shared<S3>(std::move(*place), options));
+  return std::shared_ptr<Bucket>(std::make_shared<S3>(std::move(*place), std::move(locator), options));
 }
 
 }  // namespace quorate::stores

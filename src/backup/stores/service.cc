@@ -87,7 +87,7 @@ Result<net::Download> Service::persist(const Call& call, bool whole) {
 }
 
 Result<net::Download> Service::attempt(const Call& call, const Credential& credential, bool whole,
-                                       Duration& asked_pause) {
+                                       Duration& asked_pause, bool may_follow) {
   const auto ready = sign(call, credential);
   QUORATE_TRY(ready);
   auto answer = call.is_cleanup ? ready->client.open(ready->request, call.body, kLongestSilenceInCleanup)
@@ -102,6 +102,7 @@ Result<net::Download> Service::attempt(const Call& call, const Credential& crede
 
   const net::Response& response = answer->response;
   if (response.ok() || response.status == call.also_accepts) return answer;
+  if (may_follow && follow(response)) return attempt(call, credential, whole, asked_pause, false);
   asked_pause = pause_asked_by(response);
   const ServiceError service_error = explain(response);
   const std::string reason = quotable(service_error.text, {credential.secret, credential.token});

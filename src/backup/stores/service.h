@@ -75,9 +75,12 @@ class Service {
   // the status that it would have had. It never sees a download.
   virtual void unwrap(const Call& /*call*/, net::Response& /*success*/) const {}
   [[nodiscard]] virtual ServiceError explain(const net::Response& response) const = 0;
+  // Whether a failure says where the call belongs, and later calls now go there.
+  virtual bool follow(const net::Response& /*failure*/) { return false; }
 
   Result<net::Download> persist(const Call& call, bool whole);
-  Result<net::Download> attempt(const Call& call, const Credential& credential, bool whole, Duration& asked_pause);
+  Result<net::Download> attempt(const Call& call, const Credential& credential, bool whole, Duration& asked_pause,
+                                bool may_follow = true);
 
   const ServiceOptions options_;
   CredentialCache credentials_;

@@ -7,6 +7,8 @@
 #include "backup/stores/bucket.h"
 #include "backup/stores/directory.h"
 #include "lib/base/format.h"
+#include "lib/base/json.h"
+#include "lib/base/trimmed.h"
 
 namespace quorate::stores {
 namespace {
@@ -88,12 +90,28 @@ Result<std::shared_ptr<Store>> open_cloud(const Scheme& scheme, std::string url,
   return open_remote(std::move(*bucket), prefix.empty() ? "" : prefix + "/", std::move(url));
 }
 
+// etcd-druid's Secrets may hold their entries as the fields of one JSON file. Google's is a credential of its own.
+Result<Settings> with_fields_of_json(Settings settings, std::string_view scheme) {
+  const auto file = std::ranges::find_if(settings, [](const auto& it) { return it.first.ends_with(".json"); });
+  if (file == settings.end() || scheme == "gs://") return settings;
+  const auto fields = json::parse(trimmed(file->second));
+  if (!fields || !fields->is_object())
+    return invalid_store(format("its Secret's {} is not a JSON object", file->first));
+  for (const auto& [key, value] : fields->get_object()) {
+    if (!value.is_null()) settings.try_emplace(key, value.is_string() ? json::text(value, "") : json::dump(value));
+  }
+  return settings;
+}
+
 Result<std::shared_ptr<Store>> open_unchecked(const std::string& url, const Settings& settings,
                                               const std::stop_token& stop) {
   if (url.starts_with("file:///")) return open_directory(url.substr(7), settings.contains("mayBeAbsent"), stop);
   if (url.starts_with("file:")) return invalid_store("a directory's URL takes an absolute path, as in file:///backups");
   for (const Scheme& scheme : kSchemes) {
-    if (url.starts_with(scheme.start)) return open_cloud(scheme, url, Config(settings), stop);
+    if (!url.starts_with(scheme.start)) continue;
+    auto entries = with_fields_of_json(settings, scheme.start);
+    QUORATE_TRY(entries);
+    return open_cloud(scheme, url, Config(*std::move(entries)), stop);
   }
   return invalid_store("its URL must start with s3://, gs://, azblob://, swift:// or file://");
 }

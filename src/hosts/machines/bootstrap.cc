@@ -148,4 +148,14 @@ Result<std::string> render_bootstrap(const api::MachineRecipe& recipe, const std
   return recipe.format == api::BootstrapFormat::Ignition ? as_ignition(*installation) : as_cloud_config(*installation);
 }
 
+std::string objection_to_format(const api::MachineRecipe& recipe) {
+  const std::string& kind = recipe.infrastructure_ref.kind;
+  if (kind == "VSphereMachineTemplate" && recipe.format == api::BootstrapFormat::Bottlerocket)
+    return "vSphere's provider drops Bottlerocket data, so the Machines would boot with no etcd: use another format";
+  // It deletes that object once the Machine has a Node, and these never do.
+  if (kind == "AWSMachineTemplate" && recipe.format == api::BootstrapFormat::Ignition)
+    return "AWS's provider would leave the Ignition data, with each member's token, in S3: use the format cloud-config";
+  return "";
+}
+
 }  // namespace quorate::hosts::machines

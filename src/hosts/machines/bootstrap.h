@@ -12,4 +12,7 @@ std::string render_manifest(const api::Metadata& cluster, const api::EtcdMember&
 // Fails with Invalid for what the format cannot carry.
 Result<std::string> render_bootstrap(const api::MachineRecipe& recipe, const std::string& manifest);
 
+// Why the recipe's provider must not be given its format; empty if it may.
+std::string objection_to_format(const api::MachineRecipe& recipe);
+
 }  // namespace quorate::hosts::machines

@@ -24,7 +24,8 @@ std::string address_of(const json::array& addresses, const std::string& present,
   const auto is_present = [&](const json::value& it) { return json::text(it, "/address") == present; };
   if (addresses.empty() || (!present.empty() && std::ranges::any_of(addresses, is_present))) return present;
   using enum api::AddressType;
-  for (const api::AddressType type : {InternalIP, InternalDNS, ExternalIP, ExternalDNS}) {
+  // A name may not resolve: vSphere lists the VM's bare name as InternalDNS, and its addresses as ExternalIP.
+  for (const api::AddressType type : {InternalIP, ExternalIP, InternalDNS, ExternalDNS}) {
     for (const json::value& entry : addresses) {
       std::string address = json::text(entry, "/address");
       const bool is_link_local = address.starts_with("169.254.") || address.starts_with("fe80:");

@@ -1,6 +1,7 @@
 #include "hosts/pods/change.h"
 
 #include "api/names.h"
+#include "hosts/pod_creation.h"
 
 namespace quorate::hosts::pods {
 namespace {
@@ -19,10 +20,11 @@ Status provide(const kube::Client& client, const Parts& parts, const Images& ima
     QUORATE_TRY(create_own(client, kube::kClaims, render_claim(parts), parts.own.cluster.name));
   }
   QUORATE_TRY(keep_credentials(client, parts.own));
-  if (!parts.pod.is_null()) QUORATE_TRY(restore_metadata(client, kube::kPods, parts.pod, epoch_metadata(parts.own)));
+  if (!parts.pod.is_null()) QUORATE_TRY(restore_metadata(client, kube::kPods, parts.pod, pod_metadata(parts)));
   if (!start) return {};
-  return create_own(client, kube::kPods, render_pod(parts.own.cluster, parts.own.member, images),
-                    parts.own.cluster.name);
+  json::value pod = render_pod(parts.own.cluster, parts.own.member, images);
+  merge(pod.at("metadata"), pod_metadata(parts));
+  return create_pod(client, std::move(pod), parts.own.cluster.name);
 }
 
 Status adjust(const kube::Client& client, const Parts& parts, const Images& images) {

@@ -92,7 +92,7 @@ bool is_complete(const Parts& parts) {
     return contains(json::at(object, "/metadata"), metadata);
   };
   const api::Metadata& member = parts.own.member.metadata;
-  const bool is_labelled = parts.pod.is_null() || has_metadata(parts.pod, epoch_metadata(parts.own));
+  const bool is_labelled = parts.pod.is_null() || has_metadata(parts.pod, pod_metadata(parts));
   return is_labelled && contains(parts.own.secret, render_credentials(parts.own)) &&
          has_metadata(parts.claim, claim_metadata(parts.own)) &&
          has_metadata(parts.own.member_object,

@@ -1,6 +1,20 @@
 #include "hosts/pods/parts.h"
 
+#include "hosts/pod_pieces.h"
+
 namespace quorate::hosts::pods {
+
+// cluster-autoscaler evicts no Pod with an emptyDir or an unknown controller unless it is told that it may. The budget
+// still guards quorum, but lets a lone member go, and that outage is for a person to choose.
+json::object pod_metadata(const Parts& parts) {
+  constexpr const char* kSafeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+  json::object metadata = epoch_metadata(parts.own);
+  const json::value wishes = parsed(parts.own.member.spec.settings.pod_template);
+  if (!json::strings(wishes, "/metadata/annotations").contains(kSafeToEvict))
+    metadata["annotations"] = json::object{{kSafeToEvict, parts.is_alone ? "false" : "true"}};
+  return metadata;
+}
+
 json::value render_claim(const Parts& parts) {
   const api::Storage& storage = parts.own.member.spec.storage;
   const json::object requests{{"storage", api::format_quantity(storage.size)}};

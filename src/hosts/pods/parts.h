@@ -13,7 +13,11 @@ struct Parts {
   MemberObjects own;
   json::value pod;
   json::value claim;
+  bool is_alone = false;  // the spec asks for one member
 };
+
+// What a Pod's metadata must have, also after it was made.
+json::object pod_metadata(const Parts& parts);
 
 json::value render_claim(const Parts& parts);
 

@@ -53,12 +53,13 @@ Result<std::string> certify(const Profile& profile, EVP_PKEY* subject_key, X509*
   const Certificate certificate(X509_new());
   X509* subject = certificate.get();
   if (issuer == nullptr) issuer = subject;
-  const std::string name = profile.common_name.substr(0, kLongestCommonName);
+  const bool is_unnamed = profile.common_name.empty();
+  const std::string name = (is_unnamed ? profile.organization : profile.common_name).substr(0, kLongestCommonName);
   const bool made =
       X509_set_version(subject, X509_VERSION_3) == 1 &&
       ASN1_INTEGER_set_uint64(X509_get_serialNumber(subject), std::stoull(random_hex(8), nullptr, 16) | 1U) == 1 &&
-      X509_NAME_add_entry_by_NID(X509_get_subject_name(subject), NID_commonName, MBSTRING_UTF8,
-                                 reinterpret_cast<const unsigned char*>(name.c_str()), -1, -1, 0) == 1 &&
+      X509_NAME_add_entry_by_NID(X509_get_subject_name(subject), is_unnamed ? NID_organizationName : NID_commonName,
+                                 MBSTRING_UTF8, reinterpret_cast<const unsigned char*>(name.c_str()), -1, -1, 0) == 1 &&
       X509_set_issuer_name(subject, X509_get_subject_name(issuer)) == 1 &&
       set_time(X509_getm_notBefore(subject), profile.not_before) &&
       set_time(X509_getm_notAfter(subject), profile.not_after) && X509_set_pubkey(subject, subject_key) == 1 &&

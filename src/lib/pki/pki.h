@@ -25,6 +25,7 @@ struct Profile {
   bool client = false;
   Time not_before;
   Time not_after;
+  std::string organization = {};  // the subject, in place of an empty common name
 };
 
 struct CertificateInfo {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "api/names.h"
+#include "hosts/machines/bootstrap.h"
 #include "hosts/machines/change.h"
 #include "hosts/machines/handoff.h"
 #include "hosts/machines/observe.h"
@@ -29,11 +30,14 @@ Flaw absence_of_cluster(const View& view, Reader& reader) {
            format("there is no Cluster {} of cluster.x-k8s.io/v1beta2 in this namespace", host_of(view).cluster_name)}};
 }
 
-Flaw absence_of_template(View& view, Reader& reader, hosts::Lookups& lookups) {
+Flaw flaw_of_template(View& view, Reader& reader, hosts::Lookups& lookups) {
   if (reader.labels_of(kube::kDefinitions, {"", "machines.cluster.x-k8s.io"}).is_null()) {
     return {{"ClusterAPIMissing", "Cluster API is not whole: there is no CRD machines.cluster.x-k8s.io"}};
   }
-  const api::ObjectRef source = plan::target_of(view.seen, view.now).settings.machine->infrastructure_ref;
+  const api::MachineRecipe recipe = *plan::target_of(view.seen, view.now).settings.machine;
+  if (std::string objection = machines::objection_to_format(recipe); !objection.empty())
+    return {{"FormatRefused", std::move(objection)}};
+  const api::ObjectRef& source = recipe.infrastructure_ref;
   const auto missing = [](std::string message) { return plan::Problem{"TemplateMissing", std::move(message)}; };
   for (const auto& wanted : {machines::kind_made_from(source), machines::ProviderKind(source.api_group, source.kind)}) {
     const auto kind = machines::resolve(wanted, lookups, view.now, 60s);
@@ -167,7 +171,7 @@ void observe_machines(View& view, hosts::Lookups& lookups, Freshness freshness) 
       capi_cluster.control_plane.reset();
     }
   }
-  if (!capi_cluster.flaw) capi_cluster.flaw = absence_of_template(view, reader, lookups);
+  if (!capi_cluster.flaw) capi_cluster.flaw = flaw_of_template(view, reader, lookups);
   if (capi_cluster.deleting) {
     const std::string others = format("!{},{}!=quorate", hosts::kControlPlaneLabel, api::kManagedByLabel);
     capi_cluster.workers =

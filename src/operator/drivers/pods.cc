@@ -12,7 +12,7 @@ class PodsDriver final : public Driver {
   void observe(View& view, Memory& memory, Freshness freshness) const override {
     for (plan::Member& member : view.seen.members) {
       pods::Parts parts{objects_of(view, member), named(view.objects.pods, member.name),
-                        named(view.objects.claims, member.spec.claim)};
+                        named(view.objects.claims, member.spec.claim), view.seen.spec.replicas == 1};
       member.host = pods::observe(parts, memory.lookups, view.now);
       // Assigning would copy the objects out of their arena.
       view.pod_parts.emplace(member.name, std::move(parts));

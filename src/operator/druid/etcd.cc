@@ -93,6 +93,19 @@ struct Turn {
                                       {"spec", json::object{{"cluster", name}, {"retireSource", json::object{}}}}});
   }
 
+  // etcd-druid serves what the Secrets hold, and its users rotate a CA by two edits. Holding on to the old certificate
+  // past the second would lock out every client.
+  Status finish_client_tls() const {
+    const auto awaits_it = [](const json::value& it) {
+      return json::text(it, "").ends_with(api::kUntilClientTlsIsFinished);
+    };
+    if (std::ranges::none_of(json::items(standing.cluster, "/status/warnings"), awaits_it)) return {};
+    const json::object spec{{"cluster", name}, {"finishClientTLS", json::object{}}, {"expireAfter", "1s"}};
+    const Status created = client.create(
+        hosts::kTasks, json::object{{"metadata", child_metadata(etcd, name + "-finish-client-tls")}, {"spec", spec}});
+    return created.failed_with(Code::AlreadyExists) ? Status() : created;
+  }
+
   Status apply(druid::Translation translation) {
     json::object metadata = child_metadata(etcd, name);
     json::object& annotations = metadata["annotations"].emplace_object();
@@ -140,6 +153,7 @@ struct Turn {
     auto cluster = find_child(client, hosts::kClusters, etcd, name);
     QUORATE_TRY(cluster);
     standing.cluster = *std::move(cluster);
+    QUORATE_TRY(finish_client_tls());
     if (!stateful_set.is_null()) QUORATE_TRY(retire_druids_members());
     const bool inherits = !stateful_set.is_null();
     int64_t theirs = json::integer(stateful_set, "/spec/replicas");

@@ -39,6 +39,7 @@ bool is_refusal(Code code) {
 void Loop::add_failures(plan::Observation& seen, Time now) {
   backoff_.update(seen.metadata.generation, now);
   seen.backing_off = backoff_.backing_off(now);
+  seen.budget_is_unconfirmed = !budget_is_confirmed_;
   const plan::HostPolicy& policy = plan::policy_for(seen.spec);
   for (plan::Member& member : seen.members) {
     plan::Host& host = member.host;
@@ -141,6 +142,7 @@ Status Loop::take(plan::Observation& seen, const plan::Step& step) {
     const plan::Action& action = step.actions[index];
     const Status& outcome = outcomes[index];
     succeeded = succeeded && outcome.ok();
+    if (std::holds_alternative<plan::SyncBudget>(action)) budget_is_confirmed_ = outcome.ok();
     if (outcome) {
       is_news = backoff_.clear(plan::key_of(action)) || is_news;
       // What Kubernetes said of the old spec is no verdict on the new one.

@@ -94,6 +94,7 @@ class Loop {
   Planner planner_;
   ActionBackoff backoff_;
   std::map<std::string, api::Quantity> refused_growth_;  // by member
+  bool budget_is_confirmed_ = false;
   bool has_just_stepped_ = false;
   std::string last_step_;
   Time last_step_at_;

@@ -43,6 +43,7 @@ struct Key {
   std::string operator()(const CallSource& it) const {
     return kCommandVerbs.at(it.command.index()) + std::string(" on the source");
   }
+  std::string operator()(const StopSidecar& it) const { return "stop-sidecar " + it.pod; }
   std::string operator()(const TakeOverService& it) const { return "take-over " + it.service; }
   std::string operator()(const SetAccounts&) const { return "set-accounts"; }
   std::string operator()(const SyncRootSecret&) const { return "sync-root-secret"; }

@@ -88,6 +88,7 @@ struct PublishClientSecret {
   std::string authority;  // empty withdraws it
 };
 struct SyncServices {};
+// One that loosens the budget fails if another write has come before it.
 struct SyncBudget {
   int min_available = 0;
 };
@@ -125,6 +126,10 @@ struct CreateVerification {
 // The command goes to the source's leader.
 struct CallSource {
   api::Command command;
+};
+// Once its member has been removed, etcd-druid's sidecar would delete the data and add the member again.
+struct StopSidecar {
+  std::string pod;
 };
 // It keeps its address, and leads to the members from then on.
 struct TakeOverService {
@@ -166,7 +171,7 @@ using Action = std::variant<SetFinalizer, Purge, CreateMember, UpdateMember, Rel
                             PublishClientSecret, SyncServices, SyncBudget, Assign, Run, UpdateTask, DeleteTask,
                             Instruct, StartWorker, StopWorker, CreateVerification, SurveyNode, ForgetSurvey,
                             PublishEndpoints, PublishKubeadmSecrets, SteerControlPlane, CallSource, TakeOverService,
-                            SetAccounts, SyncRootSecret, PublishUserSecret, UpdateUser, RecordRestores>;
+                            SetAccounts, SyncRootSecret, PublishUserSecret, UpdateUser, RecordRestores, StopSidecar>;
 
 template <typename Type, typename... Types>
 inline constexpr bool kIsOneOf = (std::is_same_v<Type, Types> || ...);

@@ -16,6 +16,7 @@ std::string wanted_snapshot(const PlanContext& cluster) {
   if (restoration && restoration->state == api::RestorationState::Saving) return restoration->request;
   if (cluster.ledger.saving_since) return hibernation_request(cluster.ledger);
   if (const api::EtcdTask* task = cluster.running_task(&api::TaskSpec::snapshot)) return task->metadata.uid;
+  if (downgrade_awaits_snapshot(cluster.upgrade, cluster)) return downgrade_request(cluster);
   return cluster.upgrade == UpgradeState::AwaitingSnapshot ? upgrade_request(cluster) : "";
 }
 
@@ -85,11 +86,6 @@ const api::CaptureReport* capture_of(const PlanContext& cluster) {
 
 std::string hibernation_request(const api::Ledger& ledger) {
   return "hibernation-" + format_time(ledger.saving_since.value_or(Time{}));
-}
-
-std::string upgrade_request(const PlanContext& cluster) {
-  return format("upgrade-{}-{}-{}-{}", cluster.ledger.version.text(), cluster.target.settings.version.text(),
-                cluster.seen.metadata.uid, cluster.seen.metadata.generation);
 }
 
 SnapshotProgress snapshot_for(const PlanContext& cluster, const std::string& request, Time asked) {

@@ -23,7 +23,6 @@ const api::CaptureReport* capture_of(const PlanContext& cluster);
 
 // The requests for the snapshots that come before a hibernation, an upgrade and a restore.
 std::string hibernation_request(const api::Ledger& ledger);
-std::string upgrade_request(const PlanContext& cluster);
 
 struct SnapshotProgress {
   enum class State { Awaited, Stored, Failed };

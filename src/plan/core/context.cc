@@ -152,6 +152,12 @@ bool PlanContext::needs_change(const Member& member) const {
   return member.report->assigned != wanted || (member.report->running && member.report->running != wanted);
 }
 
+bool PlanContext::budget_is_current() const {
+  const bool is_relied_on = ledger.disrupting || std::ssize(membership()) > voters();
+  return !policy.traits.has_services ||
+         (seen.budget == wanted_budget() && !(is_relied_on && seen.budget_is_unconfirmed));
+}
+
 int PlanContext::wanted_budget() const {
   if (hibernating()) {
     // The last snapshot needs quorum, and the wish to hibernate may yet be taken back.
@@ -164,9 +170,10 @@ int PlanContext::wanted_budget() const {
   if (reference_member() != nullptr) count = static_cast<int>(membership().size());
   // A lone member does not block a drain, once it is known to be alone.
   if (count <= 1) return reference_member() != nullptr || policy.knows_all_members(*this) ? 0 : 1;
-  // A member that has been removed may still look ready, and must not stand in for a voter.
+  // Readiness lags, so a member that has been removed may look ready, now or soon. It must not stand in for a voter.
   const auto removed = std::ranges::count_if(members, [&](const Member& member) {
-    return reference_member() != nullptr && peer_of(member) == nullptr && member.host.ready;
+    const bool may_look_ready = member.host.ready || (is_retired(member) && member.report && !is_blank(member));
+    return reference_member() != nullptr && peer_of(member) == nullptr && may_look_ready;
   });
   // Readiness also lags behind a member that has just stopped, or is about to.
   const bool lags = first_member([&](const Member& member) {

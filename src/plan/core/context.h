@@ -53,8 +53,9 @@ class PlanContext : public Cluster {
   [[nodiscard]] bool needs_replacement(const Member& member) const {
     return policy.why_outdated(*this, member).has_value();
   }
-  // There is none, or it has the minAvailable that it should.
-  [[nodiscard]] bool budget_is_current() const { return !policy.traits.has_services || seen.budget == wanted_budget(); }
+  // There is none, or it has the minAvailable that it should, and will keep it while a disruption or a promotion
+  // relies on that.
+  [[nodiscard]] bool budget_is_current() const;
   [[nodiscard]] int wanted_budget() const;
   // The cluster is exactly what the spec asks for.
   [[nodiscard]] bool converged() const;

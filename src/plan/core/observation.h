@@ -166,11 +166,19 @@ struct ClientSecret {
   bool has_address = true;  // as a SAN, without which it may pass as a peer's
 };
 
+// That of etcd-druid, beside a member of the source, for as long as it runs.
+struct Sidecar {
+  api::MemberId member = api::MemberId::None;
+  std::string pod;
+  bool is_stopping = false;
+};
+
 struct User {
   api::EtcdUser object;
   std::optional<ClientSecret> secret;  // with no authority if it has no certificate; absent also when tampered with
   std::string flaw;                    // why it can have no Secret
   std::string certificate_name;        // no other user has it, and neither had this one before a rotation
+  bool has_stale_endpoints = false;
 };
 
 // What etcd's users are to be.
@@ -243,6 +251,7 @@ struct Observation {
   Accounts accounts;
   std::optional<api::SourceReport> source;  // as an agent has just found what bootstrap.join names
   std::string source_problem;
+  std::vector<Sidecar> sidecars;  // only while the source is being retired
   std::vector<ForeignService> foreign_services;
 
   Keyring client_keyring;
@@ -251,6 +260,8 @@ struct Observation {
   std::optional<ClientSecret> client_secret;  // absent also when it has been tampered with
   bool services_current = false;
   std::optional<int> budget;  // its minAvailable; absent also when it has been tampered with
+  // No write of the budget is known to be the last one sent, so an earlier, looser one may still arrive.
+  bool budget_is_unconfirmed = false;
 
   std::set<std::string> backing_off;  // keys of actions that have just failed
 

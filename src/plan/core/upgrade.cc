@@ -1,5 +1,7 @@
 #include "plan/core/upgrade.h"
 
+#include "lib/base/format.h"
+
 namespace quorate::plan {
 namespace {
 
@@ -19,15 +21,27 @@ bool has_newer_member(const Cluster& cluster) {
   }) != nullptr;
 }
 
-// From 3.6 on, etcd must first rewrite its storage. 3.4 reads that of 3.5 as it is.
-bool is_ready_for_downgrade(const Cluster& cluster) {
+bool is_storage_rewritten(const Cluster& cluster) {
   const int minor = cluster.target.settings.version.minor;
-  if (minor == kFirstToReadNewerData.minor) return true;
   return cluster.minor_version() == minor && is_held_down(cluster) && cluster.first_voter([&](const Member& voter) {
     if (voter.spec.settings.version.minor == minor) return false;
     return !voter.report || (api::parse_version(voter.report->storage_version).minor != minor &&
                              api::parse_version(voter.report->version).minor != minor);
   }) == nullptr;
+}
+
+bool lacks_snapshot_of_rewritten_storage(const Cluster& cluster) {
+  const auto shows_it_is_done = [&](const Member& it) {
+    return it.spec.settings.version.minor == cluster.target.settings.version.minor ||
+           (it.report && it.report->capture && it.report->capture->answered_request == downgrade_request(cluster));
+  };
+  return cluster.spec.backup && cluster.first_member(shows_it_is_done) == nullptr;
+}
+
+// From 3.6 on, etcd must first rewrite its storage. 3.4 reads that of 3.5 as it is.
+bool is_ready_for_downgrade(const Cluster& cluster) {
+  return cluster.target.settings.version.minor == kFirstToReadNewerData.minor ||
+         (is_storage_rewritten(cluster) && !lacks_snapshot_of_rewritten_storage(cluster));
 }
 
 // It may have run the newer release unseen before a change was taken back, and then it runs no other.
@@ -85,6 +99,17 @@ const Member* member_awaited_for_upgrade(const Cluster& cluster) {
     return api::parse_version(report.cluster_version).minor < minor || report.downgrade_enabled.value_or(false) ||
            (!report.storage_version.empty() && api::parse_version(report.storage_version).minor < minor);
   });
+}
+
+std::string upgrade_request(const Cluster& cluster) {
+  return format("upgrade-{}-{}-{}-{}", cluster.ledger.version.text(), cluster.target.settings.version.text(),
+                cluster.seen.metadata.uid, cluster.seen.metadata.generation);
+}
+
+std::string downgrade_request(const Cluster& cluster) { return upgrade_request(cluster) + "-rewritten"; }
+
+bool downgrade_awaits_snapshot(UpgradeState state, const Cluster& cluster) {
+  return state == UpgradeState::PreparingDowngrade && is_storage_rewritten(cluster);
 }
 
 bool is_held_down(const Cluster& cluster) {

@@ -17,7 +17,7 @@ enum class UpgradeState {
   AwaitingSnapshot,    // no member has moved, and the backup has no snapshot from just before
   Upgrading,           // members take the next minor version
   EndingDowngrade,     // it was adopted halfway through a downgrade, which ends before another begins
-  PreparingDowngrade,  // etcd is yet to lower its version and rewrite its storage
+  PreparingDowngrade,  // etcd is yet to lower its version and rewrite its storage, or the backup to store that
   Downgrading,         // voters take the minor version before
 };
 
@@ -27,6 +27,11 @@ inline constexpr api::Version kFirstToReadNewerData{4, 32};
 UpgradeState upgrade_state(const Cluster& cluster);
 // For AwaitingMembers, the first such member. Null in any other state.
 const Member* member_awaited_for_upgrade(const Cluster& cluster);
+// The names of the snapshots that are taken before a change of version, and after etcd has rewritten its storage.
+std::string upgrade_request(const Cluster& cluster);
+std::string downgrade_request(const Cluster& cluster);
+// The older release cannot restore an earlier snapshot, so no member takes it until the backup has a new one.
+bool downgrade_awaits_snapshot(UpgradeState state, const Cluster& cluster);
 // In a downgrade: it is enabled, or a voter has taken the older release. Otherwise etcd raises its version again.
 bool is_held_down(const Cluster& cluster);
 

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "api/names.h"
 #include "plan/hosts/machine_facts.h"
 #include "plan/hosts/machine_rules.h"
 
@@ -69,7 +70,11 @@ class MachinesPolicy final : public HostPolicy {
                                                                const Member& member) const override {
     const Duration limit = time_to_start(cluster.spec);
     if (!is_booting(member) || cluster.now - member.host.since < limit) return std::nullopt;
-    return format("has had {} and still {}", format_duration(limit), condition_of(member));
+    const char* advice =
+        member.spec.address.empty()
+            ? ""
+            : ". If it has booted, see that no firewall or security group shuts ports 2379, 2380 and 2382";
+    return format("has had {} and still {}{}", format_duration(limit), condition_of(member), advice);
   }
 
   [[nodiscard]] bool can_restart_silent(const Cluster&, const Member&) const override { return false; }
@@ -120,7 +125,8 @@ class MachinesPolicy final : public HostPolicy {
     if (member.spec.address.empty()) return with_cause("waits for its Machine to get an address", host.problem);
     std::vector<std::string> causes{host.problem, member.silence};
     std::erase(causes, "");
-    return with_cause("has no agent that answers at " + member.spec.address, join(causes, "; "));
+    return with_cause("has no agent that answers at " + api::host_and_port(member.spec.address, api::kControlPort),
+                      join(causes, "; "));
   }
   [[nodiscard]] std::string volume_problem(const Member& member) const override {
     const VolumeState state = member.host.volume.state;

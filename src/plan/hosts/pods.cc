@@ -65,8 +65,10 @@ class PodsPolicy final : public HostPolicy {
   }
 
   [[nodiscard]] bool is_stray(const PlanContext& cluster, const api::Peer& peer) const override {
-    return peer.peer_url.find(cluster.address_of("") + ":") != std::string::npos &&
-           !cluster.is_sources_address(peer.peer_url);
+    // A Pod of a retired source that is made again may add itself, and never start.
+    if (cluster.is_sources_address(peer.peer_url))
+      return peer.learner && peer.name.empty() && cluster.ledger.bootstrapped && !cluster.ledger.migration;
+    return peer.peer_url.find(cluster.address_of("") + ":") != std::string::npos;
   }
 
   [[nodiscard]] bool runs_nothing(const Member& member) const override {

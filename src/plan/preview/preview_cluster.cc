@@ -39,8 +39,8 @@ struct PreviewCluster::Effects {
   // No edit of a spec leads to these, or no later step rests on them. A new action is listed here or given its effect.
   template <typename Work>
     requires kIsOneOf<Work, Purge, ForgetSurvey, UpdateTask, DeleteTask, RecordRestores, StartWorker, StopWorker,
-                      CreateVerification, CallSource, TakeOverService, SyncRootSecret, PublishUserSecret, UpdateUser,
-                      api::Compact, api::Defragment, api::HashKeyspace, api::RaiseAlarm, api::Disarm>
+                      CreateVerification, CallSource, TakeOverService, StopSidecar, SyncRootSecret, PublishUserSecret,
+                      UpdateUser, api::Compact, api::Defragment, api::HashKeyspace, api::RaiseAlarm, api::Disarm>
   void operator()(const Work&) const {}
 
   void operator()(const SetFinalizer& it) const { seen.has_finalizer = it.present; }

@@ -53,7 +53,7 @@ std::string authority_for(const PlanContext& cluster, const User& user) {
 // Needs a usable keyring.
 bool has_current_secret(const PlanContext& cluster, const User& user) {
   const Tls& tls = cluster.client_tls;
-  if (!user.secret) return false;
+  if (!user.secret || user.has_stale_endpoints) return false;
   if (!tls.in_use()) return user.secret->trust.empty();
   if (user.secret->trust != tls.ids() || user.secret->authority != authority_for(cluster, user)) return false;
   // etcd must know the name before a client shows it.
@@ -67,12 +67,14 @@ std::optional<api::UserStatus> status_of(const PlanContext& cluster, const User&
   const auto status = [&](const char* reason, const std::string& message) {
     return user.object.status_with(reason, message, cluster.now);
   };
-  const bool is_judged = user.object.status.observed_generation == user.object.metadata.generation;
+  const bool is_judged = user.object.status.observed_generation == user.object.metadata.generation &&
+                         !user.object.status.conditions.empty();
   if (!user.flaw.empty()) return status("NameTaken", user.flaw);
   if (cluster.ledger.migration) return status("Pending", "users are left as they are until the source is retired");
-  if (!are_applied(cluster) || !user.secret) {
+  if (!are_applied(cluster) || !user.secret || (cluster.spec.auth.enabled && !is_enforced(cluster))) {
     // Another user's change, or an outage, takes nothing from this one.
-    if (is_judged) return std::nullopt;
+    const std::string verdict = is_judged ? user.object.status.conditions.front().reason : "";
+    if (verdict == "Ready" || (verdict == "AuthDisabled" && !cluster.spec.auth.enabled)) return std::nullopt;
     return status("Pending", "waiting for the cluster, whose status says why");
   }
   if (is_enforced(cluster)) return status("Ready", "etcd enforces its permissions");
@@ -191,7 +193,7 @@ std::optional<std::string> why_auth_stays_on(const PlanContext& cluster) {
     return std::nullopt;
   return format(
       "auth stays on, since without it every certificate that an EtcdUser was given would have full access. {}, "
-      "and then create a finishClientTLS task",
+      "and then run quorate finish-client-tls",
       cluster.client_tls.has_source() ? "Put a new client CA in its Secret" : "Run quorate rotate-ca --side client");
 }
 

@@ -30,8 +30,12 @@ Decision order_capture(const PlanContext& cluster) {
 
 // The wait holds back the new version alone.
 Decision save_before_upgrade(const PlanContext& cluster) {
-  if (!cluster.upgrade_waits() || cluster.hibernating()) return Pass{};
   const api::Version version = cluster.target.settings.version;
+  if (downgrade_awaits_snapshot(cluster.upgrade, cluster)) {
+    return Wait{Operation::Update, "WaitingForSnapshot",
+                format("waiting for a snapshot that etcd {} can restore", version.series())};
+  }
+  if (!cluster.upgrade_waits() || cluster.hibernating()) return Pass{};
   if (const Member* late = member_awaited_for_upgrade(cluster)) {
     return wait_for(cluster, *late, Operation::Update,
                     format("to serve with the cluster version {} before etcd goes to {}",

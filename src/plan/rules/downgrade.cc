@@ -42,7 +42,8 @@ Decision steer_downgrade(const PlanContext& cluster) {
   const api::Version wanted = downgrade_needed(cluster);
   if (!wanted.known() || cluster.upgrade == UpgradeState::AwaitingSnapshot || scaling_comes_first(cluster))
     return Pass{};
-  if (cluster.upgrade == UpgradeState::EndingDowngrade) return Pass{};
+  if (cluster.upgrade == UpgradeState::EndingDowngrade || downgrade_awaits_snapshot(cluster.upgrade, cluster))
+    return Pass{};
   if (cluster.minor_version() > wanted.minor) {
     if (const Member* down = cluster.first_voter(std::not_fn(is_serving))) {
       return wait_for(cluster, *down, Operation::Update, "to serve, since etcd lowers its version only then");

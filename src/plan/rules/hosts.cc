@@ -13,13 +13,18 @@ bool is_doubtful(const Member& member) {
   return reason == DataLost || reason == Corrupt || reason == Failed || reason == Removed;
 }
 
+// Only a cluster with quorum, of which the member is no part, shows that its volume is not the last copy.
+bool is_due_for_release(const PlanContext& cluster, const Member& member) {
+  return cluster.knows_membership() && !cluster.is_restoring() && is_retired(member) &&
+         cluster.peer_of(member) == nullptr;
+}
+
 }  // namespace
 
 Decision sync_services_and_budget(const PlanContext& cluster) {
   Step step{.description = "applying the Services and the disruption budget", .notice = Notice::Quiet};
   if (!cluster.services_are_current()) step.actions.emplace_back(SyncServices{});
-  const int budget = cluster.wanted_budget();
-  if (cluster.seen.budget != budget) step.actions.emplace_back(SyncBudget{budget});
+  if (!cluster.budget_is_current()) step.actions.emplace_back(SyncBudget{cluster.wanted_budget()});
   if (step.actions.empty()) return Pass{};
   return step;
 }
@@ -46,7 +51,8 @@ Decision provide_hosts(const PlanContext& cluster) {
   bool starts_any = false;
   for (const Member& member : cluster.members) {
     const Host& host = member.host;
-    if (host.busy) continue;
+    // One that is being released must not get back a Pod that the budget would count.
+    if (host.busy || is_due_for_release(cluster, member)) continue;
     if (host.state == HostState::Ended) {
       starts_any = true;
       batch.add(member.name, StopHost{member.name});
@@ -87,12 +93,10 @@ void follow_address(const PlanContext& cluster, const Member& member, const std:
   step.notice = Notice::Event;
 }
 
-// Only a cluster with quorum, of which the member is no part, shows that its volume is not the last copy.
 Decision release_retired(const PlanContext& cluster) {
-  if (!cluster.knows_membership()) return Pass{};
-  const Member* member = cluster.first_member(
-      [&](const Member& it) { return is_retired(it) && cluster.peer_of(it) == nullptr && !it.host.busy; });
-  if (member == nullptr || cluster.is_restoring()) return Pass{};
+  const Member* member =
+      cluster.first_member([&](const Member& it) { return is_due_for_release(cluster, it) && !it.host.busy; });
+  if (member == nullptr) return Pass{};
   // A host that costs a server is kept only if nobody has read what it holds.
   const bool is_unread = member->spec.retirement->reason == api::RetirementReason::GivenUp &&
                          member->host.volume.state == VolumeState::Bound && !has_lost_its_data(*member);

@@ -103,6 +103,22 @@ Decision take_over_services(const PlanContext& cluster) {
 
 const api::Peer* first_stranger(const PlanContext& cluster) { return next_to_leave(cluster, true); }
 
+// One on a node that is down never says that it has stopped, and does not start again either.
+std::optional<Decision> stop_sidecar_of(const PlanContext& cluster, const api::Peer& peer) {
+  const auto sidecar = std::ranges::find(cluster.seen.sidecars, peer.id, &Sidecar::member);
+  if (sidecar == cluster.seen.sidecars.end()) return std::nullopt;
+  if (!sidecar->is_stopping) {
+    return Step{Operation::Scale,
+                "stopping etcd-druid's sidecar in " + sidecar->pod,
+                {StopSidecar{sidecar->pod}},
+                {},
+                Notice::Event};
+  }
+  if (!cluster.is_serving_stranger(peer)) return std::nullopt;
+  return Wait{Operation::Scale, "WaitingForSource",
+              format("waiting for etcd-druid's sidecar in {} to stop", sidecar->pod)};
+}
+
 }  // namespace
 
 int most_voters_beside_source(const PlanContext& cluster) {
@@ -203,6 +219,7 @@ Decision remove_source(const PlanContext& cluster) {
                 {CallSource{api::MoveLeader{successor.report->id}}}};
   }
   const api::Peer& peer = *first_stranger(cluster);
+  if (auto first = stop_sidecar_of(cluster, peer)) return *first;
   return remove_peer(cluster, peer, format("the source's {}", peer.name.empty() ? peer.peer_url : peer.name),
                      Operation::Scale);
 }

@@ -92,8 +92,8 @@ std::optional<Verdict> judge_rotation(const PlanContext& cluster, const EtcdTask
     held = held || tls.held();
   }
   return Verdict{TaskState::Succeeded,
-                 held ? "both client CAs are trusted: once every client has reloaded its certificates, make an "
-                        "EtcdTask finishClientTLS"
+                 held ? "both client CAs are trusted: once every client has reloaded its certificates, run "
+                        "quorate finish-client-tls"
                       : "the CA has been rotated"};
 }
 

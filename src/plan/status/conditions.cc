@@ -159,6 +159,17 @@ Condition ready(const PlanContext& cluster, const Condition& alive, const Condit
   return condition(type, True, "Ready", "the spec is applied, and the cluster is writable");
 }
 
+// kstatus, which Flux, Helm and kpt use, fails a rollout on Stalled and waits on Reconciling. Each is present only
+// while it is true.
+std::optional<Condition> rollout_condition(const Condition& is_ready, const Condition& activity,
+                                           const Condition& trouble) {
+  if (is_ready.status == True) return std::nullopt;
+  if (trouble.status == True) return condition(api::kStalled, True, trouble.reason, trouble.message);
+  if (activity.reason == "Paused") return condition(api::kStalled, True, activity.reason, activity.message);
+  if (is_ready.reason == "Hibernated" && activity.status != True) return std::nullopt;
+  return condition(api::kReconciling, True, is_ready.reason, is_ready.message);
+}
+
 }  // namespace
 
 std::vector<Condition> conditions_of(const PlanContext& cluster, const Condition& activity,
@@ -178,6 +189,8 @@ std::vector<Condition> conditions_of(const PlanContext& cluster, const Condition
                                     trouble};
   for (Condition& of_backup : backup_conditions(cluster)) conditions.push_back(std::move(of_backup));
   if (auto of_host = cluster.policy.condition(cluster)) conditions.push_back(*std::move(of_host));
+  if (auto of_rollout = rollout_condition(conditions.front(), activity, trouble))
+    conditions.push_back(*std::move(of_rollout));
   for (Condition& current : conditions) {
     const Condition* earlier = cluster.seen.status.condition(current.type);
     const bool holds_on = earlier != nullptr && earlier->status == current.status;

@@ -228,9 +228,9 @@ std::vector<std::string> warnings_of(const PlanContext& cluster) {
   }
   const Tls& tls = cluster.client_tls;
   if (cluster.ledger.bootstrapped && cluster.ledger.clients_use_tls != tls.wanted()) {
-    warnings.emplace_back("clients are served with and without TLS until an EtcdTask finishClientTLS");
+    warnings.push_back(format("clients are served with and without TLS {}", api::kUntilClientTlsIsFinished));
   } else if (tls.in_use() && tls.usable() && tls.held()) {
-    warnings.emplace_back("the old client CA stays in use until an EtcdTask finishClientTLS");
+    warnings.push_back(format("the old client CA stays in use {}", api::kUntilClientTlsIsFinished));
   }
   if (cluster.ledger.bootstrapped && cluster.ledger.agent_image != cluster.seen.defaults.agent_image) {
     std::string when = needs_named_window(cluster) ? ", which here needs spec.maintenance.windows" : "";

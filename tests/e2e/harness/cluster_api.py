@@ -1,7 +1,6 @@
 """Cluster API in one namespace: its real CRDs, the lab's stand-in for its controllers, and a Cluster called `prod`."""
 
 import json
-import os
 import ssl
 import subprocess
 import sys
@@ -9,15 +8,14 @@ import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
+from functools import cache
 from threading import Event
 
-import pytest
 import yaml
 
-from .programs import ROOT, kubectl
+from .programs import NEIGHBOURS, ROOT, kubectl
+from .waiting import wait_established
 
-DEFINITIONS = Path(os.environ.get("QUORATE_PEERS", ROOT.parent / "shared/peers")) / "cluster-api"
 PAUSED = "cluster.x-k8s.io/paused"
 INFRASTRUCTURE = "infrastructure.cluster.x-k8s.io"
 CONTROL_PLANE = {"apiGroup": "controlplane.cluster.x-k8s.io", "kind": "KubeadmControlPlane", "name": "prod"}
@@ -34,23 +32,23 @@ def template_ref(name):
     return {"apiGroup": INFRASTRUCTURE, "kind": "DevMachineTemplate", "name": name}
 
 
-def definition_names():
-    if not DEFINITIONS.is_dir():
-        assert "QUORATE_PEERS" not in os.environ, f"there is no folder {DEFINITIONS}"
-        pytest.skip(f"Cluster API's CRDs are not in {DEFINITIONS}")
-    return {".".join(reversed(file.stem.split("_"))): file for file in DEFINITIONS.glob("*.yaml")}
+@cache
+def definitions():
+    files = [*(NEIGHBOURS / "cluster-api").iterdir(), ROOT / "tests/lab/config/provider.yaml"]
+    found = [each for file in files for each in yaml.load_all(file.read_text(), yaml.CSafeLoader)]
+    return {each["metadata"]["name"]: each for each in found}
 
 
 def install_definitions():
     """With the contract's label, and only v1beta2, since there is no webhook to convert from the other version."""
     installed = kubectl("get", "crds", "-o", "name")
-    missing = {name: file for name, file in definition_names().items() if f"/{name}\n" not in installed}
-    for file in missing.values():
-        definition = yaml.load(file.read_text(), yaml.CSafeLoader)
+    for name, definition in definitions().items():
+        if f"/{name}\n" in installed:
+            continue
         definition["metadata"]["labels"] = {"cluster.x-k8s.io/v1beta2": "v1beta2"}
         definition["spec"]["versions"] = [each for each in definition["spec"]["versions"] if each["name"] == "v1beta2"]
         kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(definition))
-    kubectl("wait", "--for=condition=Established", "crd", *definition_names())
+    wait_established("crd", *definitions())
 
 
 class ClusterApi:

@@ -15,7 +15,8 @@ CONFIG_MAPS = "/api/v1/namespaces/default/configmaps"
 
 
 class SecondApiServer:
-    def __init__(self, etcd, directory):
+    def __init__(self, etcd, directory, **flags):
+        self._flags = flags
         self._etcd = etcd
         self._directory = directory / "api-server"
         self._port = free_port("127.0.0.1")
@@ -39,7 +40,7 @@ class SecondApiServer:
             "service-account-issuer": "https://second.invalid",
             "service-account-key-file": directory / "accounts.key",
             "service-account-signing-key-file": directory / "accounts.key",
-        }
+        } | self._flags
         with (directory / "log").open("w") as log:
             command = ["kube-apiserver", *(f"--{name}={value}" for name, value in flags.items())]
             self._server = subprocess.Popen(command, stdout=log, stderr=log)
@@ -57,6 +58,10 @@ class SecondApiServer:
     def create_config_map(self, name):
         """Returns its resourceVersion."""
         return int(self._call(CONFIG_MAPS, {"metadata": {"name": name}})["metadata"]["resourceVersion"])
+
+    def create_event(self, name):
+        event = {"metadata": {"name": name}, "involvedObject": {"namespace": "default"}}
+        self._call("/api/v1/namespaces/default/events", event)
 
     def list_config_maps(self):
         """Returns their names and the list's resourceVersion, from the server's cache."""

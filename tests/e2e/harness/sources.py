@@ -8,9 +8,12 @@ from .waiting import eventually
 
 
 def start_stateful_set(
-    namespace, replicas=3, tls_secret=None, name="baseline", headless="baseline", labels=None, version=None
+    namespace, replicas=3, tls_secret=None, name="baseline", headless="baseline", labels=None, version=None, edit=None
 ):
-    """The lab's baseline, with the Service NAME-client. A Secret gives it TLS on both sides. Returns the way in."""
+    """The lab's baseline, with the Service NAME-client. A Secret gives it TLS on both sides. Returns the way in.
+
+    edit(clients, pod_spec) may change the client Service and the Pods.
+    """
     text = (ROOT / "tests/lab/baseline-etcd.yaml").read_text()
     text = text.replace(".baseline.", f".{headless}.").replace("baseline-", f"{name}-")
     peers, clients, stateful_set = yaml.safe_load_all(text.replace("http://", "https://") if tls_secret else text)
@@ -34,6 +37,8 @@ def start_stateful_set(
         files = ("cert-file=/tls/tls.crt", "key-file=/tls/tls.key", "trusted-ca-file=/tls/ca.crt", "client-cert-auth")
         etcd["command"] += [f"--{side}{flag}" for side in ("", "peer-") for flag in files]
         etcd["command"].append("--peer-skip-client-san-verification")
+    if edit:
+        edit(clients, template["spec"])
     namespace.apply({"apiVersion": "v1", "kind": "List", "items": [peers, clients, stateful_set]})
     namespace.wait("statefulset", name, lambda found: found["status"]["readyReplicas"] == replicas, timeout=180)
     way_in = Etcd([f"{name}-client.{namespace.name}.svc"], tls_secret and namespace.save(namespace.secret(tls_secret)))

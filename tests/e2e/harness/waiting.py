@@ -8,7 +8,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 
-from .programs import CommandFailed
+from .programs import CommandFailed, kubectl
 
 
 def _attempt(check):
@@ -48,6 +48,11 @@ def consistently(check, what=None, duration=10, interval=1.0):
         if elapsed >= duration:
             return
         time.sleep(interval)
+
+
+def wait_established(*definitions):
+    """kubectl fails, and does not wait, while a new CRD's conditions are still null."""
+    eventually(lambda: kubectl("wait", "--for=condition=Established", *definitions), "the CRDs", interval=0.2)
 
 
 def _watch_command(selection):

@@ -6,6 +6,7 @@
 #include "backup/stores/crypto.h"
 #include "lib/base/base64.h"
 #include "lib/base/format.h"
+#include "lib/base/json.h"
 #include "relay.h"
 #include "servers.h"
 #include "support/mailbox.h"
@@ -265,9 +266,34 @@ TEST_F(S3, AnUploadIsAbortedEvenAfterAStop) {
   EXPECT_THAT(relay.seen().back(), AllOf(StartsWith("DELETE"), HasSubstr("uploadId=")));
 }
 
-TEST_F(S3, TheRightRegionIsNamed) {
-  relay.follow(always({.answer = net::Response{301, {{"x-amz-bucket-region", "eu-west-3"}}}}));
-  EXPECT_THAT(listing(*store), HasSubstr("the bucket's region is eu-west-3, not us-east-1"));
+TEST_F(S3, ARedirectToAnotherRegionIsFollowedOnceForAll) {
+  const std::vector<net::Response> redirects{
+      {301, {{"x-amz-bucket-region", "eu-west-3"}}},
+      {400, {}, "<Error><Code>AuthorizationHeaderMalformed</Code><Region>eu-west-3</Region></Error>"}};
+  for (const net::Response& redirect : redirects) {
+    relay.follow([&](const net::Request& request) {
+      const bool is_for_it = header(request.headers, "authorization").find("/eu-west-3/") != std::string::npos;
+      return is_for_it ? Fault() : Fault{.answer = redirect};
+    });
+    const auto moved = must_open(url, with(settings, {{"maxAttempts", "1"}}));
+    EXPECT_EQ(outcome(put(*moved, "a", "bytes")), "ok");
+    EXPECT_TRUE(holds(*moved, "a", "bytes"));
+    EXPECT_EQ(relay.seen().size(), 3U);
+  }
+}
+
+TEST_F(S3, ARegionThatWouldLeadToAnotherHostIsNotFollowed) {
+  relay.follow(always({.answer = net::Response{301, {{"x-amz-bucket-region", "example.test/"}}}}));
+  EXPECT_THAT(listing(*store), HasSubstr("answered 301"));
+  EXPECT_EQ(relay.seen().size(), 1U);
+}
+
+TEST_F(S3, CredentialsMayBeOneJsonFile) {
+  json::object fields = json::from_strings(target.settings);
+  fields["s3ForcePathStyle"] = true;
+  EXPECT_EQ(outcome(put(*must_open(url, {{"any.json", "\xEF\xBB\xBF" + json::dump(fields) + "\r\n"}}), "a", "1")),
+            "ok");
+  EXPECT_THAT(outcome(open_store(url, {{"any.json", "{"}})), HasSubstr("any.json is not a JSON object"));
 }
 
 TEST_F(S3, AServerThatIgnoresARangeIsNotBelieved) {

@@ -7,6 +7,7 @@ tools_version=5
 cmd_install() {
   [[ $(cat "$tools/done" 2>/dev/null) == "$tools_version" ]] || install_programs
   "$here/../../tools/build/install-etcd" "$tools/etcd"
+  "$here/../../tools/build/install-neighbours" "$tools/neighbours"
 }
 
 install_programs() {

@@ -37,6 +37,13 @@ TEST(Machine, KeepsItsAddressAndElseTakesTheFirstOfTheBestKind) {
   EXPECT_EQ(observe(parts, wanted).address, "10.0.0.2");
 }
 
+TEST(Machine, TakesAnAddressBeforeANameAsVSphereListsThem) {
+  Parts parts;
+  parts.machine = document(R"({"status":{"addresses":[{"type":"InternalDNS","address":"vm-1"},
+      {"type":"ExternalIP","address":"192.0.2.1"}]}})");
+  EXPECT_EQ(observe(parts, {}).address, "192.0.2.1");
+}
+
 TEST(Machine, TakesItsProvidersAddressUntilItHasItsOwn) {
   Parts parts;
   parts.machine = document(R"({"status":{"phase":"Pending"}})");
