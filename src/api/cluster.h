@@ -88,6 +88,7 @@ struct Ledger {
   std::string previous_cluster_id;
   int64_t first_revision = 0;
   Version saved_before;
+  int64_t saved_generation = 0;
   std::optional<Time> saving_since;
   std::optional<Time> verification_slot;
 

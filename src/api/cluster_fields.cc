@@ -120,6 +120,7 @@ void fields(Of<InternalStatus>, auto& field) {
   field("previousClusterID", &Ledger::previous_cluster_id, "etcd's ID for the last earlier epoch that served.");
   field("firstRevision", &Ledger::first_revision, "The revision at which this epoch began, or a much later one.");
   field("savedBefore", &Ledger::saved_before, "The release of etcd for whose rollout a snapshot has been taken.");
+  field("savedGeneration", &Ledger::saved_generation, "The generation of the spec at that snapshot.");
   field("savingSince", &Ledger::saving_since, "When a hibernation began to wait for its snapshot.");
   field("verificationSlot", &Ledger::verification_slot, "The time up to which verifications have been scheduled.");
   field("heldEndpoints", &Ledger::held_endpoints,

@@ -320,6 +320,9 @@ void happen(World& world, const std::string& line) {
     choose_machines(world, value != "alone");
   } else if (verb == "force-new-source") {
     force_new_source(world);
+  } else if (verb == "forget-source") {
+    world.manifest.bootstrap.join.reset();
+    happen(world, "apply");
   } else if (verb == "source") {
     start_source(world, std::stoi(value));
   } else if (verb == "nodes") {

@@ -336,7 +336,10 @@ class History {
       const bool has_rotated = std::ranges::count(world.cluster->status.user_authorities, newest) == 0;
       has_rotated ? make("task-finish-client-tls") : make("task-rotate-ca", "client");
     }
-    if (is_beyond_repair(world) && is_degraded_for("SourceUnreachable")) make("force-new-source");
+    if (is_beyond_repair(world) && is_degraded_for("SourceUnreachable")) {
+      const bool is_over = world.cluster->status.bootstrapped && !shares_membership_with_source(world);
+      make(is_over ? "forget-source" : "force-new-source");
+    }
     if (world.on_nodes()) make("delete-dead-nodes");
     if (world.on_nodes() && is_degraded_for("ForeignMember")) make("remove-strangers");
     for (auto& [ordinal, site] : world.sites) {

@@ -1614,6 +1614,10 @@ spec:
                       description: The release of etcd for whose rollout a snapshot has been taken.
                       type: string
                       maxLength: 16
+                    savedGeneration:
+                      description: The generation of the spec at that snapshot.
+                      type: integer
+                      format: int64
                     savingSince:
                       description: When a hibernation began to wait for its snapshot.
                       type: string

@@ -8,7 +8,9 @@ namespace {
 bool lacks_snapshot(const Cluster& cluster) {
   const api::Ledger& ledger = cluster.ledger;
   const api::Version wanted = cluster.target.settings.version;
-  if (!cluster.spec.backup || cluster.reference_member() == nullptr || wanted == ledger.saved_before) return false;
+  // An upgrade that has stalled may be taken up by an edit much later.
+  const bool is_saved = wanted == ledger.saved_before && ledger.saved_generation == cluster.seen.metadata.generation;
+  if (!cluster.spec.backup || cluster.reference_member() == nullptr || is_saved) return false;
   return cluster.first_member([&](const Member& member) {
     const api::Version own = member.spec.settings.version;
     return wanted > ledger.version ? own > ledger.version : own != ledger.version;

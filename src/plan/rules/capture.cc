@@ -48,6 +48,7 @@ Decision save_before_upgrade(const PlanContext& cluster) {
   }
   api::Ledger ledger = cluster.ledger;
   ledger.saved_before = version;
+  ledger.saved_generation = cluster.seen.metadata.generation;
   return Step{Operation::Update,
               format("stored a snapshot{} before etcd goes to {}", snapshot.at_revision(), version.text()),
               {},

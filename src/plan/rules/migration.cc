@@ -244,8 +244,11 @@ std::vector<Problem> migration_problems(const PlanContext& cluster) {
   }
   if (is_in(cluster, api::MigrationState::Retiring) || is_in(cluster, api::MigrationState::Left)) return {};
   if (!seen.source_problem.empty()) {
+    // Before anything has joined, a spec without the field would start an empty cluster.
+    const char* advice =
+        cluster.ledger.bootstrapped ? ". If it was retired or is gone for good, remove that field" : "";
     return {{"SourceUnreachable",
-             format("the source does not serve as spec.bootstrap.join says: {}", seen.source_problem)}};
+             format("the source does not serve as spec.bootstrap.join says: {}{}", seen.source_problem, advice)}};
   }
   const auto objection = is_coming && seen.source ? objection_to_joining(cluster) : std::nullopt;
   if (objection) return {{"SourceRefused", *objection}};
