@@ -61,7 +61,10 @@ EtcdState state_of(const World& world, Site& site) {
   if (!process.up) return EtcdState::Starting;
   if (process.frozen || process.busy_until > world.now) return EtcdState::Unresponsive;
   if (!has_leader) return EtcdState::WaitingForQuorum;
-  return peer_of(world, site)->learner ? EtcdState::Learning : EtcdState::Serving;
+  // A slow learner's agent also hears of its promotion later than the leader's does.
+  if (peer_of(world, site)->learner) process.learns_until = world.now + std::min<Duration>(world.learner_delay, 3s);
+  const bool is_learning = peer_of(world, site)->learner || world.now < process.learns_until;
+  return is_learning ? EtcdState::Learning : EtcdState::Serving;
 }
 
 std::string series(int minor) { return minor == 0 ? "" : std::string("3.") + static_cast<char>('0' + minor); }

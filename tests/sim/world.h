@@ -88,6 +88,7 @@ struct Process {
   bool has_answered = false;
   bool frozen = false;
   Time busy_until;
+  Time learns_until;
   std::optional<api::KeyspaceHash> hash;
 };
 
