@@ -29,7 +29,7 @@ list(JOIN ABSEIL_STATIC_LIBRARIES "," abseil_archives)
 add_library(abseil INTERFACE)
 target_link_libraries(abseil INTERFACE "-Wl,--start-group,${abseil_archives},--end-group")
 
-pkg_check_modules(GRPC REQUIRED grpc++ protobuf)
+pkg_check_modules(GRPC REQUIRED grpc++ protobuf re2)
 list(REMOVE_DUPLICATES GRPC_STATIC_LIBRARIES)
 list(REMOVE_ITEM GRPC_STATIC_LIBRARIES ssl crypto dl rt pthread)
 list(TRANSFORM GRPC_STATIC_LIBRARIES REPLACE "(.+)" "-l:lib\\1.a")

@@ -51,7 +51,7 @@ Status add_unlabelled(const kube::Client& client, const kube::Resource& resource
 
 }  // namespace
 
-const json::value& named(const Objects& objects, const std::string& name) {
+const json::value& named(const Objects& objects, std::string_view name) {
   static const json::value none;
   const auto found = std::ranges::find(objects, name, kube::name_of);
   return found == objects.end() ? none : *found;

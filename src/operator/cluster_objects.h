@@ -27,7 +27,7 @@ struct ClusterObjects {
 };
 
 // Null if there is none.
-const json::value& named(const Objects& objects, const std::string& name);
+const json::value& named(const Objects& objects, std::string_view name);
 
 // Straight from the API server. Every step rests on this. Kinds that most clusters do without are read only if the
 // cluster or `cached` shows that it has any.

@@ -4,6 +4,9 @@
 
 template fmt::detail::thousands_sep_result<char> fmt::detail::thousands_sep_impl(locale_ref);
 template char fmt::detail::decimal_point_impl(locale_ref);
+#if FMT_VERSION >= 100000
+template void fmt::detail::vformat_to(buffer<char>&, string_view, vformat_args<>::type, locale_ref);
+#endif
 
 namespace quorate {
 

@@ -4,8 +4,8 @@
 #include <arpa/inet.h>
 #include <sys/un.h>
 
-#include <array>
 #include <cstring>
+#include <map>
 #include <memory>
 
 #include "lib/base/format.h"
@@ -26,7 +26,13 @@ struct Lookup {
   uint16_t port;
   std::optional<int> status;
   std::vector<Address> addresses;
+  std::map<ares_socket_t, short> awaited;  // poll()'s events by socket
 };
+
+void note_socket(void* context, ares_socket_t socket, int readable, int writable) {
+  static_cast<Lookup*>(context)->awaited[socket] =
+      static_cast<short>((readable != 0 ? POLLIN : 0) | (writable != 0 ? POLLOUT : 0));
+}
 
 void finish_lookup(void* context, int status, int /*timeouts*/, ares_addrinfo* answer) {
   auto& lookup = *static_cast<Lookup*>(context);
@@ -41,14 +47,10 @@ void finish_lookup(void* context, int status, int /*timeouts*/, ares_addrinfo* a
   ares_freeaddrinfo(answer);
 }
 
-void advance(ares_channel channel, const Deadline& deadline) {
-  std::array<ares_socket_t, ARES_GETSOCK_MAXNUM> sockets{};
-  const auto wanted = static_cast<unsigned>(ares_getsock(channel, sockets.data(), sockets.size()));
+void advance(ares_channel channel, const Lookup& lookup, const Deadline& deadline) {
   std::vector<pollfd> descriptors;
-  for (size_t i = 0; i < sockets.size(); ++i) {
-    const bool read = ((wanted >> i) & 1U) != 0;
-    const bool write = ((wanted >> (i + ARES_GETSOCK_MAXNUM)) & 1U) != 0;
-    if (read || write) descriptors.push_back({sockets[i], static_cast<short>(write ? POLLIN | POLLOUT : POLLIN)});
+  for (const auto& [socket, events] : lookup.awaited) {
+    if (events != 0) descriptors.push_back({socket, events});
   }
   if (!deadline.within(kResolverTick).wait(descriptors)) {
     ares_process_fd(channel, ARES_SOCKET_BAD, ARES_SOCKET_BAD);  // sends again what was not answered
@@ -87,14 +89,16 @@ Result<std::vector<Address>> resolve(const std::string& host, uint16_t port, con
 
   Lookup lookup{.port = port};  // outlives the channel, which reports to it as it is destroyed
   ares_channel channel = nullptr;
-  if (const int status = ares_init(&channel); status != ARES_SUCCESS) return failure(status);
+  ares_options options{.sock_state_cb = note_socket, .sock_state_cb_data = &lookup};
+  if (const int status = ares_init_options(&channel, &options, ARES_OPT_SOCK_STATE_CB); status != ARES_SUCCESS)
+    return failure(status);
   const std::unique_ptr<ares_channeldata, decltype(&ares_destroy)> owner(channel, ares_destroy);
 
   const ares_addrinfo_hints hints{.ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
   ares_getaddrinfo(channel, host.c_str(), nullptr, &hints, finish_lookup, &lookup);
   while (!lookup.status) {
     QUORATE_TRY(deadline.check());
-    advance(channel, deadline);
+    advance(channel, lookup, deadline);
   }
   if (lookup.addresses.empty()) return failure(*lookup.status == ARES_SUCCESS ? ARES_ENODATA : *lookup.status);
   return std::move(lookup.addresses);

@@ -34,21 +34,19 @@ Result<Progress> plain_progress(ssize_t count, short event) {
 }
 
 int send_without_signal(BIO* channel, const char* bytes, int size) {
-  const ssize_t count = send(static_cast<int>(BIO_get_fd(channel, nullptr)), bytes, size, MSG_NOSIGNAL);
+  const ssize_t count = send(static_cast<int>(BIO_get_fd(BIO_next(channel), nullptr)), bytes, size, MSG_NOSIGNAL);
   BIO_clear_retry_flags(channel);
   if (count < 0 && (errno == EAGAIN || errno == EINTR)) BIO_set_retry_write(channel);
   return static_cast<int>(count);
 }
 
-// OpenSSL's own socket channel, but for its write(), which raises SIGPIPE.
+// Goes in front of OpenSSL's own socket channel, whose write() raises SIGPIPE.
 const BIO_METHOD* quiet_socket_method() {
   static BIO_METHOD* const kMethod = [] {
-    const BIO_METHOD* standard = BIO_s_socket();
-    BIO_METHOD* method = BIO_meth_new(BIO_TYPE_SOCKET, "socket without SIGPIPE");
-    BIO_meth_set_create(method, BIO_meth_get_create(standard));
-    BIO_meth_set_destroy(method, BIO_meth_get_destroy(standard));
-    BIO_meth_set_ctrl(method, BIO_meth_get_ctrl(standard));
-    BIO_meth_set_read(method, BIO_meth_get_read(standard));
+    BIO_METHOD* method = BIO_meth_new(BIO_TYPE_FILTER, "writing without SIGPIPE");
+    BIO_meth_set_ctrl(method, [](BIO* channel, int command, long number, void* pointer) {
+      return BIO_ctrl(BIO_next(channel), command, number, pointer);
+    });
     BIO_meth_set_write(method, send_without_signal);
     return method;
   }();
@@ -84,10 +82,9 @@ Result<Socket> Socket::connect(const Address& address, const Deadline& deadline)
 
 Status Socket::attach_tls(const TlsContext& context) {
   tls_.reset(SSL_new(context.get()));
-  BIO* channel = tls_ ? BIO_new(quiet_socket_method()) : nullptr;
+  BIO* channel = tls_ && SSL_set_rfd(tls_.get(), descriptor()) == 1 ? BIO_new(quiet_socket_method()) : nullptr;
   if (channel == nullptr) return Error{Code::TlsError, "", take_tls_error()};
-  BIO_set_fd(channel, descriptor(), BIO_NOCLOSE);
-  SSL_set_bio(tls_.get(), channel, channel);
+  SSL_set0_wbio(tls_.get(), BIO_push(channel, BIO_new_socket(descriptor(), BIO_NOCLOSE)));
   return {};
 }
 
