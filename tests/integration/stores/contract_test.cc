@@ -151,7 +151,8 @@ TEST_P(Contract, AStopEndsEveryCall) {
   EXPECT_EQ(listing(store), "a:1");
 }
 
-INSTANTIATE_TEST_SUITE_P(Stores, Contract, testing::Values("Directory", "Minio", "Azurite", "Swift", "GcsMock"),
+INSTANTIATE_TEST_SUITE_P(Stores, Contract,
+                         testing::Values("Directory", "Minio", "Azurite", "Swift", "FakeGcsServer", "GcsMock"),
                          [](const auto& each) { return each.param; });
 
 }  // namespace

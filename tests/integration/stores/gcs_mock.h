@@ -13,8 +13,9 @@ namespace quorate::stores::test {
 // Reads "a=b&c=d".
 Query decode(std::string_view text);
 
-// Google Cloud Storage's JSON API and Google's token endpoint, written from their documentation. It uses the freedoms
-// that the documentation leaves: it keeps only part of some chunks, and gives some pages empty.
+// Google Cloud Storage's JSON API and Google's token endpoint, written from their documentation, for what
+// fake-gcs-server cannot show. It checks tokens and generations, takes a chunk that is sent again only once, keeps only
+// part of some chunks, and gives some pages empty.
 class GcsMock {
  public:
   GcsMock();

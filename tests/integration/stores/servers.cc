@@ -17,9 +17,10 @@ namespace {
 constexpr const char* kAzureAccount = "tester";
 constexpr const char* kAzureKey = "azure-secret";
 
-std::string variable_or(const char* name, const char* fallback) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : fallback;
+// Where tools/build/install-stores has put it.
+std::string installed(const std::string& path) {
+  const char* folder = std::getenv("QUORATE_STORE_SERVERS");
+  return format("{}/{}", folder != nullptr ? folder : "/var/cache/quorate-stores", path);
 }
 
 net::Response send(const std::string& url, const net::Request& request, const std::string& ca = "") {
@@ -87,9 +88,8 @@ Target start_azurite(Server& server) {
   const std::string url = format("http://{}/{}", server.host(), kAzureAccount);
   server.start(
       {format("AZURITE_ACCOUNTS={}:{}", kAzureAccount, base64_encode(kAzureKey)),
-       variable_or("QUORATE_STORE_SERVERS", "/var/cache/quorate-stores") + "/azurite/node_modules/.bin/azurite-blob",
-       "--disableTelemetry", "--silent", "--inMemoryPersistence", "--blobKeepAliveTimeout", "120", "--blobHost",
-       "127.0.0.1", "--blobPort", server.port()},
+       installed("azurite/node_modules/.bin/azurite-blob"), "--disableTelemetry", "--silent", "--inMemoryPersistence",
+       "--blobKeepAliveTimeout", "120", "--blobHost", "127.0.0.1", "--blobPort", server.port()},
       [&] { return send(url, {"PUT", format("/{}?restype=container&{}", kBucket, azurite_access_signature())}); });
   return {"azblob://",
           {{"endpoint", url}, {"storageAccount", kAzureAccount}, {"storageKey", base64_encode(kAzureKey)}},
@@ -118,6 +118,15 @@ Target start_swift(Server& server) {
            {"password", "swift-secret"},
            {"maxManifestSegments", "2"}},
           {{"password", "wrong-secret"}}};
+}
+
+// It checks no credentials.
+Target start_fake_gcs(Server& server) {
+  const std::string url = "http://" + server.host();
+  server.start({installed("fake-gcs-server/fake-gcs-server"), "-scheme", "http", "-host", "127.0.0.1", "-port",
+                server.port(), "-external-url", url, "-backend", "memory", "-log-level", "error"},
+               [&] { return send(url, {"POST", "/storage/v1/b", {}, format(R"({{"name":"{}"}})", kBucket)}); });
+  return {"gs://", {{"STORAGE_EMULATOR_HOST", server.host()}}};
 }
 
 Target start_directory(Server& server) {
@@ -156,6 +165,7 @@ const Target& target_named(const std::string& name) {
   if (name == "Minio") return started<start_plain_minio>();
   if (name == "Azurite") return started<start_azurite>();
   if (name == "Swift") return started<start_swift>();
+  if (name == "FakeGcsServer") return started<start_fake_gcs>();
   if (name == "GcsMock") return gcs_mock();
   return started<start_directory>();
 }

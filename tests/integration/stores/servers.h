@@ -22,7 +22,7 @@ struct Target {
   [[nodiscard]] std::string fresh_url() const;
 };
 
-// "Directory", "Minio", "Azurite", "Swift" or "GcsMock".
+// "Directory", "Minio", "Azurite", "Swift", "FakeGcsServer" or "GcsMock".
 const Target& target_named(const std::string& name);
 
 // Its CA is `trustedCaCert`. It also knows BUCKET.localhost.
