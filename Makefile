@@ -9,7 +9,7 @@ TIDY = /usr/bin/python3 tools/lint/tidy.py --jobs $(JOBS) && tools/lint/style ve
 # Most tests wait more than they compute.
 CTEST = ctest --test-dir build -j $$((3 * $(JOBS))) --output-on-failure --no-tests=error
 
-.PHONY: build build-tests clients configure test-packages image arm64 package demo down crds check-crds format lint style tidy \
+.PHONY: build build-tests clients neighbours configure test-packages image arm64 package demo down crds check-crds format lint style tidy \
 	check unit e2e test sanitize fuzz bench bench-backup bench-cluster bench-fleet bench-nodes soak
 # They share one build directory and one lab.
 .NOTPARALLEL:
@@ -31,6 +31,10 @@ test-packages:
 
 clients:
 	CGO_ENABLED=0 tools/build/go -C tests/clients build -o ../../build/clients .
+
+neighbours:
+	tools/build/build-neighbour cluster-api build/cluster-api
+	tools/build/build-neighbour kube-network-policies build/kube-network-policies
 
 image: build
 	/usr/bin/python3 tools/build/make_image.py build/quorate build/quorate-image.tar localhost/quorate:dev
@@ -114,7 +118,7 @@ bench-fleet: test-packages build
 bench-nodes: test-packages image
 	tools/lab/with-bare-lab 3 /usr/bin/python3 bench/nodes.py
 
-soak: test-packages build-tests image clients
+soak: test-packages build-tests image clients neighbours
 	build/tests/simulate --histories 1000000 --seed $(SEED) --jobs $(JOBS) --keep-going
 	QUORATE_TEST_ETCD=3.7 $(CTEST) -L integration
 	tools/lab/with-lab /usr/bin/python3 -m pytest tests/e2e -m 'soak and not storm and not ipv6 and not last_release'

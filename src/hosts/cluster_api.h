@@ -12,6 +12,7 @@ inline constexpr kube::Resource kControlPlanes{"controlplane.cluster.x-k8s.io", 
 
 inline constexpr const char* kClusterNameLabel = "cluster.x-k8s.io/cluster-name";
 inline constexpr const char* kControlPlaneLabel = "cluster.x-k8s.io/control-plane";
+inline constexpr const char* kOwnedByClassLabel = "topology.cluster.x-k8s.io/owned";
 inline constexpr const char* kPausedAnnotation = "cluster.x-k8s.io/paused";
 
 }  // namespace quorate::hosts

@@ -21,9 +21,9 @@ def apply_crds(tree):
     kubectl("apply", "--server-side", "--force-conflicts", "-f", tree / "deploy/chart/crds")
 
 
-def install(tree, tag):
+def install(tree, tag, *more):
     settings = f"image.repository=localhost/quorate,image.tag={tag},etcd.imageRepository=kubelab.local/etcd"
-    helm("upgrade", "--install", "quorate", tree / "deploy/chart", "-n", NAMESPACE, "--wait", "--set", settings)
+    helm("upgrade", "--install", "quorate", tree / "deploy/chart", "-n", NAMESPACE, "--wait", "--set", settings, *more)
 
 
 def add_user(cluster, name):
@@ -96,7 +96,7 @@ def test_a_restore_and_a_migration_under_way_are_finished_and_old_crds_cost_no_s
     before = {cluster: cluster.status() for cluster in (moving, restoring)}
     assert before[restoring]["restoration"]["state"] in ("Saving", "Preparing", "Fencing")
 
-    install(ROOT, "dev")
+    install(ROOT, "dev", "--set", "crds.upgrade=false")
     eventually(lambda: "the CRDs are older than the operator" in namespace.kubectl("get", "events"))
     assert restoring.status()["lastKnownGood"] == before[restoring]["lastKnownGood"]
     apply_new_crds()

@@ -61,6 +61,7 @@ def test_a_task_makes_exactly_one_request(requests):
 
 def test_the_examples_and_a_cluster_with_no_spec_are_accepted():
     manifests = [each for path in ROOT.glob("examples/*.yaml") for each in yaml.safe_load_all(path.read_text())]
+    manifests = [each for each in manifests if each["kind"] != "ClusterClass"]
     assert manifests
     for manifest in [*manifests, {"apiVersion": API_VERSION, "kind": "EtcdCluster", "metadata": {"name": "bare"}}]:
         manifest["metadata"].pop("namespace", None)

@@ -1,19 +1,11 @@
-"""cluster_api.py NAMESPACE: stands in for Cluster API's controllers and for a provider, from their contracts.
+"""cluster_api.py NAMESPACE: stands in for Cluster API's controllers, for tests that cannot wait for the real ones.
 
 It needs the real CRDs, and runs inside the lab until its standard input is closed. Then it destroys what it has made.
 """
 
-import base64
-import http.client
-import os
-import select
-import subprocess
 import sys
-import tempfile
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from contextlib import closing
 
-import yaml
 from control_plane import ControlPlanes
 from objects import (
     CLUSTER_NAME,
@@ -25,70 +17,11 @@ from objects import (
     is_deleted,
     labels_of,
     owner,
+    until_input_closes,
 )
+from provider import Provider
 
-from api import Api
-
-KUBELAB = Path(__file__).with_name("kubelab")
 PRE_TERMINATE = "pre-terminate.delete.hook.machine.cluster.x-k8s.io"
-# A DevMachine with this image gets an address, and runs nothing.
-BLANK_IMAGE = "blank"
-
-
-def kubelab(*words):
-    return subprocess.run([KUBELAB, *words], check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
-
-
-class Provider:
-    """Makes a host of the lab for each DevMachine."""
-
-    def __init__(self, objects):
-        self._objects = objects
-        self._work = ThreadPoolExecutor(8)
-        self._hosts = {}
-        self._endings = {}
-
-    def serve(self, infrastructure, machine):
-        name = infrastructure["metadata"]["name"]
-        if is_deleted(infrastructure):
-            if name not in self._endings:
-                self._endings[name] = self._work.submit(self._destroy, self._hosts.pop(name, None))
-            if self._endings[name].done():
-                self._endings.pop(name).result()
-                self._objects.let_go(infrastructure)
-        elif machine and self._objects.hold(infrastructure):
-            self._provision(infrastructure, machine)
-
-    def close(self):
-        list(self._work.map(self._destroy, self._hosts.values()))
-        self._work.shutdown()
-
-    def _provision(self, infrastructure, machine):
-        name = infrastructure["metadata"]["name"]
-        if name not in self._hosts:
-            secret = self._objects.secret(machine["spec"]["bootstrap"]["dataSecretName"])
-            if secret is None:
-                return
-            is_blank = infrastructure["spec"]["backend"]["docker"].get("customImage") == BLANK_IMAGE
-            data = b"#cloud-config\n{}\n" if is_blank else base64.b64decode(secret["data"]["value"])
-            self._hosts[name] = self._work.submit(self._boot, name, data)
-        if not self._hosts[name].done():
-            return
-        number = int(self._hosts[name].result())
-        addresses = [{"type": "Hostname", "address": name}, {"type": "InternalIP", "address": f"10.99.0.{number + 10}"}]
-        self._objects.patch(infrastructure, {"spec": {"providerID": f"kubelab://{number}"}})
-        self._objects.report(infrastructure, {"initialization": {"provisioned": True}, "addresses": addresses})
-
-    @staticmethod
-    def _boot(name, data):
-        with tempfile.NamedTemporaryFile() as file:
-            Path(file.name).write_bytes(data)
-            return kubelab("boot", name, file.name)
-
-    @staticmethod
-    def _destroy(host):
-        if host:
-            kubelab("destroy", host.result())
 
 
 def serve_machine(objects, machine, infrastructure):
@@ -143,20 +76,9 @@ def serve_once(objects, provider, control_planes):
 
 
 def main(namespace):
-    config = Path(os.environ["KUBECONFIG"])
-    settings = yaml.safe_load(config.read_text())
-    server = settings["clusters"][0]["cluster"]["server"].removeprefix("https://")
-    objects = Objects(Api(server, config.parents[1], settings["users"][0]["user"]["token"]), namespace)
-    provider, control_planes = Provider(objects), ControlPlanes(objects)
-    try:
-        while not select.select([sys.stdin], [], [], 0.5)[0]:
-            try:
-                serve_once(objects, provider, control_planes)
-            except (OSError, http.client.HTTPException) as error:
-                print(repr(error), file=sys.stderr)
-    finally:
-        control_planes.close()
-        provider.close()
+    objects = Objects(namespace)
+    with closing(Provider(objects)) as provider, closing(ControlPlanes(objects)) as control_planes:
+        until_input_closes(lambda: serve_once(objects, provider, control_planes))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,19 @@
-"""Cluster API's objects in one namespace, for its stand-in."""
+"""Cluster API's objects in one namespace, for the lab's own controllers."""
+
+import http.client
+import os
+import select
+import sys
+from pathlib import Path
+
+import yaml
+
+from api import Api
 
 GROUPS = {
     "Cluster": "cluster.x-k8s.io",
     "Machine": "cluster.x-k8s.io",
+    "DevCluster": "infrastructure.cluster.x-k8s.io",
     "DevMachine": "infrastructure.cluster.x-k8s.io",
     "KubeadmControlPlane": "controlplane.cluster.x-k8s.io",
 }
@@ -34,6 +45,14 @@ def condition(kind, holds, reason, resource):
     return {"type": kind, "status": str(holds), "reason": reason, "message": "", "lastTransitionTime": since}
 
 
+def until_input_closes(work):
+    while not select.select([sys.stdin], [], [], 0.5)[0]:
+        try:
+            work()
+        except (OSError, http.client.HTTPException) as error:
+            print(repr(error), file=sys.stderr)
+
+
 def _contains(actual, wanted):
     if isinstance(wanted, dict):
         return all(_contains((actual or {}).get(key), value) for key, value in wanted.items())
@@ -41,8 +60,11 @@ def _contains(actual, wanted):
 
 
 class Objects:
-    def __init__(self, api, namespace):
-        self._api = api
+    def __init__(self, namespace):
+        config = Path(os.environ["KUBECONFIG"])
+        settings = yaml.safe_load(config.read_text())
+        server = settings["clusters"][0]["cluster"]["server"].removeprefix("https://")
+        self._api = Api(server, config.parents[1], settings["users"][0]["user"]["token"])
         self._namespace = namespace
 
     def list(self, kind):

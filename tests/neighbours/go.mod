@@ -6,5 +6,4 @@ go 1.26.0
 require (
 	github.com/cert-manager/cert-manager v1.21.3
 	github.com/gardener/etcd-druid/api v0.39.2
-	sigs.k8s.io/cluster-api v1.14.2
 )

@@ -41,7 +41,7 @@
   verbs: [get, create, patch, delete]
 - apiGroups: [cluster.x-k8s.io]
   resources: [clusters]
-  verbs: [get]
+  verbs: [get, patch]
 - apiGroups: [cluster.x-k8s.io]
   resources: [machines]
   verbs: [get, list, create, patch, delete]

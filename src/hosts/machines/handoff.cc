@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/names.h"
+#include "lib/base/format.h"
 
 namespace quorate::hosts::machines {
 namespace {
@@ -13,6 +14,8 @@ constexpr const char* kExternal = "/spec/kubeadmConfigSpec/clusterConfiguration/
 constexpr const char* kCredentialsAnnotation = "quorate.dev/etcd-credentials";
 // What Quorate last put in spec.rollout.after, which a user may set too.
 constexpr const char* kRolloutAnnotation = "quorate.dev/rollout-after";
+// On the Cluster, as a JSON list, for a patch of its ClusterClass.
+constexpr const char* kEndpointsAnnotation = "quorate.dev/etcd-endpoints";
 // As the value of the pause annotation, it leaves that pause for Quorate to release.
 constexpr const char* kOwnPause = "quorate";
 
@@ -79,6 +82,35 @@ object render_steering(const json::value& control_plane, const json::array& mach
   return {{"metadata", object{{"resourceVersion", kube::resource_version_of(control_plane)},
                               {"annotations", std::move(annotations)}}},
           {"spec", std::move(spec)}};
+}
+
+Status steer(const kube::Client& client, const Surroundings& around, const plan::SteerControlPlane& order, Time now) {
+  const json::value& control_plane = around.control_plane;
+  const auto patch = [&](const object& changes) -> Status {
+    return client.patch(kControlPlanes, kube::ref_of(control_plane), kube::PatchType::Merge, changes);
+  };
+  const plan::ControlPlane plane = observe_control_plane(control_plane, {});
+  if (order.endpoints == plane.endpoints ||
+      !json::strings(control_plane, "/metadata/labels").contains(kOwnedByClassLabel))
+    return patch(render_steering(control_plane, around.servers, order, now));
+
+  // A ClusterClass would undo a change of the endpoints, so it is asked to make one. Until then the control plane
+  // rests.
+  const std::string endpoints = json::dump(json::array(order.endpoints.begin(), order.endpoints.end()));
+  const bool has_asked = kube::annotation_of(around.cluster, kEndpointsAnnotation) == endpoints;
+  if (!has_asked || !plane.paused) {
+    object changes = render_steering(control_plane, around.servers, {order.endpoints, plane.credentials, true}, now);
+    changes["spec"].as_object().erase("kubeadmConfigSpec");
+    QUORATE_TRY(patch(changes));
+  }
+  if (has_asked) {
+    return Error{Code::Conflict, "",
+                 format("{} has not taken the endpoints: its ClusterClass needs a patch that copies them from the "
+                        "Cluster's annotation {}",
+                        plane.name, kEndpointsAnnotation)};
+  }
+  return patch_seen(client, kCapiClusters, around.cluster,
+                    {{"metadata", object{{"annotations", object{{kEndpointsAnnotation, endpoints}}}}}});
 }
 
 std::vector<json::value> render_kubeadm_secrets(const json::value& capi_cluster, const api::Metadata& cluster,

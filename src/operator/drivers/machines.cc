@@ -213,11 +213,8 @@ class MachinesDriver final : public Driver {
   }
   [[nodiscard]] Status execute_own(const Work& work, const plan::Action& action) const override {
     const View& view = work.view;
-    if (const auto* order = std::get_if<plan::SteerControlPlane>(&action)) {
-      const json::value& plane = view.around.control_plane;
-      return work.client.patch(hosts::kControlPlanes, kube::ref_of(plane), kube::PatchType::Merge,
-                               machines::render_steering(plane, view.around.servers, *order, view.now));
-    }
+    if (const auto* order = std::get_if<plan::SteerControlPlane>(&action))
+      return machines::steer(work.client, view.around, *order, view.now);
     if (!std::holds_alternative<plan::PublishKubeadmSecrets>(action)) return unsupported(action);
     const json::value& source = named(view.objects.secrets, api::client_secret_name(view.seen.metadata.name));
     for (const json::value& secret : machines::render_kubeadm_secrets(view.around.cluster, view.seen.metadata, source))

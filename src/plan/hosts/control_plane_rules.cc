@@ -5,6 +5,8 @@
 namespace quorate::plan {
 namespace {
 
+bool awaits_handoff(const ControlPlane& plane) { return plane.credentials.empty() && !plane.initialized; }
+
 bool is_replacing(const PlanContext& cluster) {
   return cluster.first_member([&](const Member& it) { return !is_retired(it) && cluster.needs_replacement(it); }) !=
          nullptr;
@@ -42,7 +44,7 @@ bool waits_for_last_rollout(const PlanContext& cluster) {
 
 Decision note_held_endpoints(const PlanContext& cluster) {
   const std::optional<ControlPlane>& plane = cluster.seen.capi_cluster.control_plane;
-  if (!plane || (plane->credentials.empty() && !plane->initialized)) return Pass{};
+  if (!plane || awaits_handoff(*plane)) return Pass{};
   std::vector<std::string> held = plane->settled ? std::vector<std::string>() : cluster.ledger.held_endpoints;
   const auto hold = [&](const std::string& list) {
     if (!list.empty() && std::ranges::count(held, list) == 0) held.push_back(list);
@@ -60,7 +62,14 @@ Decision note_held_endpoints(const PlanContext& cluster) {
 }
 
 Decision publish_kubeadm_secrets(const PlanContext& cluster) {
-  if (!cluster.seen.client_secret || cluster.seen.capi_cluster.secrets_current) return Pass{};
+  const CapiCluster& capi_cluster = cluster.seen.capi_cluster;
+  if (!cluster.seen.client_secret || capi_cluster.secrets_current || !capi_cluster.provisioned) return Pass{};
+  // Only the lack of these keeps a control plane that is not paused from starting on its placeholder endpoint.
+  // Its controller has seen the pause by the time that etcd serves.
+  if (const auto& plane = capi_cluster.control_plane; plane && awaits_handoff(*plane)) {
+    if (!plane->paused) return steer_control_plane(cluster);
+    if (cluster.reference_member() == nullptr) return Pass{};
+  }
   return Step{Operation::Maintain, "publishing the Secrets for the API servers", {PublishKubeadmSecrets{}}};
 }
 
@@ -89,7 +98,7 @@ Decision steer_control_plane(const PlanContext& cluster) {
   }
 
   const bool goes_first = has_quorum && is_replacing(cluster) && !is_stuck(cluster) && !waits_for_last_rollout(cluster);
-  order.pause = (plane.credentials.empty() && !plane.initialized) || goes_first;
+  order.pause = awaits_handoff(plane) || goes_first;
   if (order.pause ? plane.paused : !plane.paused_for_quorate) return Pass{};
   return Step{Operation::Update,
               format("{} {}{}", order.pause ? "pausing" : "releasing", plane.name,

@@ -8,12 +8,11 @@ import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
 from threading import Event
 
 import yaml
 
-from .programs import NEIGHBOURS, ROOT, kubectl
+from .programs import NEIGHBOURS, ROOT, CommandFailed, kubectl
 from .waiting import wait_established
 
 PAUSED = "cluster.x-k8s.io/paused"
@@ -32,23 +31,25 @@ def template_ref(name):
     return {"apiGroup": INFRASTRUCTURE, "kind": "DevMachineTemplate", "name": name}
 
 
-@cache
-def definitions():
-    files = [*(NEIGHBOURS / "cluster-api").iterdir(), ROOT / "tests/lab/config/provider.yaml"]
-    found = [each for file in files for each in yaml.load_all(file.read_text(), yaml.CSafeLoader)]
-    return {each["metadata"]["name"]: each for each in found}
+def documents(*files):
+    return [each for file in files for each in yaml.load_all(file.read_text(), yaml.CSafeLoader)]
 
 
-def install_definitions():
-    """With the contract's label, and only v1beta2, since there is no webhook to convert from the other version."""
-    installed = kubectl("get", "crds", "-o", "name")
-    for name, definition in definitions().items():
+def definitions(*more):
+    files = [*(NEIGHBOURS / "cluster-api").iterdir(), ROOT / "tests/lab/config/provider.yaml", *more]
+    return {each["metadata"]["name"]: each for each in documents(*files)}
+
+
+def install_definitions(*more):
+    """With the contract's label, and only v1beta2, so that nothing needs converting."""
+    installed, wanted = kubectl("get", "crds", "-o", "name"), definitions(*more)
+    for name, definition in wanted.items():
         if f"/{name}\n" in installed:
             continue
-        definition["metadata"]["labels"] = {"cluster.x-k8s.io/v1beta2": "v1beta2"}
+        definition["metadata"]["labels"] = {"cluster.x-k8s.io/v1beta2": "v1beta2", "clusterctl.cluster.x-k8s.io": ""}
         definition["spec"]["versions"] = [each for each in definition["spec"]["versions"] if each["name"] == "v1beta2"]
         kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(definition))
-    wait_established("crd", *definitions())
+    wait_established("crd", *wanted)
 
 
 class ClusterApi:
@@ -118,31 +119,35 @@ class ClusterApi:
         machines = [each["metadata"] for each in self.namespace.list("machines", "cluster.x-k8s.io/control-plane")]
         return {each["name"]: WorkloadApi(each["annotations"]) for each in machines if "annotations" in each}
 
-    @contextmanager
-    def serving(self, patience=10):
-        """Has every running API server write throughout the block. One that fails for `patience` seconds fails it."""
-        stopping, written = Event(), set()
+    def serving(self):
+        return serving(self.api_servers)
 
-        def write():
-            served = {}
-            while not stopping.wait(1):
-                for name, server in self.api_servers().items():
-                    try:
-                        written.add(server.create_config_map())
-                        served[name] = time.monotonic()
-                    except OSError as error:
-                        since = served.setdefault(name, time.monotonic())
-                        assert time.monotonic() - since < patience, f"{name} does not serve: {error}"
 
-        with ThreadPoolExecutor(1) as pool:
-            writing = pool.submit(write)
-            try:
-                yield
-            finally:
-                stopping.set()
-            writing.result()
-        assert written
-        assert all(written <= server.config_maps() for server in self.api_servers().values())
+@contextmanager
+def serving(api_servers, patience=10):
+    """Has each of api_servers() write throughout the block. One that fails for `patience` seconds fails it."""
+    stopping, written = Event(), set()
+
+    def write():
+        served = {}
+        while not stopping.wait(1):
+            for name, server in api_servers().items():
+                try:
+                    written.add(server.create_config_map())
+                    served[name] = time.monotonic()
+                except (OSError, CommandFailed) as error:
+                    since = served.setdefault(name, time.monotonic())
+                    assert time.monotonic() - since < patience, f"{name} does not serve: {error}"
+
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        try:
+            yield
+        finally:
+            stopping.set()
+        writing.result()
+    assert written
+    assert all(written <= server.config_maps() for server in api_servers().values())
 
 
 class WorkloadApi:

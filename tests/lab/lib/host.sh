@@ -23,7 +23,7 @@ copy_host_images() { # DIR
   (cd "$lab/host-images" && find . -maxdepth 2 -name '*.db' -exec cp --remove-destination {} "$1/{}" \;)
 }
 
-make_host_disk() { # N NAME USER_DATA
+make_host_disk() { # N NAME USER_DATA [KUBELET_FLAG]
   local dir=$lab/node$1 seed=$lab/node$1/var/lib/cloud/seed/nocloud
   configure_node "$1"
   cp -a /etc "$dir"
@@ -35,7 +35,7 @@ make_host_disk() { # N NAME USER_DATA
   ln -s "$tools/programs/bin/kubelet" "$dir/opt/bin"
   echo "KUBELET_EXTRA_ARGS=--cgroup-driver=cgroupfs --cgroup-root=/kubelab-$1 --housekeeping-interval=5m" \
     "--feature-gates=KubeletInUserNamespace=true --image-gc-high-threshold=100 --resolv-conf=" \
-    "--volume-plugin-dir=$dir/flex" >"$dir/etc/default/kubelet"
+    "--volume-plugin-dir=$dir/flex ${4:-}" >"$dir/etc/default/kubelet"
   printf '[Service]\nExecStart=%s --config %s\n' "$(command -v containerd)" "$dir/containerd.toml" \
     >"$dir/etc/systemd/system/containerd.service"
   echo "$2" >"$dir/name"
@@ -54,11 +54,11 @@ take_host_number() {
   die "there is no address left for a host"
 }
 
-cmd_boot() { # NAME USER_DATA
+cmd_boot() { # NAME USER_DATA [KUBELET_FLAG]
   [[ ${1:-} && -f ${2:-} ]] || die "boot takes a host name and a file of cloud-config"
   local n
   n=$(flock --close "$lab/hosts.lock" "$self" reserve-host)
-  make_host_disk "$n" "$1" "$2"
+  make_host_disk "$n" "$@"
   cmd_start "$n"
   echo "$n"
 }
