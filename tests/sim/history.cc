@@ -331,7 +331,8 @@ class History {
   void answer_for_losses(bool restores_anything) {
     const api::Condition* activity = world.cluster ? world.cluster->status.condition("Progressing") : nullptr;
     if (activity != nullptr && activity->reason == "SourceNotRetired") make("task-retire-source");
-    if (world.cluster && is_degraded_for("AuthStaysOn") && world.cluster->status.auth_enabled && world.tasks.empty()) {
+    const bool wants_auth_off = world.cluster && world.cluster->status.auth_enabled && !world.manifest.auth.enabled;
+    if (wants_auth_off && is_degraded_for("AuthStaysOn") && world.tasks.empty()) {
       const std::string& newest = world.client_keyring.authorities.back().id;
       const bool has_rotated = std::ranges::count(world.cluster->status.user_authorities, newest) == 0;
       has_rotated ? make("task-finish-client-tls") : make("task-rotate-ca", "client");
