@@ -11,7 +11,9 @@ constexpr Duration kAuthorityRenewal = std::chrono::days(180);
 // Why the side needs a new newest CA; empty if it does not.
 std::string reason_for_authority(const PlanContext& cluster, api::Side side) {
   const Tls& tls = cluster.tls(side);
-  if (cluster.spec.tls.of(side).mode == api::TlsMode::Disabled) return {};
+  // Members that were created for TLS start with it, though the spec has changed since.
+  const bool founders_need_one = !cluster.ledger.bootstrapped && tls.in_use() && !tls.usable();
+  if (cluster.spec.tls.of(side).mode == api::TlsMode::Disabled && !founders_need_one) return {};
   const std::optional<Authority>& source = tls.keyring().source;
   if (tls.has_source() && !source) return {};
   const std::string name = api::side_name(side);

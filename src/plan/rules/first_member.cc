@@ -130,7 +130,8 @@ const api::JobReport* job_of(const Member& member, const std::string& request) {
 Restoration new_restoration(const PlanContext& cluster, Kind kind, State state) {
   Restoration next{.kind = kind,
                    .state = state,
-                   .request = format("{}-{}", cluster.seen.metadata.uid, cluster.now.time_since_epoch().count()),
+                   .request = format("{}-{}-{}", cluster.seen.metadata.uid, cluster.now.time_since_epoch().count(),
+                                     cluster.seen.metadata.resource_version),
                    .generation = cluster.seen.metadata.generation,
                    .since = cluster.now};
   if (kind == Kind::Recovery && has_gone_back_unseen(cluster.ledger)) next.revision = cluster.ledger.first_revision;
