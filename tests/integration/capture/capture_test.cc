@@ -382,9 +382,19 @@ TEST_P(EveryEtcd, AMassDeleteIsStoredAsItHappensAndFromABacklog) {
       batch.push_back({format("m/{:08}", key), ""});
       if (batch.size() == 125) must(member.client.apply(std::exchange(batch, {}), kPatience));
     }
-    await_stored(member, write(member, 1));
+    const int64_t before = write(member, 1);
+    await_stored(member, before);
     if (!is_live) member.stop_capture();
-    member.etcdctl({"del", "--prefix", "m/", "--command-timeout=60s"});
+    try {
+      member.etcdctl({"del", "--prefix", "m/", "--command-timeout=60s"});
+    } catch (const std::runtime_error& error) {
+      // etcd answers so after 5 s, which this may take on a busy machine, and goes on deleting.
+      if (std::string_view(error.what()).find("etcdserver: request timed out") == std::string_view::npos) throw;
+    }
+    await_true("the deletion", [&] {
+      const auto position = member.client.position(kPatience);
+      return position && position->revision > before;
+    });
     const int64_t last = write(member, 40);
     if (!is_live) member.start_capture();
     EXPECT_EQ(await_stored(member, last).warning, "");
