@@ -133,7 +133,9 @@ Decision decide(const PlanContext& cluster) {
 
   const bool runs = cluster.ledger.bootstrapped && !cluster.hibernating();
   Decision decision = runs ? first_decision(kDisruptions, cluster) : Pass{};
-  if (cluster.ledger.disrupting && is_done_disrupting(decision)) {
+  // One that was told to stop may look ready for a while yet.
+  const auto is_stopping = [](const Member& it) { return it.host.ready && it.host.state == HostState::Stopping; };
+  if (cluster.ledger.disrupting && is_done_disrupting(decision) && cluster.first_voter(is_stopping) == nullptr) {
     api::Ledger ledger = cluster.ledger;
     ledger.disrupting = false;
     return record(ledger);

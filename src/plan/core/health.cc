@@ -29,6 +29,7 @@ Health judge_by_report(const Cluster& cluster, const Member& member) {
   if (report.crashes > 1) return {State::Down, "its etcd keeps crashing"};
   if (!report.running && (report.state == Stopped || report.state == Crashing || report.crashes > 0))
     return {State::Down, "its etcd does not run"};
+  if (is_just_promoted(cluster, member)) return {State::MayBeVoting, "it has only just been promoted"};
   if (report.state == Learning) return {State::Learning, "it is a learner"};
   if (report.state == Unresponsive && !is_spare(cluster, member) && cluster.members.size() > 1)
     return {State::MayBeVoting, "it may be only slow, and the others have no quorum without it"};
@@ -71,13 +72,18 @@ bool will_never_vote(const Member& member, Time now) {
 
 }  // namespace
 
+bool is_just_promoted(const Cluster& cluster, const Member& member) {
+  return cluster.is_voter(member) && is_in(member, api::EtcdState::Learning);
+}
+
 Health judge_health(const Cluster& cluster, const Member& member) {
   Health health{State::DataLost, "its data is gone"};
   if (!has_lost_its_data(member))
     health = member.report ? judge_by_report(cluster, member) : judge_by_host(cluster, member);
   health.since = down_since(member, cluster.now);
   const Duration limit = cluster.spec.recovery.replace_after;
-  health.is_overdue = cluster.now - std::max(health.since, member.spec.changed_at) >= limit &&
+  health.is_overdue = !is_just_promoted(cluster, member) &&
+                      cluster.now - std::max(health.since, member.spec.changed_at) >= limit &&
                       cluster.now - cluster.quorum_since() >= std::min(limit, kGraceAfterOutage);
   health.is_gone = will_never_vote(member, cluster.now);
   return health;

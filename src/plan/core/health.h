@@ -26,6 +26,8 @@ struct Health {
   bool is_gone = false;     // it will never vote again, so it needs no fence
 };
 
+// The leader counts it as a voter, and its own agent has yet to hear of that.
+bool is_just_promoted(const Cluster& cluster, const Member& member);
 Health judge_health(const Cluster& cluster, const Member& member);
 
 }  // namespace quorate::plan

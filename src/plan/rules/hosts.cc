@@ -4,15 +4,6 @@
 namespace quorate::plan {
 namespace {
 
-bool is_doubtful(const Member& member) {
-  using enum api::RetirementReason;
-  const api::RetirementReason reason = member.spec.retirement->reason;
-  // No quorum showed that its data lives on.
-  if (reason == Superseded || reason == GivenUp) return !member.spec.volume_id.empty();
-  if (is_blank(member)) return false;
-  return reason == DataLost || reason == Corrupt || reason == Failed || reason == Removed;
-}
-
 // Only a cluster with quorum, of which the member is no part, shows that its volume is not the last copy.
 bool is_due_for_release(const PlanContext& cluster, const Member& member) {
   return cluster.knows_membership() && !cluster.is_restoring() && is_retired(member) &&
@@ -20,6 +11,16 @@ bool is_due_for_release(const PlanContext& cluster, const Member& member) {
 }
 
 }  // namespace
+
+bool is_doubtful(const Member& member) {
+  if (!is_retired(member)) return false;
+  using enum api::RetirementReason;
+  const api::RetirementReason reason = member.spec.retirement->reason;
+  // No quorum showed that its data lives on.
+  if (reason == Superseded || reason == GivenUp) return !member.spec.volume_id.empty();
+  if (is_blank(member)) return false;
+  return reason == DataLost || reason == Corrupt || reason == Failed || reason == Removed;
+}
 
 Decision sync_services_and_budget(const PlanContext& cluster) {
   Step step{.description = "applying the Services and the disruption budget", .notice = Notice::Quiet};

@@ -111,7 +111,8 @@ Decision remove_peer(const PlanContext& cluster, const api::Peer& peer, const st
   }
   // Leaving is then a disruption, like a restart.
   const auto may_serve = [&](const Member& it) {
-    return is_serving(it) || (!is_retired(it) && cluster.health_of(it).state == Health::State::MayBeVoting);
+    const bool is_sound = !is_retired(it) || (it.host.ready && !is_doubtful(it));
+    return is_serving(it) || (is_sound && cluster.health_of(it).state == Health::State::MayBeVoting);
   };
   const bool serves = !peer.learner && (member != nullptr ? may_serve(*member) : cluster.is_serving_stranger(peer));
   if (const int down = cluster.voters() - 1 - left; serves && down > 0) {

@@ -157,7 +157,9 @@ Decision close_migration(const PlanContext& cluster) {
   ledger.migration.reset();
   if (is_in(cluster, api::MigrationState::Left)) {
     Batch batch;
-    for (const Member& member : cluster.members) batch.add(member.name, ReleaseMember{member.name});
+    for (const Member& member : cluster.members)
+      batch.add(member.name,
+                ReleaseMember{member.name, is_doubtful(member) && member.host.volume.state != VolumeState::Absent});
     if (!cluster.members.empty()) return batch.step(Operation::Scale, "releasing, with their volumes,", Notice::Event);
     ledger.bootstrapped = ledger.disrupting = false;
     ledger.cluster_id.clear();

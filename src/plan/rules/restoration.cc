@@ -102,11 +102,15 @@ bool can_stop_writes(const PlanContext& cluster) {
          cluster.reference_member()->report->protocol >= 1;
 }
 
+bool have_writes_stopped(const PlanContext& cluster) {
+  return std::ranges::count(cluster.alarms(), alarm_of(*cluster.ledger.restoration)) > 0;
+}
+
 // A fence stops capture too, so writes must end first for the backup to have them all.
 Decision stop_writes(const PlanContext& cluster) {
   const Restoration& restoration = *cluster.ledger.restoration;
   const api::CaptureReport* capture = capture_of(cluster);
-  const bool have_stopped = std::ranges::count(cluster.alarms(), alarm_of(restoration)) > 0;
+  const bool have_stopped = have_writes_stopped(cluster);
   if (have_stopped && capture != nullptr && capture->newest &&
       capture->newest->revision >= cluster.reference_member()->report->revision) {
     Step step =
@@ -167,6 +171,8 @@ Decision restore(const PlanContext& cluster, const api::RestoreTask& task) {
                  "the restored data is ready", stored);
   }
   if (restoration.state == State::StoppingWrites) return stop_writes(cluster);
+  if (restoration.last_write && cluster.reference_member() != nullptr && !have_writes_stopped(cluster))
+    return enter(cluster, State::StoppingWrites, "the alarm that stopped writes has been disarmed");
   if (auto first = fence(cluster)) return *first;
   if (!is_fenced(*first_member, restoration.request))
     return fail_restoration(cluster, Code::FencingFailed, first_member->name + " cannot be fenced");

@@ -69,7 +69,9 @@ Decision reject_broken_change(const PlanContext& cluster) {
     // A restore stops etcd on purpose, but it may be waiting for a host.
     if (cluster.is_restoring() && !member.host.problem_is_final) continue;
     if (member.spec.settings != cluster.intent_for(member).settings) continue;
-    const bool blames_spec = cluster.target.follows_spec() && member.spec.settings != fallback;
+    // A Machine may be of a change that the spec has since given up, which leaves nothing to take back.
+    const bool blames_spec =
+        cluster.target.follows_spec() && member.spec.settings != fallback && cluster.target.settings != fallback;
     if (!blames_spec && !agent_is_new) continue;
     const std::optional<Breakage> breakage = breakage_of(cluster, member);
     if (!breakage) continue;

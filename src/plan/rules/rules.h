@@ -63,6 +63,8 @@ std::vector<Problem> migration_problems(const PlanContext& cluster);
 int most_voters_beside_source(const PlanContext& cluster);
 
 // hosts.cc
+// It was retired for what may be wrong with its data, or before anyone could tell.
+bool is_doubtful(const Member& member);
 Decision sync_services_and_budget(const PlanContext& cluster);
 Decision hibernate(const PlanContext& cluster);
 Decision provide_hosts(const PlanContext& cluster);

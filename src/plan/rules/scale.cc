@@ -60,9 +60,8 @@ Decision scale_down(const PlanContext& cluster) {
   };
   const Member& member = *std::ranges::max_element(cluster.members, {}, expendability);
   if (!cluster.policy.may_scale_away(cluster, member)) return Pass{};
-  // Just promoted, it may well be the one to keep.
-  if (cluster.is_voter(member) && cluster.health_of(member).state == Health::State::Learning)
-    return wait_for(cluster, member, Operation::Scale, "to serve");
+  // It may well be the one to keep.
+  if (is_just_promoted(cluster, member)) return wait_for(cluster, member, Operation::Scale, "to serve");
   // A member that only seems down may be the healthiest.
   if (cluster.is_voter(member) && cluster.serving_voters_besides(&member) < quorum_of(cluster.voters() - 1)) {
     return Wait{Operation::Scale, "QuorumAtRisk", format("not retiring {} while too few others serve", member.name)};
