@@ -33,8 +33,8 @@ clients:
 	CGO_ENABLED=0 tools/build/go -C tests/clients build -o ../../build/clients .
 
 neighbours:
-	tools/build/build-neighbour cluster-api build/cluster-api
-	tools/build/build-neighbour kube-network-policies build/kube-network-policies
+	for name in cluster-api cert-manager kube-network-policies; do \
+		tools/build/build-go-tools tests/neighbours/$$name build/$$name || exit; done
 
 image: build
 	/usr/bin/python3 tools/build/make_image.py build/quorate build/quorate-image.tar localhost/quorate:dev

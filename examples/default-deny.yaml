@@ -17,7 +17,7 @@ apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: quorate, namespace: quorate-system}
 spec:
-  podSelector: {}                    # the operator, and the Job that upgrades the CRDs
+  podSelector: {}                    # every Pod of the chart
   policyTypes: [Ingress, Egress]
   ingress:
     - ports: [{port: 9443}, {port: 8081}]

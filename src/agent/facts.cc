@@ -91,6 +91,7 @@ api::Report Facts::report() const {
   report.version = version;
   report.manifest = manifest;
   report.fallback = fallback;
+  report.client_hosts = client_hosts;
   report.hash = hash;
   report.capture = capture;
   if (job_report) report.job = job_report;

@@ -16,6 +16,7 @@ struct Facts {
   Volume volume;
   std::string version;
   std::string manifest;
+  std::vector<std::string> client_hosts;
 
   // Of the live process. `etcd` is dropped as soon as a stop begins, which voids the probes that are under way.
   std::optional<api::EtcdConfig> running;

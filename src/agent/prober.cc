@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/client_hosts.h"
+
 namespace quorate::agent {
 namespace {
 
@@ -10,6 +12,8 @@ constexpr Duration kWatchfulInterval = 200ms;
 constexpr Duration kEagerInterval = 50ms;
 // One change is usually the first of several, each of which the operator is waiting for.
 constexpr Duration kEagerness = 1s;
+// The kernel walks all of a host's sockets for that.
+constexpr Duration kBetweenLooksAtClients = 5s;
 
 uint64_t leader_of(const Findings& findings) { return findings.status ? findings.status->leader : 0; }
 
@@ -63,8 +67,26 @@ Duration Prober::interval(const Facts& facts) const {
   return settled ? kCalmInterval : kWatchfulInterval;
 }
 
+// API servers are given a static pod's own address, and nothing else shows which of them still use it.
+void Prober::look_at_clients() {
+  int port = 0;
+  {
+    const auto facts = shared_.lock();
+    const auto& assignment = facts->volume.record().assignment;
+    if (facts->manifest.empty() || !assignment) return;
+    port = assignment->client_port;
+  }
+  std::vector<std::string> hosts = hosts_connected_to(port);
+  shared_.lock()->client_hosts = std::move(hosts);
+}
+
 void Prober::keep_probing(const std::stop_token& stop) {
+  net::Clock::time_point next_look;
   while (!stop.stop_requested()) {
+    if (net::Clock::now() >= next_look) {
+      look_at_clients();
+      next_look = net::Clock::now() + kBetweenLooksAtClients;
+    }
     const int starts = shared_.lock()->starts;
     probe();
     const Duration pause = interval(*shared_.lock());

@@ -15,6 +15,7 @@ class Prober {
   void probe();
 
  private:
+  void look_at_clients();
   void keep_probing(const std::stop_token& stop);
   void keep(Facts& facts, Findings findings);
   [[nodiscard]] Duration interval(const Facts& facts) const;

@@ -92,6 +92,7 @@ struct Job {
   bool salvages = false;          // takes the member's own data unless the store has newer; then either may fail
   std::string history;            // if set, only backups of the etcd cluster with this ID in hex count
   bool needs_every_copy = false;  // a salvage fails if the store or the member's log cannot be read just now
+  bool converts_backup = false;   // a backup of a minor version that this etcd cannot run is used all the same
   bool claims_store = false;      // the store may be empty, and must be the owner's to use
   bool own_format_only = false;   // with `claims_store`: a backup that Quorate did not write counts as none
   std::string owner;              // these four as in a CaptureOrder

@@ -80,6 +80,7 @@ void fields(Of<Job>, auto& field) {
   field("claimsStore", &Job::claims_store, "");
   field("ownFormatOnly", &Job::own_format_only, "");
   field("needsEveryCopy", &Job::needs_every_copy, "");
+  field("convertsBackup", &Job::converts_backup, "");
   owner_fields<Job>(field);
   field("accounts", &Job::accounts, "");
   field("keepsRevision", &Job::keeps_revision, "");

@@ -114,6 +114,7 @@ struct Report {
   // Only in a static pod.
   std::string manifest;  // the digest of the one that it was started from
   std::string fallback;  // the error for which it runs the last flags that served, and not the assigned ones
+  std::vector<std::string> client_hosts;  // the addresses that are connected to its client port, sorted
 
   // etcd's answers. IDs outlast a restart; the rest is empty while etcd does not answer.
   MemberId id = MemberId::None;

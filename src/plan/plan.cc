@@ -13,6 +13,7 @@ using Entry = std::variant<Rule, Stage>;
 
 // Nothing else is safe before these are done.
 constexpr auto kPrerequisites = std::to_array<Entry>({
+    unwind_before_deletion,
     finish_deletion,
     hold_if_told_to,
     Stage::Hold,

@@ -318,6 +318,10 @@ void happen(World& world, const std::string& line) {
     if (world.cluster) apply_manifest(world);
   } else if (verb == "machines") {
     choose_machines(world, value != "alone");
+  } else if (verb == "stale-kubeadm-config") {
+    if (world.control_plane) world.control_plane->next_is_stale = true;
+  } else if (verb == "roll-control-plane") {
+    for (ServerMachine& server : world.control_plane->servers) server.made_for = {};
   } else if (verb == "force-new-source") {
     force_new_source(world);
   } else if (verb == "forget-source") {

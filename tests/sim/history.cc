@@ -159,7 +159,9 @@ class History {
           return make("cordon", std::to_string(1 + random_.below(static_cast<int>(world.pool.size()))));
         return random_.percent(50) ? make("no-room") : make_one("slow-learners", {"20s", "8m"});
       case 13: return make(random_.pick({"fill history", "waste"}));
-      case 14: return reconciler.crash(random_.pick<Duration>({30s, 15min}));
+      case 14:
+        if (world.control_plane && random_.percent(50)) return make("stale-kubeadm-config");
+        return reconciler.crash(random_.pick<Duration>({30s, 15min}));
       default: return make_one("skip", {"130d", "400d"});
     }
   }
@@ -341,6 +343,7 @@ class History {
       const bool is_over = world.cluster->status.bootstrapped && !shares_membership_with_source(world);
       make(is_over ? "forget-source" : "force-new-source");
     }
+    if (is_degraded_for("OldEndpoints")) make("roll-control-plane");
     if (world.on_nodes()) make("delete-dead-nodes");
     if (world.on_nodes() && is_degraded_for("ForeignMember")) make("remove-strangers");
     for (auto& [ordinal, site] : world.sites) {

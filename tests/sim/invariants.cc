@@ -31,6 +31,19 @@ bool is_doubtful(const Site& site) {
   return reason == DataLost || reason == Corrupt || reason == Failed;
 }
 
+// Only a Machine's agent tells whether etcd serves, so nothing shows which of the silent ones is the one that is down.
+bool is_one_of_silent_leavers(const World& world, const Moment& before, const Site& site) {
+  const auto leaves_in_silence = [](const Site* it) {
+    return it != nullptr && it->member && it->member->spec.retirement && !it->answers();
+  };
+  return world.on_machines() && leaves_in_silence(&site) && std::ssize(before.serving) < before.voters &&
+         std::ranges::all_of(
+             world.etcd.membership.peers,
+             [&](const api::Peer& it) {
+               return it.learner || is_among(before.serving, it.id) || leaves_in_silence(site_of(world, it.id));
+             });
+}
+
 // A restore has come to its fence, or a recovery has begun, and the new epoch has not.
 bool is_changing_epoch(const World& world) {
   const api::Ledger& ledger = world.cluster->status;
@@ -165,6 +178,7 @@ void check_call(const World& world, const Moment& decided, const Moment& before,
     if (!is_among(decided.serving, id) || (site != nullptr && is_linked(world, *site, *site))) continue;
     // A broken member whose agent does not answer can only be removed, though its etcd may serve.
     if (site != nullptr && is_doubtful(*site) && !site->answers()) continue;
+    if (site != nullptr && is_one_of_silent_leavers(world, before, *site)) continue;
     if (std::ssize(before.serving) < before.voters) {
       throw Violation{2, format("{} disrupts {} while another voter is down", what, name_of(world, id))};
     }

@@ -13,6 +13,8 @@ Prepared failure(Code code, const char* message) {
   return {.outcome = {.state = JobState::Failed, .code = code, .message = message}};
 }
 
+bool is_sound(const Disk& disk) { return disk.data == api::DataState::Present && !disk.damaged; }
+
 bool is_readable(const World& world, const api::Job& job) {
   return job.store && (job.store->url == kOtherStore || !world.store.down);
 }
@@ -55,6 +57,7 @@ Prepared carry_out(const World& world, const Site& site, const api::Job& job) {
   const Disk& disk = site.claim->disk;
   const int runs = site.pod->settings.version.minor;
   Prepared result = read_backup(world, job, runs);
+  if (job.converts_backup && result.minor != 0) result.minor = runs;
   if (job.kind == api::Job::Kind::PrepareData && result.minor != 0 && result.minor != runs &&
       result.minor != runs - 1) {
     const std::string version = api::Version{result.minor}.series();
@@ -72,6 +75,8 @@ Prepared carry_out(const World& world, const Site& site, const api::Job& job) {
     result = failure(Code::NewerHistory, "the store holds a later history");
   } else if (job.needs_every_copy && lacks_backup && !is_needless) {
     // The store's own failure stands.
+  } else if (job.needs_every_copy && job.salvages && is_sound(disk) && !can_be_salvaged(site)) {
+    result = failure(Code::WrongVersion, "its own data is of a minor version that this etcd cannot run");
   } else if (job.salvages && can_be_salvaged(site) && disk.revision >= result.outcome.revision) {
     result = {.outcome = {.state = JobState::Succeeded, .message = "from its own data", .revision = disk.revision},
               .source = disk.cluster_id,
@@ -155,7 +160,7 @@ struct Instructed {
 
 bool can_be_salvaged(const Site& site) {
   const Disk& disk = site.claim->disk;
-  return disk.data == api::DataState::Present && !disk.damaged &&
+  return is_sound(disk) &&
          (!site.pod || std::max(disk.cluster_minor, disk.storage_minor) <= site.pod->settings.version.minor);
 }
 

@@ -13,7 +13,8 @@ std::string address_of(const Site& site) { return site.name + ".machine"; }
 std::string url_of(const Site& site) { return format("https://{}:2379", address_of(site)); }
 
 bool is_settled(const ControlPlane& plane) {
-  return plane.servers.size() == kApiServers && std::ranges::count(plane.servers, plane.spec) == kApiServers;
+  const auto is_current = [&](const ServerMachine& it) { return it.made_for == plane.spec; };
+  return plane.servers.size() == kApiServers && std::ranges::all_of(plane.servers, is_current);
 }
 
 }  // namespace
@@ -54,7 +55,10 @@ void run_control_plane(World& world) {
     plane.servers.erase(plane.servers.begin());
   } else {
     require(!plane.spec.credentials.empty(), 11, "an API server starts before the handoff");
-    plane.servers.push_back(plane.spec);
+    ServerMachine server{plane.spec, plane.spec, format("server-{}", plane.made++)};
+    if (!plane.servers.empty() && std::exchange(plane.next_is_stale, false))
+      server.endpoints = plane.servers.front().endpoints;
+    plane.servers.push_back(server);
   }
   plane.moves_at = world.now + world.delay(90);
 }
@@ -91,8 +95,19 @@ plan::CapiCluster capi_cluster_of(const World& world) {
                                                     .has_machines = !plane->servers.empty(),
                                                     .initialized = !plane->servers.empty(),
                                                     .settled = is_settled(*plane)};
+    for (const ServerMachine& server : plane->servers)
+      capi_cluster.control_plane->addresses[server.name] = {server.name};
   }
   return capi_cluster;
+}
+
+std::vector<std::string> servers_connected_to(const World& world, const Site& site) {
+  std::vector<std::string> names;
+  if (!world.control_plane) return names;
+  for (const ServerMachine& server : world.control_plane->servers) {
+    if (std::ranges::count(server.endpoints, url_of(site)) > 0) names.push_back(server.name);
+  }
+  return names;
 }
 
 int connected_servers(const World& world) {

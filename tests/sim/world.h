@@ -220,11 +220,18 @@ struct ApiServer {
   bool operator==(const ApiServer&) const = default;
 };
 
+struct ServerMachine : ApiServer {
+  ApiServer made_for;  // what the control plane believes that it runs with
+  std::string name;    // and its address
+};
+
 struct ControlPlane {
   ApiServer spec{{"https://placeholder:2379"}};
   int version = 0;
   bool paused = true;
-  std::vector<ApiServer> servers;  // the oldest first
+  std::vector<ServerMachine> servers;  // the oldest first
+  int made = 0;
+  bool next_is_stale = false;  // the next Machine starts with the endpoints of the oldest
   Time moves_at;
 };
 
@@ -326,6 +333,7 @@ void run_control_plane(World& world);
 plan::Host machine_of(const World& world, const Site& site);
 plan::CapiCluster capi_cluster_of(const World& world);
 // How many API servers have a serving voter among their endpoints.
+std::vector<std::string> servers_connected_to(const World& world, const Site& site);
 int connected_servers(const World& world);
 std::optional<std::string> difference_in_handoff(const World& world);
 

@@ -9,6 +9,7 @@ api::Report without_counters(api::Report report) {
   report.revision = 0;
   report.db_size = 0;
   report.db_size_in_use = 0;
+  report.client_hosts.clear();
   if (report.capture) {
     report.capture->last_delta.reset();
     report.capture->newest.reset();

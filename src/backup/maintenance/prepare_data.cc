@@ -55,6 +55,7 @@ Result<Candidate> build_backup(const api::Job& job, const Site& site, const Work
   restore::Options options = options_for(job, work, also_known);
   options.moment = job.moment;
   options.history = job.history;
+  if (job.converts_backup) options.minor = site.etcd.series.text();
   return build(*job.store, options, work.scratch + "/backup.db", site);
 }
 
@@ -155,9 +156,9 @@ Result<Choice> choose_freshest(const api::Job& job, const Site& site, const Work
   const auto reach = survey(job, site, work);
   if (job.needs_every_copy && !reach.failed_with(Code::NoBackup)) QUORATE_TRY(reach);
   const auto salvaged = build_salvage(job, site, work, reach ? reach->revision : 0);
-  // Unlike damage, a lack of room says nothing against the data.
+  // Unlike damage, a lack of room or an etcd that is too old says nothing against the data.
   const std::optional<Error> lack = salvaged ? salvaged->source.shortfall : salvaged.error();
-  if (job.needs_every_copy && lack && lack->code == Code::FileError) return *lack;
+  if (job.needs_every_copy && lack && (lack->code == Code::FileError || lack->code == Code::WrongVersion)) return *lack;
   const int64_t own_revision = salvaged ? salvaged->outcome.revision : 0;
   const auto take_salvage = [&](const std::string& about_backup) {
     api::JobReport report = report_of(salvaged->outcome, format("took {}; {}", salvage_words(*salvaged), about_backup));

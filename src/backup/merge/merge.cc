@@ -35,26 +35,29 @@ bool starts_empty(std::string_view bucket) {
   return bucket == "alarm" || bucket == "members" || bucket == "members_removed";
 }
 
-Status write_meta(const BoltReader& base, int64_t revision, BoltWriter& writer) {
+Status write_meta(const BoltReader& base, const Merge::Settings& settings, BoltWriter& writer) {
   std::map<std::string, std::string> rows;
   QUORATE_TRY(base.visit(kMetaBucket, [&](const BoltReader::Row& row) -> Status {
     rows.emplace(row.key, row.value);
     return {};
   }));
   // etcd starts at its compaction revision if no row is later, so this also sets the revision that it serves.
-  rows[kFinishedCompaction] = rows[kScheduledCompaction] = encode_row_key({.revision = {revision}});
+  rows[kFinishedCompaction] = rows[kScheduledCompaction] = encode_row_key({.revision = {settings.revision}});
   // etcd skips the entries of its log up to this index, and the new cluster's log begins at 1.
   rows["consistent_index"] = std::string(sizeof(uint64_t), '\0');
+  // All that etcd's own downgrade changes. Keys, leases and users are stored alike from 3.4 to 3.7.
+  if (!settings.minor.empty()) rows.erase("storageVersion");
   for (const auto& [key, value] : rows) QUORATE_TRY(writer.put(key, value));
   return writer.end_bucket(kMetaBucket);
 }
 
-Status copy_other_buckets(const BoltReader& base, BoltWriter& writer) {
+Status copy_other_buckets(const BoltReader& base, const std::string& minor, BoltWriter& writer) {
   for (const auto& [name, bucket] : base.buckets()) {
     if (name == kKeyBucket || name == kLeaseBucket || name == kMetaBucket) continue;
     if (!starts_empty(name)) {
       const bool is_cluster = name == kClusterBucket;
       QUORATE_TRY(base.visit(name, [&](const BoltReader::Row& row) {
+        if (is_cluster && row.key == "clusterVersion" && !minor.empty()) return writer.put(row.key, minor + ".0");
         // With a downgrade enabled, no member could join the new cluster.
         return is_cluster && row.key == "downgrade" ? Status() : writer.put(row.key, row.value);
       }));
@@ -171,8 +174,8 @@ Result<Merge::Summary> Merge::write(File& file, const Settings& settings, const 
   }
   QUORATE_TRY(writer->end_bucket(kLeaseBucket));
 
-  QUORATE_TRY(write_meta(base_.database(), settings.revision, *writer));
-  QUORATE_TRY(copy_other_buckets(base_.database(), *writer));
+  QUORATE_TRY(write_meta(base_.database(), settings, *writer));
+  QUORATE_TRY(copy_other_buckets(base_.database(), settings.minor, *writer));
   QUORATE_TRY(writer->finish());
   QUORATE_TRY(append_hash(file));
   return summary;

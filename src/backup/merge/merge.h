@@ -21,6 +21,7 @@ class Merge {
   struct Settings {
     int64_t revision = 0;  // that the result serves, and is compacted to; not below the target
     int64_t default_lease_ttl = 0;
+    std::string minor;  // if set, as 3.6: the result is marked as the data of this version
   };
 
   struct Summary {

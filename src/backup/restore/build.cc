@@ -42,14 +42,17 @@ struct Job {
       return Error{Code::UnknownFormat, "bump the revision", format("{} is beyond any that etcd reaches", highest)};
     }
     outcome.served_revision = options.keeps_revision ? outcome.revision : highest + kBump;
-    outcome.cluster_version = base.cluster_version();
+    outcome.cluster_version = options.minor.empty() ? base.cluster_version() : options.minor;
     QUORATE_TRY(base.database().visit("authUsers", [&](const auto& /*user*/) {
       outcome.has_users = true;
       return Status();
     }));
 
     const std::string draft = file + ".unfinished";
-    const auto summary = write_draft(draft, merge, outcome.served_revision);
+    const auto summary =
+        write_draft(draft, merge,
+                    {outcome.served_revision, options.default_lease_ttl.count(),
+                     outcome.cluster_version == base.cluster_version() ? "" : outcome.cluster_version});
     std::error_code error;
     if (summary) fs::rename(draft, file, error);
     std::error_code ignored;
@@ -66,11 +69,12 @@ struct Job {
     return {};
   }
 
-  Result<merge::Merge::Summary> write_draft(const std::string& path, merge::Merge& merge, int64_t revision) const {
+  Result<merge::Merge::Summary> write_draft(const std::string& path, merge::Merge& merge,
+                                            const merge::Merge::Settings& settings) const {
     auto draft = merge::File::create(path);
     QUORATE_TRY(draft);
     Meter writing(options, "writing the snapshot");
-    return std::move(merge).write(*draft, {revision, options.default_lease_ttl.count()}, writing.pulse());
+    return std::move(merge).write(*draft, settings, writing.pulse());
   }
 };
 

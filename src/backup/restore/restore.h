@@ -22,6 +22,7 @@ struct Options {
   Progress progress;
   std::stop_token stop;
   std::chrono::seconds default_lease_ttl = 1h;  // for a lease whose TTL the backup does not tell
+  std::string minor;                            // if set, as 3.6: the result is for this version, whichever wrote it
   std::string without_full;                     // the key of a full snapshot that is not to be used
 };
 

@@ -58,6 +58,10 @@ plan::ControlPlane observe_control_plane(const json::value& control_plane, const
   for (const json::value& url : json::items(json::at(control_plane, kExternal), "/endpoints")) {
     plane.endpoints.push_back(json::text(url, ""));
   }
+  for (const json::value& machine : machines) {
+    for (const json::value& entry : json::items(machine, "/status/addresses"))
+      plane.addresses[kube::name_of(machine)].push_back(json::text(entry, "/address"));
+  }
   return plane;
 }
 

@@ -30,7 +30,7 @@ Health judge_by_report(const Cluster& cluster, const Member& member) {
   if (!report.running && (report.state == Stopped || report.state == Crashing || report.crashes > 0))
     return {State::Down, "its etcd does not run"};
   if (is_just_promoted(cluster, member)) return {State::MayBeVoting, "it has only just been promoted"};
-  if (report.state == Learning) return {State::Learning, "it is a learner"};
+  if (report.state == Learning && !cluster.is_voter(member)) return {State::Learning, "it is a learner"};
   if (report.state == Unresponsive && !is_spare(cluster, member) && cluster.members.size() > 1)
     return {State::MayBeVoting, "it may be only slow, and the others have no quorum without it"};
   const auto has_just_asked_for_votes = [&](const Member& it) {
@@ -73,7 +73,11 @@ bool will_never_vote(const Member& member, Time now) {
 }  // namespace
 
 bool is_just_promoted(const Cluster& cluster, const Member& member) {
-  return cluster.is_voter(member) && is_in(member, api::EtcdState::Learning);
+  if (!cluster.is_voter(member) || !is_in(member, api::EtcdState::Learning)) return false;
+  // One that was cut off just then would say so for ever. Its status tells when it was first seen as a voter.
+  const api::MemberStatus& status = member.status;
+  return status.role != api::MemberRole::Follower || status.state != api::MemberState::Learning ||
+         status.transitions.empty() || cluster.now - status.transitions.back().at < kSettling;
 }
 
 Health judge_health(const Cluster& cluster, const Member& member) {

@@ -115,6 +115,7 @@ struct ControlPlane {
   bool has_machines = false;
   bool initialized = false;
   bool settled = false;  // it has all its Machines, and each was made with these endpoints and credentials
+  std::map<std::string, std::vector<std::string>> addresses;  // of each of its Machines, by name
 };
 
 // The Cluster that a cluster on machines serves.
@@ -241,7 +242,7 @@ struct Observation {
   int highest_ordinal = -1;          // in the name of any member or volume
   std::vector<api::EtcdTask> tasks;  // the oldest first
   std::vector<Worker> workers;
-  std::map<std::string, std::string> begun_restores;  // of prefixes: the UID of the task, by what it asks
+  std::map<std::string, std::string> begun_restores;  // the UID of the task, by what it asks
   std::vector<UsableNode> usable_nodes;               // for Pods: those that have members, and one more in each zone
   std::map<std::string, StoreSecret> store_secrets;   // by name
   std::vector<Node> nodes;                            // by name

@@ -45,13 +45,14 @@ bool waits_for_last_rollout(const PlanContext& cluster) {
 Decision note_held_endpoints(const PlanContext& cluster) {
   const std::optional<ControlPlane>& plane = cluster.seen.capi_cluster.control_plane;
   if (!plane || awaits_handoff(*plane)) return Pass{};
-  std::vector<std::string> held = plane->settled ? std::vector<std::string>() : cluster.ledger.held_endpoints;
+  const bool is_done = has_rolled(cluster, *plane);
+  std::vector<std::string> held = is_done ? std::vector<std::string>() : cluster.ledger.held_endpoints;
   const auto hold = [&](const std::string& list) {
     if (!list.empty() && std::ranges::count(held, list) == 0) held.push_back(list);
   };
   // An object that was made anew cannot tell what the control plane is rolling off.
   for (const Member& member : cluster.members) {
-    const bool may_be_held = cluster.ledger.held_endpoints.empty() && !plane->settled && is_retired(member);
+    const bool may_be_held = cluster.ledger.held_endpoints.empty() && !is_done && is_retired(member);
     if (may_be_held && plane->has_machines && !member.spec.volume_id.empty()) hold(cluster.client_url(member));
   }
   hold(join(plane->endpoints, ","));
@@ -66,10 +67,8 @@ Decision publish_kubeadm_secrets(const PlanContext& cluster) {
   if (!cluster.seen.client_secret || capi_cluster.secrets_current || !capi_cluster.provisioned) return Pass{};
   // Only the lack of these keeps a control plane that is not paused from starting on its placeholder endpoint.
   // Its controller has seen the pause by the time that etcd serves.
-  if (const auto& plane = capi_cluster.control_plane; plane && awaits_handoff(*plane)) {
-    if (!plane->paused) return steer_control_plane(cluster);
-    if (cluster.reference_member() == nullptr) return Pass{};
-  }
+  const auto& plane = capi_cluster.control_plane;
+  if (plane && awaits_handoff(*plane) && (!plane->paused || cluster.reference_member() == nullptr)) return Pass{};
   return Step{Operation::Maintain, "publishing the Secrets for the API servers", {PublishKubeadmSecrets{}}};
 }
 

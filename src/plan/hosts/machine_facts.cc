@@ -19,7 +19,26 @@ bool any_held_list(const Cluster& cluster, Predicate matches) {
          (plane && !plane->credentials.empty() && matches(join(plane->endpoints, ",")));
 }
 
+// A KubeadmControlPlane can start a Machine with the endpoints before the last, and still count it as up to date.
+std::vector<std::string> servers_on_old_endpoints(const Cluster& cluster, const ControlPlane& plane) {
+  std::vector<std::string> names;
+  for (const auto& machine : plane.addresses) {
+    const auto reaches_one = [&](bool of_the_endpoints) {
+      return cluster.first_member([&](const Member& it) {
+        return it.report && (std::ranges::count(plane.endpoints, cluster.client_url(it)) > 0) == of_the_endpoints &&
+               std::ranges::find_first_of(it.report->client_hosts, machine.second) != it.report->client_hosts.end();
+      }) != nullptr;
+    };
+    if (reaches_one(false) && !reaches_one(true)) names.push_back(machine.first);
+  }
+  return names;
+}
+
 }  // namespace
+
+bool has_rolled(const Cluster& cluster, const ControlPlane& plane) {
+  return plane.settled && servers_on_old_endpoints(cluster, plane).empty();
+}
 
 void judge_by_agent(Member& member, Time now) {
   Host& host = member.host;
@@ -96,6 +115,12 @@ std::vector<Problem> machine_problems(const PlanContext& cluster) {
                                "roll for that, set --etcd-servers={} in kube-apiserver.yaml on its Machines",
                                list, join(cluster.staying_endpoints(), ","))});
   }
+  if (const auto& plane = capi_cluster.control_plane; plane && plane->settled && !has_rolled(cluster, *plane)) {
+    problems.push_back(
+        {"OldEndpoints", format("{} has rolled, but {} is connected only to members that are leaving, so those stay. "
+                                "Roll it again by setting its spec.rollout.after to the present time",
+                                plane->name, join(servers_on_old_endpoints(cluster, *plane)))});
+  }
   const Member* last = cluster.first_voter(
       [&](const Member& it) { return is_retired(it) && !it.host.ready && is_last_endpoint(cluster, it); });
   if (last != nullptr) {
@@ -118,7 +143,7 @@ std::optional<api::Condition> control_plane_condition(const Cluster& cluster) {
     return says(Unknown, "NoQuorum", "cannot be compared with etcd's membership");
   if (plane->paused_for_quorate) return says(False, "EtcdGoesFirst", "is paused until etcd's Machines are replaced");
   if (!is_handed_over(cluster)) return says(False, "Outdated", "gets new endpoints or certificates once etcd is whole");
-  if (plane->settled) return says(True, "UpToDate", "runs with today's endpoints and certificates");
+  if (has_rolled(cluster, *plane)) return says(True, "UpToDate", "runs with today's endpoints and certificates");
   if (plane->paused) return says(False, "Paused", "does not roll, since someone else has paused it");
   return says(False, "RollingOut", "is yet to run every API server with today's endpoints and certificates");
 }

@@ -23,6 +23,8 @@ bool is_held(const Cluster& cluster, const Member& member);
 // And may have no other voter's.
 bool is_last_endpoint(const Cluster& cluster, const Member& member);
 // The Secrets are written, and the control plane's spec has today's endpoints and credentials.
+// Every API server runs with the endpoints and credentials in its spec.
+bool has_rolled(const Cluster& cluster, const ControlPlane& plane);
 bool is_handed_over(const Cluster& cluster);
 
 std::vector<Problem> machine_problems(const PlanContext& cluster);

@@ -61,7 +61,11 @@ class MachinesPolicy final : public HostPolicy {
   // A voter's Machine may have been deleted while there was no EtcdCluster.
   [[nodiscard]] bool is_stray(const PlanContext& cluster, const api::Peer& peer) const override {
     const std::string_view stem = std::string_view(peer.name).substr(0, peer.name.find_last_not_of("0123456789") + 1);
-    return peer.name.empty() ? peer.learner : stem == cluster.seen.metadata.name + "-";
+    const auto names_it_as_founder = [&](const Member& it) {
+      return (it.spec.initial_cluster + ",").find("=" + peer.peer_url + ",") != std::string::npos;
+    };
+    return peer.name.empty() ? peer.learner || cluster.first_member(names_it_as_founder) != nullptr
+                             : stem == cluster.seen.metadata.name + "-";
   }
   [[nodiscard]] bool is_booting(const Member& member) const override {
     return !member.report && member.spec.volume_id.empty();
@@ -113,7 +117,7 @@ class MachinesPolicy final : public HostPolicy {
   }
   [[nodiscard]] std::optional<Wait> wait_for_clients(const Cluster& cluster) const override {
     const auto& plane = cluster.seen.capi_cluster.control_plane;
-    if (!plane || (plane->settled && is_handed_over(cluster))) return std::nullopt;
+    if (!plane || (has_rolled(cluster, *plane) && is_handed_over(cluster))) return std::nullopt;
     return Wait{Operation::Update, "WaitingForControlPlane",
                 format("the old client CA stays until {} has rolled", plane->name)};
   }

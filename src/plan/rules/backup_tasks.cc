@@ -45,22 +45,15 @@ std::string restore_identity(const EtcdTask& task) {
   return format("{}-{}", task.spec.epoch, fingerprint(task.metadata.name + task.spec.restore->identity()));
 }
 
-// A whole restore needs no record, since it ends its epoch.
+// A whole restore ends its epoch, but that comes back if the new epoch's only volume is lost with the EtcdCluster.
 bool may_come_again(const PlanContext& cluster, const EtcdTask& task) {
-  return puts_back(task.spec) && !task.has_generated_name && !cluster.seen.is_local;
+  return task.spec.restore && !task.has_generated_name && !cluster.seen.is_local;
 }
 
 std::optional<std::string> begun_by(const PlanContext& cluster, const EtcdTask& task) {
   if (!may_come_again(cluster, task)) return std::nullopt;
   const auto found = cluster.seen.begun_restores.find(restore_identity(task));
   return found != cluster.seen.begun_restores.end() ? std::optional(found->second) : std::nullopt;
-}
-
-Step record_restore_of(const PlanContext& cluster, const EtcdTask& task) {
-  RecordRestores action{cluster.seen.begun_restores};
-  std::erase_if(action.begun, [&](const auto& it) { return !it.first.starts_with(format("{}-", task.spec.epoch)); });
-  action.begun[restore_identity(task)] = task.metadata.uid;
-  return {Operation::Restore, "recording the task " + task.metadata.name, {action}, {}, Notice::Quiet};
 }
 
 std::optional<std::string> objection_to_rewriting(const PlanContext& cluster, const EtcdTask& task) {
@@ -153,6 +146,16 @@ std::optional<std::string> objection_to_epoch(const PlanContext& cluster, const 
                 task.epoch, cluster.ledger.epoch);
 }
 
+std::optional<Step> record_restore_of(const PlanContext& cluster, const EtcdTask& task) {
+  if (!may_come_again(cluster, task) || begun_by(cluster, task)) return std::nullopt;
+  RecordRestores action{cluster.seen.begun_restores};
+  // No earlier epoch comes back once this one has served.
+  if (!cluster.ledger.cluster_id.empty())
+    std::erase_if(action.begun, [&](const auto& it) { return !it.first.starts_with(format("{}-", task.spec.epoch)); });
+  action.begun[restore_identity(task)] = task.metadata.uid;
+  return Step{Operation::Restore, "recording the task " + task.metadata.name, {action}, {}, Notice::Quiet};
+}
+
 bool needs_worker(const api::TaskSpec& task) { return task.verify_backup || task.compact_backups || task.copy_backups; }
 
 bool is_backup_task(const api::TaskSpec& task) {
@@ -193,7 +196,7 @@ Decision put_back_on_request(const PlanContext& cluster) {
   const Member* member =
       cluster.next_voter([&](const Member& it) { return cluster.is_steady(it) && it.host.fit == Fit::Current; });
   if (member == nullptr) return Pass{};
-  if (may_come_again(cluster, *task) && !begun_by(cluster, *task)) return record_restore_of(cluster, *task);
+  if (auto first = record_restore_of(cluster, *task)) return *first;
   const api::RestoreTask& restore = *task->spec.restore;
   const api::Job job{.kind = api::Job::Kind::PutBack,
                      .request = task->metadata.uid,

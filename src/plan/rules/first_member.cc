@@ -67,50 +67,16 @@ std::optional<Step> take_release_for_backup(const PlanContext& cluster, const ap
               Notice::Event};
 }
 
-// Data can be lost after a downgrade has reached a member, and before a full snapshot of the older release is stored.
-api::Version release_that_it_lacks(const PlanContext& cluster, const Member& member) {
-  const Restoration& restoration = *cluster.ledger.restoration;
-  const api::JobReport* job = job_of(member, restoration.request);
-  if (restoration.kind != Kind::Recovery || cluster.policy.traits.holds_api_server || job == nullptr) return {};
-  const api::Version data = api::parse_version(job->cluster_version);
-  if (!api::is_supported(data) || data.minor != member.spec.settings.version.minor + 1) return {};
-  return data.minor == cluster.ledger.version.minor ? cluster.ledger.version
-                                                    : cluster.seen.defaults.newest.of(data.minor);
-}
-
-// The downgrade begins again once the new epoch serves.
 Decision create_first_member(const PlanContext& cluster) {
   const Operation type = operation_of(*cluster.ledger.restoration);
-  const Member* too_old =
-      cluster.first_member([&](const Member& it) { return release_that_it_lacks(cluster, it).known(); });
-  api::Ledger ledger = cluster.ledger;
-  if (too_old != nullptr) {
-    ledger.version = release_that_it_lacks(cluster, *too_old);
-    if (ledger.version != cluster.ledger.version) ledger.image.clear();
-    ledger.downgrade_to = {};
-  }
-  if (ledger != cluster.ledger) {
-    return Step{type,
-                format("going back to etcd {}, which can read the backup", ledger.version.text()),
-                {},
-                ledger,
-                Notice::Warning};
-  }
-
-  const std::string name = api::member_name(cluster.seen.metadata.name, cluster.next_ordinal());
   // A pause after a failure is worth its delay only where each try costs a server.
-  Decision decision = cluster.policy.traits.is_costly
-                          ? create_members(cluster, 1, type)
-                          : Step{type,
-                                 format("creating {} to take the backup", name),
-                                 {CreateMember{name, cluster.policy.new_members(cluster, 1).front()}},
-                                 {},
-                                 Notice::Event};
-  if (Step* step = std::get_if<Step>(&decision); step != nullptr && too_old != nullptr) {
-    api::Settings& settings = std::get<CreateMember>(step->actions.front()).spec.settings;
-    std::tie(settings.version, settings.image) = std::pair(ledger.version, ledger.image);
-  }
-  return decision;
+  if (cluster.policy.traits.is_costly) return create_members(cluster, 1, type);
+  const std::string name = api::member_name(cluster.seen.metadata.name, cluster.next_ordinal());
+  return Step{type,
+              format("creating {} to take the backup", name),
+              {CreateMember{name, cluster.policy.new_members(cluster, 1).front()}},
+              {},
+              Notice::Event};
 }
 
 }  // namespace
@@ -165,6 +131,8 @@ Instruct data_job(const PlanContext& cluster, const Member& member, const DataSo
     job.history = knows_its_history ? api::hex_id(member.report->cluster_id) : history_of(cluster.ledger);
   }
   job.needs_every_copy = restoration.kind == Kind::Recovery && restoration.task.empty();
+  // Amid an upgrade or a downgrade, the members may have another release than the backup. Here there is no other copy.
+  job.converts_backup = restoration.kind == Kind::Recovery;
   job.claims_store = restoration.kind == Kind::Bootstrap && !restoration.follows_bootstrap;
   if (job.claims_store) {
     const api::CaptureOrder order = *capture_order(cluster);
@@ -208,7 +176,7 @@ Decision prepare_from_backup(const PlanContext& cluster, const DataSource& sourc
   const auto is_fit = [&](const Member& it) {
     const bool is_given_up = is_retired(it) && it.spec.retirement->reason == api::RetirementReason::GivenUp;
     return it.report && it.report->data != api::DataState::Foreign && it.host.state == HostState::Running &&
-           it.host.volume.state == VolumeState::Bound && !is_given_up && !release_that_it_lacks(cluster, it).known();
+           it.host.volume.state == VolumeState::Bound && !is_given_up;
   };
   const auto merit = [&](const Member& it) {
     const api::JobReport* job = job_of(it, restoration.request);

@@ -22,6 +22,14 @@ bool is_doubtful(const Member& member) {
   return reason == DataLost || reason == Corrupt || reason == Failed || reason == Removed;
 }
 
+// A host that costs a server is kept only if nobody has read what it holds.
+bool is_worth_setting_aside(const PlanContext& cluster, const Member& member) {
+  if (!is_doubtful(member) || member.host.volume.state == VolumeState::Absent) return false;
+  const bool is_unread = member.spec.retirement->reason == api::RetirementReason::GivenUp &&
+                         member.host.volume.state == VolumeState::Bound && !has_lost_its_data(member);
+  return is_unread || !cluster.policy.traits.is_costly;
+}
+
 Decision sync_services_and_budget(const PlanContext& cluster) {
   Step step{.description = "applying the Services and the disruption budget", .notice = Notice::Quiet};
   if (!cluster.services_are_current()) step.actions.emplace_back(SyncServices{});
@@ -98,11 +106,7 @@ Decision release_retired(const PlanContext& cluster) {
   const Member* member =
       cluster.first_member([&](const Member& it) { return is_due_for_release(cluster, it) && !it.host.busy; });
   if (member == nullptr) return Pass{};
-  // A host that costs a server is kept only if nobody has read what it holds.
-  const bool is_unread = member->spec.retirement->reason == api::RetirementReason::GivenUp &&
-                         member->host.volume.state == VolumeState::Bound && !has_lost_its_data(*member);
-  const bool set_aside = is_doubtful(*member) && member->host.volume.state != VolumeState::Absent &&
-                         (is_unread || !cluster.policy.traits.is_costly);
+  const bool set_aside = is_worth_setting_aside(cluster, *member);
   const std::string rest = format("its {}", cluster.policy.traits.volume);
   return Step{Operation::Scale,
               format("releasing {}, and {}", member->name, set_aside ? format("setting {} aside", rest) : rest),

@@ -5,6 +5,8 @@ namespace quorate::plan {
 
 namespace {
 
+constexpr Duration kLongestUnwinding = 30s;
+
 // A StatefulSet's Pods return whatever their operator does, and so must these. Each has the settings that it had.
 Decision keep_members_running(const PlanContext& cluster) {
   if (!cluster.ledger.bootstrapped || cluster.seen.status.voters == 0 || !cluster.seen.departing.empty()) return Pass{};
@@ -31,6 +33,22 @@ Decision keep_members_running(const PlanContext& cluster) {
 }
 
 }  // namespace
+
+// Members outlive the object, so a restore that is under way must not leave them fenced, or their writes stopped.
+Decision unwind_before_deletion(const PlanContext& cluster) {
+  const auto& restoration = cluster.ledger.restoration;
+  if (!cluster.seen.metadata.deleting || !cluster.seen.has_finalizer || !cluster.ledger.bootstrapped || !restoration)
+    return Pass{};
+  if (cluster.is_restoring()) return cancel_restoration(cluster);
+  // A member that fails to follow must not hold up the deletion for long.
+  if (restoration->state != api::RestorationState::Failed || cluster.now - restoration->since >= kLongestUnwinding)
+    return Pass{};
+  for (const Rule rule : {undo_leftovers, disarm_stale_alarms}) {
+    if (Decision decision = rule(cluster); std::holds_alternative<Step>(decision)) return decision;
+  }
+  if (!restoration->last_write || cluster.reference_member() != nullptr) return Pass{};
+  return Wait{Operation::Delete, "Deleting", "waiting for quorum, to allow the writes that a restore had stopped"};
+}
 
 // Garbage collection takes all that has an owner. Volumes and CAs have none.
 Decision finish_deletion(const PlanContext& cluster) {

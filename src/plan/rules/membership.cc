@@ -99,6 +99,11 @@ Decision start_learner(const PlanContext& cluster, const Member& joiner) {
   return Step{Operation::Scale, "starting etcd on " + joiner.name, {Assign{joiner.name, assignment, true}}};
 }
 
+Decision remove_serving(const PlanContext& cluster, const Member& member) {
+  if (auto first = prepare_to_disrupt(cluster, member, Operation::Scale)) return *first;
+  return remove_peer(cluster, *cluster.peer_of(member), member.name, Operation::Scale);
+}
+
 }  // namespace
 
 Decision remove_peer(const PlanContext& cluster, const api::Peer& peer, const std::string& name, Operation type) {
@@ -197,9 +202,10 @@ Decision admit_joiner(const PlanContext& cluster) {
       learner->report->assigned != learner->report->running) {
     return wait_for(cluster, *learner, Operation::Scale, "to start as a learner");
   }
-  if (std::ranges::count_if(cluster.members, [&](const Member& it) {
-        return cluster.is_voter(it) && !is_retired(it);
-      }) >= most_voters_beside_source(cluster)) {
+  if (std::ranges::count_if(cluster.members, [&](const Member& it) { return cluster.is_voter(it); }) >=
+      most_voters_beside_source(cluster)) {
+    // Here one that is leaving goes before its successor votes, or the source would lose its majority meanwhile.
+    if (const Member* leaving = cluster.next_voter(is_retired)) return remove_serving(cluster, *leaving);
     return Wait{Operation::Scale, "SourceNotRetired",
                 format("{} follows the source as a learner, since with a vote the source's quorum would depend on it. "
                        "An EtcdTask retireSource finishes the migration, and scaling to 0 reverses it",
@@ -222,9 +228,7 @@ Decision remove_healthy(const PlanContext& cluster) {
     return is_retired(it) && !cluster.policy.is_held(cluster, it) &&
            (cluster.staying() >= cluster.spec.replicas || cluster.policy.may_leave_first(cluster, it));
   });
-  if (leaving == nullptr) return Pass{};
-  if (auto first = prepare_to_disrupt(cluster, *leaving, Operation::Scale)) return *first;
-  return remove_peer(cluster, *cluster.peer_of(*leaving), leaving->name, Operation::Scale);
+  return leaving != nullptr ? remove_serving(cluster, *leaving) : Pass{};
 }
 
 }  // namespace quorate::plan

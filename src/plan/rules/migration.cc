@@ -158,8 +158,7 @@ Decision close_migration(const PlanContext& cluster) {
   if (is_in(cluster, api::MigrationState::Left)) {
     Batch batch;
     for (const Member& member : cluster.members)
-      batch.add(member.name,
-                ReleaseMember{member.name, is_doubtful(member) && member.host.volume.state != VolumeState::Absent});
+      batch.add(member.name, ReleaseMember{member.name, is_worth_setting_aside(cluster, member)});
     if (!cluster.members.empty()) return batch.step(Operation::Scale, "releasing, with their volumes,", Notice::Event);
     ledger.bootstrapped = ledger.disrupting = false;
     ledger.cluster_id.clear();

@@ -172,10 +172,11 @@ Decision restore(const PlanContext& cluster, const api::RestoreTask& task) {
   }
   if (restoration.state == State::StoppingWrites) return stop_writes(cluster);
   if (restoration.last_write && cluster.reference_member() != nullptr && !have_writes_stopped(cluster))
-    return enter(cluster, State::StoppingWrites, "the alarm that stopped writes has been disarmed");
+    return enter(cluster, State::StoppingWrites, "stopping writes again, since their alarm was disarmed");
   if (auto first = fence(cluster)) return *first;
   if (!is_fenced(*first_member, restoration.request))
     return fail_restoration(cluster, Code::FencingFailed, first_member->name + " cannot be fenced");
+  if (auto first = record_restore_of(cluster, *task_of(cluster, restoration))) return *first;
   return switch_epoch(cluster, *first_member, how_to_undo(restoration, task.keep_revision));
 }
 
@@ -321,6 +322,7 @@ bool begins_an_epoch(const api::TaskSpec& task) {
 Decision cancel_restoration(const PlanContext& cluster) {
   const auto& restoration = cluster.ledger.restoration;
   if (!cluster.is_restoring() || restoration->state == State::Switching || !cluster.ledger.bootstrapped) return Pass{};
+  if (cluster.seen.metadata.deleting) return fail_restoration(cluster, Code::Cancelled, "the cluster is being deleted");
   if (cluster.hibernating()) return fail_restoration(cluster, Code::Cancelled, "the cluster is being hibernated");
   if (restoration->task.empty()) {
     if (cluster.spec.recovery.policy == api::RecoveryPolicy::Automatic) return Pass{};

@@ -21,6 +21,7 @@ using Notice = Step::Notice;
 inline constexpr int kOldestDowngradeTarget = 5;
 
 // lifecycle.cc
+Decision unwind_before_deletion(const PlanContext& cluster);
 Decision finish_deletion(const PlanContext& cluster);
 Decision hold_if_told_to(const PlanContext& cluster);
 Decision add_finalizer(const PlanContext& cluster);
@@ -65,6 +66,7 @@ int most_voters_beside_source(const PlanContext& cluster);
 // hosts.cc
 // It was retired for what may be wrong with its data, or before anyone could tell.
 bool is_doubtful(const Member& member);
+bool is_worth_setting_aside(const PlanContext& cluster, const Member& member);
 Decision sync_services_and_budget(const PlanContext& cluster);
 Decision hibernate(const PlanContext& cluster);
 Decision provide_hosts(const PlanContext& cluster);
@@ -99,6 +101,8 @@ Decision schedule_verification(const PlanContext& cluster);
 Verdict judge_backup_task(const PlanContext& cluster, const api::EtcdTask& task);
 std::optional<std::string> objection_to_epoch(const PlanContext& cluster, const api::TaskSpec& task);
 bool is_backup_task(const api::TaskSpec& task);
+// Nothing once the restore is on record, or if no manifest can bring its task back.
+std::optional<Step> record_restore_of(const PlanContext& cluster, const api::EtcdTask& task);
 bool needs_worker(const api::TaskSpec& task);
 
 // capture.cc

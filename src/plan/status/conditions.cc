@@ -51,7 +51,8 @@ Condition quorum_reached(const PlanContext& cluster) {
       cluster.members, [&](const Member& it) { return is_unknown(it) && !cluster.is_superseded(it); });
   const bool contradicted =
       cluster.first_member([](const Member& it) { return is_in(it, api::EtcdState::WaitingForQuorum); }) != nullptr;
-  const auto may_have_left = static_cast<int>(std::ranges::count_if(cluster.members, is_retired));
+  const auto may_have_left = static_cast<int>(std::ranges::count_if(
+      cluster.members, [&](const Member& it) { return is_retired(it) || cluster.is_superseded(it); }));
   if (unknown >= quorum_of(std::max(cluster.seen.status.voters - may_have_left, 1)) && !contradicted) {
     return condition(type, Unknown, "AgentsUnreachable", members);
   }

@@ -94,7 +94,9 @@ std::vector<api::MemberStatus> member_statuses(const Cluster& cluster) {
     } else if (!status.silent_since) {
       status.silent_since = std::chrono::floor<std::chrono::seconds>(now);
     }
-    if (status.transitions.empty() || status.transitions.back().state != status.state) {
+    const bool is_promoted = status.state == MemberState::Learning && status.role == MemberRole::Follower &&
+                             member.status.role != MemberRole::Follower;
+    if (status.transitions.empty() || status.transitions.back().state != status.state || is_promoted) {
       status.transitions.push_back({status.state, status.message, now});
       if (status.transitions.size() > kMostTransitions) status.transitions.erase(status.transitions.begin());
     }

@@ -120,8 +120,8 @@ class Workload:
         self._config = directory / "kubeconfig"
         self._config.write_text(eventually(lambda: namespace.secret("prod-kubeconfig"), "a kubeconfig", 300)["value"])
 
-    def kubectl(self, *arguments):
-        return kubectl("--kubeconfig", self._config, "--request-timeout=5s", *arguments)
+    def kubectl(self, *arguments, **options):
+        return kubectl("--kubeconfig", self._config, "--request-timeout=5s", *arguments, **options)
 
     def etcd_servers(self, machine):
         pod = json.loads(self.kubectl("-n", "kube-system", "get", "pod", f"kube-apiserver-{machine}", "-o", "json"))
@@ -130,8 +130,7 @@ class Workload:
 
     def create_config_map(self):
         manifest = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"generateName": "written-"}}
-        arguments = ("--kubeconfig", self._config, "--request-timeout=5s", "create", "--validate=false", "-o", "name")
-        return kubectl(*arguments, "-f", "-", stdin=json.dumps(manifest)).strip()
+        return self.kubectl("create", "--validate=false", "-o", "name", "-f", "-", stdin=json.dumps(manifest)).strip()
 
     def config_maps(self):
         return set(self.kubectl("get", "configmaps", "-o", "name").split())

@@ -27,8 +27,9 @@ class BackupOf : public testing::TestWithParam<size_t> {
     backup->delta();
   }
 
-  Result<api::JobReport> restore_for(const Etcd& member, const std::string& program) {
+  Result<api::JobReport> restore_for(const Etcd& member, const std::string& program, bool converts = false) {
     const api::Job job{.store = backup->access,
+                       .converts_backup = converts,
                        .data_directory = "data",
                        .etcd_name = member.address,
                        .peer_url = member.peer_url(),
@@ -78,6 +79,16 @@ TEST_P(BackupOf, IsRestoredOnItsOwnMinorVersionAndTheNextAndOnNoOther) {
       EXPECT_EQ(std::exchange(refused_version, ""), std::string(test::kEachMinor.at(GetParam())).substr(0, 3));
       EXPECT_FALSE(std::filesystem::exists(member.folder / "data"));
     }
+  }
+}
+
+TEST_P(BackupOf, IsRecoveredOnEveryMinorVersion) {
+  for (const char* build : test::kEachMinor) {
+    SCOPED_TRACE(build);
+    Etcd member(build);
+    ASSERT_EQ(told(restore_for(member, member.program, true)), "ok");
+    expect_whole(member, build);
+    EXPECT_EQ(must(member.client.lease(7, kPatience)).value_or(etcd::Lease{}).granted, 600);
   }
 }
 
