@@ -6,7 +6,7 @@ include(cmake/libraries.cmake)
 include(cmake/modules.cmake)
 
 # A module may include only the modules that it names here.
-quorate_module(base lib/base LINKS fmt_headers Boost::json abseil Threads::Threads)
+quorate_module(base lib/base LINKS fmt_headers Boost::json abseil -l:libutf8proc.a Threads::Threads)
 quorate_module(net lib/net USES base LINKS Boost::url OpenSSL::SSL -l:libcares.a)
 quorate_module(pki lib/pki USES base LINKS OpenSSL::Crypto)
 quorate_module(kube lib/kube USES base net LINKS Boost::json yaml_cpp -l:libzstd.a)
@@ -21,14 +21,15 @@ quorate_module(capture backup/capture USES base api backup etcd net pki stores)
 quorate_module(merge backup/merge USES base pki LINKS OpenSSL::Crypto)
 quorate_module(druid backup/druid USES base api merge stores LINKS Boost::json OpenSSL::Crypto -l:libz.a)
 quorate_module(restore backup/restore USES base api backup druid merge pki stores LINKS libarchive)
-quorate_module(maintenance backup/maintenance USES base api backup druid etcd merge net pki protocol restore stores)
+quorate_module(query backup/query USES base api backup merge restore)
+quorate_module(maintenance backup/maintenance USES base api backup druid etcd merge net pki protocol query restore stores)
 quorate_module(installer hosts/nodes/installer USES base api agent kube net pki)
 quorate_module(hosts hosts USES base api kube plan)
 quorate_module(loop operator/loop USES base api plan)
 quorate_module(local operator/local USES base api agent hosts installer kube loop net operator pki plan)
 quorate_module(operator operator USES base api druid hosts kube loop net pki plan protocol)
-quorate_module(cli cli USES base api agent backup capture druid hosts installer kube local maintenance merge net operator
-               pki plan restore stores)
+quorate_module(cli cli USES base api agent backup capture druid etcd hosts installer kube local maintenance merge net operator
+               pki plan query restore stores)
 quorate_check_includes()
 
 add_executable(quorate src/main.cc)

@@ -10,7 +10,7 @@ TIDY = /usr/bin/python3 tools/lint/tidy.py --jobs $(JOBS) && tools/lint/style ve
 CTEST = ctest --test-dir build -j $$((3 * $(JOBS))) --output-on-failure --no-tests=error
 
 .PHONY: build build-tests clients neighbours configure test-packages image arm64 package demo down crds check-crds format lint style tidy \
-	check unit e2e test sanitize fuzz bench bench-backup bench-cluster bench-fleet bench-nodes soak
+	check unit e2e test sanitize fuzz bench bench-backup bench-questions bench-cluster bench-fleet bench-nodes soak
 # They share one build directory and one lab.
 .NOTPARALLEL:
 
@@ -102,11 +102,15 @@ fuzz:
 
 # A missed target in one does not keep the others from running.
 bench:
-	$(MAKE) --keep-going bench-backup bench-cluster bench-fleet bench-nodes
+	$(MAKE) --keep-going bench-backup bench-questions bench-cluster bench-fleet bench-nodes
 
 bench-backup: test-packages build
 	cmake --build build -j $(JOBS) --target backup_workload
 	/usr/bin/python3 bench/backup.py
+
+bench-questions: test-packages build
+	cmake --build build -j $(JOBS) --target backup_workload
+	/usr/bin/python3 bench/questions.py
 
 bench-cluster: test-packages image
 	tools/lab/with-lab /usr/bin/python3 bench/run.py

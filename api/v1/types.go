@@ -1324,6 +1324,63 @@ func (in *EtcdClusterStatusBackupRestorable) DeepCopy() *EtcdClusterStatusBackup
 	return &out
 }
 
+// EtcdClusterStatusBackupEarlierEpochsItemFrom: Its oldest moment that can be restored.
+type EtcdClusterStatusBackupEarlierEpochsItemFrom struct {
+	// etcd's revision.
+	Revision *int64 `json:"revision,omitempty"`
+	// When.
+	Time string `json:"time,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterStatusBackupEarlierEpochsItemFrom) DeepCopy() *EtcdClusterStatusBackupEarlierEpochsItemFrom {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Revision = copyPointer(in.Revision)
+	return &out
+}
+
+// EtcdClusterStatusBackupEarlierEpochsItemTo: Its last change that is stored.
+type EtcdClusterStatusBackupEarlierEpochsItemTo struct {
+	// etcd's revision.
+	Revision *int64 `json:"revision,omitempty"`
+	// When.
+	Time string `json:"time,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterStatusBackupEarlierEpochsItemTo) DeepCopy() *EtcdClusterStatusBackupEarlierEpochsItemTo {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Revision = copyPointer(in.Revision)
+	return &out
+}
+
+type EtcdClusterStatusBackupEarlierEpochsItem struct {
+	// The epoch.
+	Epoch *int64 `json:"epoch,omitempty"`
+	// Its oldest moment that can be restored.
+	From *EtcdClusterStatusBackupEarlierEpochsItemFrom `json:"from,omitempty"`
+	// Its last change that is stored.
+	To *EtcdClusterStatusBackupEarlierEpochsItemTo `json:"to,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterStatusBackupEarlierEpochsItem) DeepCopy() *EtcdClusterStatusBackupEarlierEpochsItem {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Epoch = copyPointer(in.Epoch)
+	out.From = in.From.DeepCopy()
+	out.To = in.To.DeepCopy()
+	return &out
+}
+
 // EtcdClusterStatusBackupLastVerified: The last time that a real etcd started from the backup.
 type EtcdClusterStatusBackupLastVerified struct {
 	// The revision that was restored.
@@ -1356,6 +1413,8 @@ type EtcdClusterStatusBackup struct {
 	LastDelta *EtcdClusterStatusBackupLastDelta `json:"lastDelta,omitempty"`
 	// What a restore can reach.
 	Restorable *EtcdClusterStatusBackupRestorable `json:"restorable,omitempty"`
+	// What it can reach of up to ten earlier epochs, oldest first.
+	EarlierEpochs []EtcdClusterStatusBackupEarlierEpochsItem `json:"earlierEpochs,omitempty"`
 	// What is worth knowing, such as a gap in the window.
 	Warning string `json:"warning,omitempty"`
 	// When the fields above were last written: at most every five minutes.
@@ -1376,6 +1435,7 @@ func (in *EtcdClusterStatusBackup) DeepCopy() *EtcdClusterStatusBackup {
 	out.LastFull = in.LastFull.DeepCopy()
 	out.LastDelta = in.LastDelta.DeepCopy()
 	out.Restorable = in.Restorable.DeepCopy()
+	out.EarlierEpochs = copyEach(in.EarlierEpochs)
 	out.LastVerified = in.LastVerified.DeepCopy()
 	return &out
 }
@@ -1959,6 +2019,10 @@ type EtcdMemberStatus struct {
 	DbSize *int64 `json:"dbSize,omitempty"`
 	// The part of that which defragmentation would keep.
 	DbSizeInUse *int64 `json:"dbSizeInUse,omitempty"`
+	// Roughly by how many bytes an hour that part has grown, over the last hour.
+	Growth *int64 `json:"growth,omitempty"`
+	// Roughly within how long 99 in 100 syncs of its log have ended.
+	SyncLatency string `json:"syncLatency,omitempty"`
 	// How many entries of the log it has yet to apply, rounded down to a power of ten; absent under 1,000.
 	Lag *int64 `json:"lag,omitempty"`
 	// How often its container has started etcd.
@@ -1980,6 +2044,7 @@ func (in *EtcdMemberStatus) DeepCopy() *EtcdMemberStatus {
 	out.Transitions = copyEach(in.Transitions)
 	out.DbSize = copyPointer(in.DbSize)
 	out.DbSizeInUse = copyPointer(in.DbSizeInUse)
+	out.Growth = copyPointer(in.Growth)
 	out.Lag = copyPointer(in.Lag)
 	out.EtcdStarts = copyPointer(in.EtcdStarts)
 	out.LastRestore = in.LastRestore.DeepCopy()
@@ -2210,6 +2275,111 @@ func (in *EtcdTaskSpecRestore) DeepCopy() *EtcdTaskSpecRestore {
 	return &out
 }
 
+// EtcdTaskSpecRestoreKeysFromSecretRef: The store's credentials; if omitted, the Pod's own cloud identity.
+type EtcdTaskSpecRestoreKeysFromSecretRef struct {
+	// A Secret in the cluster's namespace.
+	Name string `json:"name"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskSpecRestoreKeysFromSecretRef) DeepCopy() *EtcdTaskSpecRestoreKeysFromSecretRef {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	return &out
+}
+
+// EtcdTaskSpecRestoreKeysFromEncryptionSecretRef: Keys of 32 bytes, by name. With more than one, the entry
+// `current` names the one that encrypts.
+type EtcdTaskSpecRestoreKeysFromEncryptionSecretRef struct {
+	// A Secret in the cluster's namespace.
+	Name string `json:"name"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskSpecRestoreKeysFromEncryptionSecretRef) DeepCopy() *EtcdTaskSpecRestoreKeysFromEncryptionSecretRef {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	return &out
+}
+
+// EtcdTaskSpecRestoreKeysFromEncryption: The keys with which objects are encrypted before they leave the Pod.
+type EtcdTaskSpecRestoreKeysFromEncryption struct {
+	// Keys of 32 bytes, by name. With more than one, the entry `current` names the one that encrypts.
+	SecretRef EtcdTaskSpecRestoreKeysFromEncryptionSecretRef `json:"secretRef"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskSpecRestoreKeysFromEncryption) DeepCopy() *EtcdTaskSpecRestoreKeysFromEncryption {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.SecretRef = *in.SecretRef.DeepCopy()
+	return &out
+}
+
+// EtcdTaskSpecRestoreKeysFrom: The backup to take them from; if omitted, the cluster's own.
+type EtcdTaskSpecRestoreKeysFrom struct {
+	// Such as s3://bucket/prefix; also gs://, azblob://, swift:// and pvc://claim/prefix.
+	URL string `json:"url"`
+	// The store's credentials; if omitted, the Pod's own cloud identity.
+	SecretRef *EtcdTaskSpecRestoreKeysFromSecretRef `json:"secretRef,omitempty"`
+	// The keys with which objects are encrypted before they leave the Pod.
+	Encryption *EtcdTaskSpecRestoreKeysFromEncryption `json:"encryption,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskSpecRestoreKeysFrom) DeepCopy() *EtcdTaskSpecRestoreKeysFrom {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.SecretRef = in.SecretRef.DeepCopy()
+	out.Encryption = in.Encryption.DeepCopy()
+	return &out
+}
+
+// EtcdTaskSpecRestoreKeys: Makes some keys what they were, by writing to the live cluster, which goes on
+// serving.
+type EtcdTaskSpecRestoreKeys struct {
+	// The last revision to restore; if omitted, the latest.
+	ToRevision *int64 `json:"toRevision,omitempty"`
+	// The last moment to restore, with a zone, such as 2026-01-31T12:00:00Z.
+	ToTime string `json:"toTime,omitempty"`
+	// The keys that begin with one of these. \xNN stands for any byte.
+	Prefixes []string `json:"prefixes,omitempty"`
+	// These keys, written likewise.
+	Keys []string `json:"keys,omitempty"`
+	// Brings back the keys that are missing, and touches no other.
+	OnlyDeleted *bool `json:"onlyDeleted,omitempty"`
+	// Leaves each key that has changed after this revision, such as a dry run's status.keys.liveRevision.
+	UnchangedSince *int64 `json:"unchangedSince,omitempty"`
+	// Only says what would be done.
+	DryRun *bool `json:"dryRun,omitempty"`
+	// The backup to take them from; if omitted, the cluster's own.
+	From *EtcdTaskSpecRestoreKeysFrom `json:"from,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskSpecRestoreKeys) DeepCopy() *EtcdTaskSpecRestoreKeys {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.ToRevision = copyPointer(in.ToRevision)
+	out.Prefixes = copyFlat(in.Prefixes)
+	out.Keys = copyFlat(in.Keys)
+	out.OnlyDeleted = copyPointer(in.OnlyDeleted)
+	out.UnchangedSince = copyPointer(in.UnchangedSince)
+	out.DryRun = copyPointer(in.DryRun)
+	out.From = in.From.DeepCopy()
+	return &out
+}
+
 // EtcdTaskSpecRecoverQuorum: Fences the members of a cluster without quorum, and begins a new epoch from the
 // freshest survivor or backup.
 type EtcdTaskSpecRecoverQuorum struct {
@@ -2381,6 +2551,8 @@ type EtcdTaskSpec struct {
 	Snapshot *EtcdTaskSpecSnapshot `json:"snapshot,omitempty"`
 	// Takes a snapshot, and then replaces the cluster's data by a backup's, in a new epoch.
 	Restore *EtcdTaskSpecRestore `json:"restore,omitempty"`
+	// Makes some keys what they were, by writing to the live cluster, which goes on serving.
+	RestoreKeys *EtcdTaskSpecRestoreKeys `json:"restoreKeys,omitempty"`
 	// Fences the members of a cluster without quorum, and begins a new epoch from the freshest survivor or backup.
 	RecoverQuorum *EtcdTaskSpecRecoverQuorum `json:"recoverQuorum,omitempty"`
 	// Starts a real etcd from the backup, in a Pod of its own.
@@ -2411,6 +2583,7 @@ func (in *EtcdTaskSpec) DeepCopy() *EtcdTaskSpec {
 	out.RetireSource = in.RetireSource.DeepCopy()
 	out.Snapshot = in.Snapshot.DeepCopy()
 	out.Restore = in.Restore.DeepCopy()
+	out.RestoreKeys = in.RestoreKeys.DeepCopy()
 	out.RecoverQuorum = in.RecoverQuorum.DeepCopy()
 	out.VerifyBackup = in.VerifyBackup.DeepCopy()
 	out.CompactBackups = in.CompactBackups.DeepCopy()
@@ -2430,6 +2603,113 @@ const (
 	EtcdTaskStatusStateRejected  EtcdTaskStatusState = "Rejected"
 )
 
+// EtcdTaskStatusKeysPut: Those that were missing.
+type EtcdTaskStatusKeysPut struct {
+	// How many keys.
+	Count *int64 `json:"count,omitempty"`
+	// The first of them, up to 8 KB.
+	Keys []string `json:"keys,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskStatusKeysPut) DeepCopy() *EtcdTaskStatusKeysPut {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Count = copyPointer(in.Count)
+	out.Keys = copyFlat(in.Keys)
+	return &out
+}
+
+// EtcdTaskStatusKeysOverwritten: Those that had another value or lease.
+type EtcdTaskStatusKeysOverwritten struct {
+	// How many keys.
+	Count *int64 `json:"count,omitempty"`
+	// The first of them, up to 8 KB.
+	Keys []string `json:"keys,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskStatusKeysOverwritten) DeepCopy() *EtcdTaskStatusKeysOverwritten {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Count = copyPointer(in.Count)
+	out.Keys = copyFlat(in.Keys)
+	return &out
+}
+
+// EtcdTaskStatusKeysDeleted: Those that did not exist at the moment.
+type EtcdTaskStatusKeysDeleted struct {
+	// How many keys.
+	Count *int64 `json:"count,omitempty"`
+	// The first of them, up to 8 KB.
+	Keys []string `json:"keys,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskStatusKeysDeleted) DeepCopy() *EtcdTaskStatusKeysDeleted {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Count = copyPointer(in.Count)
+	out.Keys = copyFlat(in.Keys)
+	return &out
+}
+
+// EtcdTaskStatusKeysLeft: Those that changed after they were compared, and were left as they are.
+type EtcdTaskStatusKeysLeft struct {
+	// How many keys.
+	Count *int64 `json:"count,omitempty"`
+	// The first of them, up to 8 KB.
+	Keys []string `json:"keys,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskStatusKeysLeft) DeepCopy() *EtcdTaskStatusKeysLeft {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Count = copyPointer(in.Count)
+	out.Keys = copyFlat(in.Keys)
+	return &out
+}
+
+// EtcdTaskStatusKeys: What a restore of keys did, or would do. Only restoreKeys names them.
+type EtcdTaskStatusKeys struct {
+	// The cluster's revision when the keys were compared.
+	LiveRevision *int64 `json:"liveRevision,omitempty"`
+	// Those that were missing.
+	Put *EtcdTaskStatusKeysPut `json:"put,omitempty"`
+	// Those that had another value or lease.
+	Overwritten *EtcdTaskStatusKeysOverwritten `json:"overwritten,omitempty"`
+	// Those that did not exist at the moment.
+	Deleted *EtcdTaskStatusKeysDeleted `json:"deleted,omitempty"`
+	// Those that changed after they were compared, and were left as they are.
+	Left *EtcdTaskStatusKeysLeft `json:"left,omitempty"`
+	// How many needed no change.
+	Unchanged *int64 `json:"unchanged,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskStatusKeys) DeepCopy() *EtcdTaskStatusKeys {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.LiveRevision = copyPointer(in.LiveRevision)
+	out.Put = in.Put.DeepCopy()
+	out.Overwritten = in.Overwritten.DeepCopy()
+	out.Deleted = in.Deleted.DeepCopy()
+	out.Left = in.Left.DeepCopy()
+	out.Unchanged = copyPointer(in.Unchanged)
+	return &out
+}
+
 // EtcdTaskStatus: How it went.
 type EtcdTaskStatus struct {
 	// How the task stands.
@@ -2444,6 +2724,10 @@ type EtcdTaskStatus struct {
 	Revision *int64 `json:"revision,omitempty"`
 	// How long the work on the backup took.
 	Took string `json:"took,omitempty"`
+	// Why work on the backup failed, in one word such as OutsideWindow.
+	Reason string `json:"reason,omitempty"`
+	// What a restore of keys did, or would do. Only restoreKeys names them.
+	Keys *EtcdTaskStatusKeys `json:"keys,omitempty"`
 	// One condition, which is true: Reconciling, then Ready if it succeeds and else Stalled.
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
@@ -2455,6 +2739,7 @@ func (in *EtcdTaskStatus) DeepCopy() *EtcdTaskStatus {
 	}
 	out := *in
 	out.Revision = copyPointer(in.Revision)
+	out.Keys = in.Keys.DeepCopy()
 	out.Conditions = copyEach(in.Conditions)
 	return &out
 }

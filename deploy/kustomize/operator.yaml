@@ -476,7 +476,7 @@ spec:
         authorizer.group('cluster.x-k8s.io').resource('machines').namespace(request.namespace).check('create').allowed()
     - reason: Forbidden
       message: >-
-        a store, a source, TLS settings or a password decide who gets the data or a Secret's content, so they need the
+        a store, a source, restoreKeys, TLS settings or a password decide who gets the data or a Secret's content, so they need the
         right to read this namespace's Secrets
       expression: >-
         !((variables.now.?backup.hasValue() && variables.now.?backup != variables.was.?backup) ||
@@ -484,7 +484,7 @@ spec:
           (variables.now.?bootstrap.?join.hasValue() && variables.now.?bootstrap.?join != variables.was.?bootstrap.?join) ||
           (variables.now.?tls.hasValue() && variables.now.?tls != variables.was.?tls) ||
           (variables.now.?auth.?rootPasswordSecretRef.hasValue() && variables.now.?auth.?rootPasswordSecretRef != variables.was.?auth.?rootPasswordSecretRef) ||
-          has(variables.now.copyBackups) || variables.now.?restore.?from.hasValue()) ||
+          has(variables.now.copyBackups) || has(variables.now.restoreKeys) || variables.now.?restore.?from.hasValue()) ||
         variables.readsSecrets
     - reason: Forbidden
       message: with an issuerRef, the spec decides what cert-manager signs, so it needs the right to create Certificates

@@ -93,6 +93,9 @@ api::Report Facts::report() const {
   report.fallback = fallback;
   report.client_hosts = client_hosts;
   report.hash = hash;
+  report.reads = reads;
+  report.growth = trends.growth();
+  report.sync_latency = trends.sync_latency();
   report.capture = capture;
   if (job_report) report.job = job_report;
   add_findings(report, findings);

@@ -6,6 +6,7 @@
 
 #include "agent/local_etcd.h"
 #include "agent/protocol/report_publisher.h"
+#include "agent/trends.h"
 #include "agent/volume.h"
 #include "lib/base/log.h"
 
@@ -22,6 +23,8 @@ struct Facts {
   std::optional<api::EtcdConfig> running;
   std::shared_ptr<LocalEtcd> etcd;
   Findings findings;
+  Trends trends;
+  api::Reads reads;
   bool defragmenting = false;
   std::optional<api::KeyspaceHash> hash;
 

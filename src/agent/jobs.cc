@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "api/backup_codec.h"
+#include "lib/base/cgroup.h"
 #include "lib/base/format.h"
-#include "lib/base/memory.h"
 
 namespace quorate::agent {
 namespace {

@@ -120,11 +120,14 @@ bool LocalEtcd::turns_away_plain_clients() const {
 
 Findings LocalEtcd::probe_once() const {
   // The read comes first, so that the alarms and members that follow are current.
+  const auto began = net::Clock::now();
   const Status read = catch_up(kAnswerLimit);
+  const auto took = net::Clock::now() - began;
   auto status = client_.status(kAnswerLimit);
-  if (!status) return {.state = EtcdState::Unresponsive};
+  if (!status) return {.state = EtcdState::Unresponsive, .read_took = took};
 
   Findings findings{.state = EtcdState::WaitingForQuorum, .status = *status, .cluster_version = cluster_version()};
+  findings.read_took = took;
   if (status->learner) {
     if (status->leader != 0) findings.state = EtcdState::Learning;
   } else if (read) {
@@ -141,6 +144,8 @@ Status LocalEtcd::catch_up(Duration limit) const {
   // etcd gives these refusals only after it has agreed on the read with a quorum.
   return read.failed_with(Code::Unauthorized) || read.failed_with(Code::Corrupt) ? Status() : read;
 }
+
+Result<std::string> LocalEtcd::metrics(Duration limit) const { return fetch(socket_http_, "/metrics", limit); }
 
 std::string LocalEtcd::cluster_version() const {
   const auto body = fetch(socket_http_, "/version", kAnswerLimit);
@@ -160,8 +165,8 @@ Status LocalEtcd::hand_over_leadership() const {
   if (members->empty()) return {};
 
   // Raft drops writes for a whole election timeout while it waits for a successor that is down.
-  const auto metrics = fetch(socket_http_, "/metrics", deadline.remaining() / 2);
-  const std::set<uint64_t> connected = metrics ? etcd::parse_connected_peers(*metrics) : std::set<uint64_t>();
+  const auto page = metrics(deadline.remaining() / 2);
+  const std::set<uint64_t> connected = page ? etcd::parse_connected_peers(*page) : std::set<uint64_t>();
   const auto successor =
       std::ranges::max_element(*members, {}, [&](const etcd::Member& member) { return connected.contains(member.id); });
   return client_.move_leader(successor->id, deadline.remaining());

@@ -21,6 +21,7 @@ struct Findings {
   bool has_made_snapshot = false;         // which is all that this process was started for
   bool auth_enabled = false;
   std::string client_port_problem;
+  std::optional<std::chrono::duration<double>> read_took = {};  // whether or not it succeeded
 };
 
 // Sorted by ID.
@@ -45,6 +46,7 @@ class LocalEtcd {
 
   // Succeeds once this member has applied all that was committed when the call began.
   Status catch_up(Duration limit) const;
+  [[nodiscard]] Result<std::string> metrics(Duration limit) const;
   [[nodiscard]] const etcd::Client& client() const { return client_; }
 
  private:

@@ -1,5 +1,6 @@
 #include "agent/metrics.h"
 
+#include "lib/base/cgroup.h"
 #include "lib/base/metrics.h"
 
 namespace quorate::agent {
@@ -15,6 +16,15 @@ std::string render_metrics(const api::Report& report) {
   add("quorate_agent_etcd_crashes", "How often in a row etcd has ended by itself.", report.crashes);
   add("quorate_agent_disk_free_bytes", "The room that is left on the volume.", report.disk_free);
   add("quorate_agent_fenced", "Whether a restore or a recovery keeps etcd stopped.", !report.fence.empty());
+  add("quorate_agent_reads_total", "The linearizable reads with which etcd has been probed.", report.reads.count);
+  add("quorate_agent_read_seconds_total", "How long those have taken.", report.reads.seconds);
+  const ContainerCpu cpu = container_cpu();
+  add("quorate_agent_cpu_periods_total", "The periods of its CPU limit in which the container has run.", cpu.periods);
+  add("quorate_agent_cpu_throttled_periods_total", "Those in which it used the limit up.", cpu.throttled_periods);
+  const ContainerMemory memory = container_memory();
+  add("quorate_agent_memory_limit_bytes", "The container's memory limit; 0 if it has none.", memory.limit);
+  add("quorate_agent_memory_held_bytes", "Its memory that the kernel cannot take back.", memory.held);
+  add("quorate_agent_oom_kills_total", "Its processes that were killed for want of memory.", memory.kills);
 
   const auto& capture = report.capture;
   if (capture) add("quorate_backup_capturing", "Whether this member writes the backup.", capture->capturing);

@@ -32,9 +32,14 @@ void Prober::probe() {
   }
   if (!etcd) return;
   Findings findings = etcd->probe();
+  const bool is_due = findings.state == api::EtcdState::Serving && net::Clock::now() >= next_trend_.load();
+  if (is_due) next_trend_ = net::Clock::now() + Trends::kPeriod;
+  const auto page = is_due ? etcd->metrics(kCalmInterval) : Result<std::string>(Error{});
 
   const auto facts = shared_.lock();
   if (facts->etcd != etcd || number < kept_) return;
+  if (page && findings.status) facts->trends.note(wall_clock(), findings.status->db_size_in_use, *page);
+  if (findings.read_took) facts->reads = {facts->reads.count + 1, facts->reads.seconds + findings.read_took->count()};
   kept_ = number;
   keep(*facts, std::move(findings));
 }

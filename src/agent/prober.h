@@ -25,6 +25,7 @@ class Prober {
   uint64_t begun_ = 0;
   uint64_t kept_ = 0;
   net::Clock::time_point last_change_;
+  std::atomic<net::Clock::time_point> next_trend_;
   std::jthread thread_;
 };
 

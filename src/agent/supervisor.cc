@@ -7,7 +7,7 @@
 #include "agent/protocol/protocol.h"
 #include "api/names.h"
 #include "api/values.h"
-#include "lib/base/memory.h"
+#include "lib/base/cgroup.h"
 #include "lib/etcd/last_error.h"
 #include "lib/pki/pki.h"
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "api/accounts.h"
 #include "api/values.h"
@@ -38,6 +39,45 @@ struct Moment {
   bool operator==(const Moment&) const = default;
 };
 
+// What the store still holds of an epoch that has ended.
+struct EarlierEpoch {
+  int64_t epoch = 0;
+  Point from;
+  Point to;
+
+  bool operator==(const EarlierEpoch&) const = default;
+};
+
+// Keys are written as printable() writes them, since JSON cannot carry bytes.
+struct KeySelection {
+  std::vector<std::string> prefixes;
+  std::vector<std::string> keys;
+  bool only_deleted = false;
+  int64_t unchanged_since = 0;
+  bool dry_run = false;
+
+  bool operator==(const KeySelection&) const = default;
+};
+
+struct KeyList {
+  int64_t count = 0;
+  std::vector<std::string> keys;  // the first of them
+
+  bool operator==(const KeyList&) const = default;
+};
+
+// What a restore of keys did, or would do.
+struct KeyChanges {
+  int64_t live_revision = 0;
+  KeyList put;
+  KeyList overwritten;
+  KeyList deleted;
+  KeyList left;
+  int64_t unchanged = 0;
+
+  bool operator==(const KeyChanges&) const = default;
+};
+
 struct CaptureOrder {
   std::string id;  // changes whenever anything else here does
   StoreAccess store;
@@ -61,8 +101,9 @@ struct CaptureReport {
   bool capturing = false;  // its member leads; all below is empty otherwise
   std::optional<Point> last_full;
   std::optional<Point> last_delta;
-  std::optional<Point> oldest;  // where the restorable window begins
-  std::optional<Point> newest;  // and ends; the time is that of the last change
+  std::optional<Point> oldest;                              // where the restorable window begins
+  std::optional<Point> newest;                              // and ends; the time is that of the last change
+  std::optional<std::vector<EarlierEpoch>> earlier_epochs;  // absent until it has looked
 
   // Each is set only while its kind of snapshot is behind. A failure that a retry repairs in time is not told.
   std::optional<Error> full_problem;
@@ -79,7 +120,8 @@ struct CaptureReport {
 struct Job {
   enum class Kind {
     PrepareData,  // makes the data directory from which a new epoch's first member starts
-    PutBack,      // makes the live keys under `prefix` what they were
+    PutBack,      // makes the live keys under `prefix`, or those of `selection`, what they were
+    Measure,      // names the prefixes that hold most of the live data
   };
 
   Kind kind = Kind::PrepareData;
@@ -87,6 +129,7 @@ struct Job {
   std::optional<StoreAccess> store;
   Moment moment;
   std::string prefix;
+  std::optional<KeySelection> selection;  // only with this does the report name keys
 
   // The rest is for PrepareData.
   bool salvages = false;          // takes the member's own data unless the store has newer; then either may fail
@@ -131,6 +174,7 @@ struct JobReport {
   int64_t term = 0;        // raft's, of the last entry in a salvaged log
   std::string history;     // with `claims_store`: the ID of the etcd cluster whose backup was restored
   int64_t last_epoch = 0;  // likewise: the highest that has written to the store
+  std::optional<KeyChanges> keys;
 
   bool operator==(const JobReport&) const = default;
 };

@@ -7,7 +7,7 @@
 
 namespace quorate::api {
 
-constexpr auto names(Of<Job::Kind>) { return std::array{"Seed", "PutBack"}; }
+constexpr auto names(Of<Job::Kind>) { return std::array{"Seed", "PutBack", "Measure"}; }
 constexpr auto names(Of<JobReport::State>) { return std::array{"Running", "Succeeded", "FoundNothing", "Failed"}; }
 
 // These are in no schema, so backup.h alone describes them.
@@ -62,6 +62,7 @@ void fields(Of<CaptureReport>, auto& field) {
   field("lastDelta", &CaptureReport::last_delta, "");
   field("oldest", &CaptureReport::oldest, "");
   field("newest", &CaptureReport::newest, "");
+  field("earlierEpochs", &CaptureReport::earlier_epochs, "");
   field("fullProblem", &CaptureReport::full_problem, "");
   field("deltaProblem", &CaptureReport::delta_problem, "");
   field("warning", &CaptureReport::warning, "");
@@ -75,6 +76,7 @@ void fields(Of<Job>, auto& field) {
   field("store", &Job::store, "");
   field("moment", &Job::moment, "");
   field("prefix", &Job::prefix, "");
+  field("selection", &Job::selection, "");
   field("salvages", &Job::salvages, "");
   field("history", &Job::history, "");
   field("claimsStore", &Job::claims_store, "");
@@ -105,6 +107,7 @@ void fields(Of<JobReport>, auto& field) {
   field("term", &JobReport::term, "");
   field("history", &JobReport::history, "");
   field("lastEpoch", &JobReport::last_epoch, "");
+  field("keys", &JobReport::keys, "");
 }
 
 namespace {

@@ -85,6 +85,7 @@ struct BackupStatus {
   std::optional<Point> last_full;
   std::optional<Point> last_delta;
   std::optional<RestorableWindow> restorable;
+  std::vector<EarlierEpoch> earlier_epochs;
   std::string warning;
   Time updated_at;
   std::optional<Verification> last_verified;

@@ -107,6 +107,7 @@ void fields(Of<BackupStatus>, auto& field) {
   field("lastFull", &BackupStatus::last_full, "The last full snapshot.");
   field("lastDelta", &BackupStatus::last_delta, "The end of the last delta.");
   field("restorable", &BackupStatus::restorable, "What a restore can reach.");
+  field("earlierEpochs", &BackupStatus::earlier_epochs, "What it can reach of up to ten earlier epochs, oldest first.");
   field("warning", &BackupStatus::warning, "What is worth knowing, such as a gap in the window.");
   field("updatedAt", &BackupStatus::updated_at, "When the fields above were last written: at most every five minutes.");
   field("lastVerified", &BackupStatus::last_verified, "The last time that a real etcd started from the backup.");

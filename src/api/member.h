@@ -146,6 +146,8 @@ struct MemberStatus {
   std::string version;
   int64_t db_size = 0;
   int64_t db_size_in_use = 0;
+  int64_t growth = 0;
+  Duration sync_latency{};
   int etcd_starts = 0;
   std::optional<Time> last_defragmentation;
   std::optional<Point> last_restore;

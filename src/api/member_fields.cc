@@ -98,6 +98,8 @@ void fields(Of<MemberStatus>, auto& field) {
   field("version", &MemberStatus::version, "The release of etcd that it runs.");
   field("dbSize", &MemberStatus::db_size, "Its database's size in bytes, to within a tenth or 1Mi.");
   field("dbSizeInUse", &MemberStatus::db_size_in_use, "The part of that which defragmentation would keep.");
+  field("growth", &MemberStatus::growth, "Roughly by how many bytes an hour that part has grown, over the last hour.");
+  field("syncLatency", &MemberStatus::sync_latency, "Roughly within how long 99 in 100 syncs of its log have ended.");
   field("lag", &MemberStatus::lag,
         "How many entries of the log it has yet to apply, rounded down to a power of ten; absent under 1,000.");
   field("etcdStarts", &MemberStatus::etcd_starts, "How often its container has started etcd.");

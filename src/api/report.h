@@ -77,7 +77,15 @@ struct KeyspaceHash {
   bool operator==(const KeyspaceHash&) const = default;
 };
 
-// In a error, and in a host's problem.
+// The linearizable reads with which an agent has probed its etcd.
+struct Reads {
+  int64_t count = 0;
+  double seconds = 0;
+
+  bool operator==(const Reads&) const = default;
+};
+
+// In an error, and in a host's problem.
 inline constexpr const char* kOutOfMemory = "ran out of memory";
 
 // Grows when agents learn something that an operator must not ask of older ones.
@@ -111,6 +119,8 @@ struct Report {
   std::string last_error;  // etcd's own last words, or why the agent does not start it
   std::string version;     // of the etcd executable, known before it starts
 
+  Reads reads;  // for the agent's own metrics, and not sent
+
   // Only in a static pod.
   std::string manifest;  // the digest of the one that it was started from
   std::string fallback;  // the error for which it runs the last flags that served, and not the assigned ones
@@ -125,6 +135,8 @@ struct Report {
   int64_t revision = 0;
   int64_t db_size = 0;
   int64_t db_size_in_use = 0;
+  int64_t growth = 0;                     // of the size in use, in bytes an hour
+  Duration sync_latency{};                // the 99th percentile of its log's, lately
   std::string cluster_version;            // major.minor
   std::string storage_version;            // major.minor; from etcd 3.6
   std::vector<Peer> membership;           // only while Serving, and read after a linearizable read; sorted by ID

@@ -36,11 +36,21 @@ struct RestoreTask : RestorePoint {
   std::string prefix;
   std::optional<StoreRef> from;
   std::vector<std::string> assume_dead;
+  std::optional<KeySelection> selection;  // if the task was a restoreKeys
 
+  [[nodiscard]] bool is_whole() const { return prefix.empty() && !selection; }
   // Equal requests, and no others, give equal text.
   [[nodiscard]] std::string identity() const;
 
   bool operator==(const RestoreTask&) const = default;
+};
+
+// A kind of its own, since an operator that knew no `selection` would take it for a whole restore. Once read, it stands
+// in TaskSpec::restore.
+struct RestoreKeysTask : Moment, KeySelection {
+  std::optional<StoreRef> from;
+
+  bool operator==(const RestoreKeysTask&) const = default;
 };
 
 struct RecoverTask {
@@ -73,6 +83,7 @@ struct TaskSpec {
   std::optional<Nothing> retire_source;
   std::optional<Nothing> snapshot;
   std::optional<RestoreTask> restore;
+  std::optional<RestoreKeysTask> restore_keys;
   std::optional<RecoverTask> recover_quorum;
   std::optional<Nothing> verify_backup;
   std::optional<Nothing> compact_backups;
@@ -92,6 +103,8 @@ struct TaskStatus {
   std::optional<Time> finished_at;
   int64_t revision = 0;
   Duration took{};
+  std::string reason;
+  std::optional<KeyChanges> keys;
 
   [[nodiscard]] bool finished() const { return state != TaskState::Pending && state != TaskState::Running; }
   bool operator==(const TaskStatus&) const = default;

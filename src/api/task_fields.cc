@@ -44,6 +44,12 @@ void fields(Of<RestoreTask>, auto& field) {
   field("assumeDead", &RestoreTask::assume_dead, kAssumeDead, Rules{.schema = kMemberList});
 }
 
+void fields(Of<RestoreKeysTask>, auto& field) {
+  fields(Of<Moment>{}, field);
+  fields(Of<KeySelection>{}, field);
+  field("from", &RestoreKeysTask::from, "The backup to take them from; if omitted, the cluster's own.");
+}
+
 void fields(Of<RecoverTask>, auto& field) {
   field("assumeDead", &RecoverTask::assume_dead, kAssumeDead, Rules{.schema = kMemberList});
   field("dryRun", &RecoverTask::dry_run, "Only says what would be done.");
@@ -86,6 +92,11 @@ void fields(Of<TaskSpec>, auto& field) {
       Rules{.checks = {one_moment(),
                        {"!has(self.prefix) || !(has(self.assumeDead) || (has(self.keepRevision) && self.keepRevision))",
                         "a restore of a prefix takes neither assumeDead nor keepRevision"}}});
+  field("restoreKeys", &TaskSpec::restore_keys,
+        "Makes some keys what they were, by writing to the live cluster, which goes on serving.",
+        Rules{.checks = {one_moment(),
+                         {"(has(self.prefixes) && size(self.prefixes) > 0) || (has(self.keys) && size(self.keys) > 0)",
+                          "give prefixes or keys"}}});
   field("recoverQuorum", &TaskSpec::recover_quorum,
         "Fences the members of a cluster without quorum, and begins a new epoch from the freshest survivor or backup.");
   field("verifyBackup", &TaskSpec::verify_backup, "Starts a real etcd from the backup, in a Pod of its own.");
@@ -105,6 +116,8 @@ void fields(Of<TaskStatus>, auto& field) {
   field("finishedAt", &TaskStatus::finished_at, "When it ended.");
   field("revision", &TaskStatus::revision, "The revision that was stored, restored or verified.");
   field("took", &TaskStatus::took, "How long the work on the backup took.");
+  field("reason", &TaskStatus::reason, "Why work on the backup failed, in one word such as OutsideWindow.");
+  field("keys", &TaskStatus::keys, "What a restore of keys did, or would do. Only restoreKeys names them.");
 }
 
 // As it is written. The condition follows from the state, so it is never read back.
@@ -127,10 +140,14 @@ EtcdTask read_task(const json::value& object) {
   read_into(json::at(object, "/metadata/creationTimestamp"), task.created, "", invalid);
   read_into(json::at(object, "/spec"), task.spec, "spec", invalid);
   read_into(json::at(object, "/status"), task.status, "status", invalid);
+  if (const auto keys = std::exchange(task.spec.restore_keys, std::nullopt))
+    task.spec.restore = RestoreTask{{*keys}, "", keys->from, {}, *keys};
   return task;
 }
 
-std::string RestoreTask::identity() const { return json::canonical(write_value(*this)); }
+std::string RestoreTask::identity() const {
+  return json::canonical(write_value(*this)) + (selection ? json::canonical(write_value(*selection)) : "");
+}
 
 json::value to_json(const TaskStatus& status) {
   const char* ending = status.state == TaskState::Succeeded ? "Ready" : kStalled;
@@ -147,13 +164,15 @@ json::object task_definition() {
       .checks = {
           {"self == oldSelf", "a task cannot be changed: make a new one"},
           {"[has(self.replaceMember), has(self.restart), has(self.defragment), has(self.rotateCA), "
-           "has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.recoverQuorum), "
+           "has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.restoreKeys), "
+           "has(self.recoverQuorum), "
            "has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), "
            "has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser)].exists_one(given, given)",
            "give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, "
-           "recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource and rotateUser"},
-          {"has(self.epoch) || !(has(self.restore) || has(self.recoverQuorum))",
-           "restore and recoverQuorum need epoch: give the cluster's status.epoch"}}};
+           "restoreKeys, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource and "
+           "rotateUser"},
+          {"has(self.epoch) || !(has(self.restore) || has(self.restoreKeys) || has(self.recoverQuorum))",
+           "restoreKeys, restore and recoverQuorum need epoch: give the cluster's status.epoch"}}};
   return render_definition(
       {.kind = "EtcdTask",
        .short_name = "et",

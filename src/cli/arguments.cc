@@ -58,6 +58,17 @@ Result<Time> read_time(std::string_view flag, std::string_view text) {
   return refuse("is not a valid date, time and zone, such as 2026-01-31T12:00:00Z");
 }
 
+Result<Time> read_time_or_age(std::string_view flag, std::string_view text) {
+  const auto age = parse_duration(text);
+  return age ? wall_clock() - *age : read_time(flag, text);
+}
+
+Result<int64_t> read_number(std::string_view flag, std::string_view text) {
+  int64_t number = 0;
+  if (std::from_chars(text.begin(), text.end(), number).ptr == text.end() && number >= 1) return number;
+  return invalid_flag(format("{} '{}' is not a whole number from 1 up", flag, text));
+}
+
 std::vector<std::string> split_names(std::string_view text) {
   std::vector<std::string> names(1);
   for (const char letter : text) {
@@ -70,22 +81,25 @@ std::vector<std::string> split_names(std::string_view text) {
 
 Parameters MomentFlags::parameters() {
   return {{"--to-revision N", &to_revision, "The last revision to keep; if omitted, the latest."},
-          {"--to-time TIME", &to_time, "The last moment to keep, with its zone: 2026-01-31T12:00:00Z."}};
+          {"--to-time TIME", &to_time, "The last moment to keep, as 2026-01-31T12:00:00Z or as how long ago: 10m."}};
+}
+
+Parameters MomentFlags::parameters(const std::string& what) {
+  return {{stem + "-revision N", &to_revision, what},
+          {stem + "-time TIME", &to_time, "The same as a time with its zone, or as how long ago: 10m."}};
 }
 
 Result<api::Moment> MomentFlags::read() const {
   api::Moment moment;
-  if (!to_revision.empty() && !to_time.empty()) return invalid_flag("give --to-revision or --to-time, not both");
+  if (!to_revision.empty() && !to_time.empty())
+    return invalid_flag(format("give {0}-revision or {0}-time, not both", stem));
   if (!to_revision.empty()) {
-    int64_t revision = 0;
-    const char* end = to_revision.data() + to_revision.size();
-    if (std::from_chars(to_revision.data(), end, revision).ptr != end || revision < 1) {
-      return invalid_flag(format("--to-revision '{}' is not a whole number from 1 up", to_revision));
-    }
-    moment.to_revision = revision;
+    const auto revision = read_number(stem + "-revision", to_revision);
+    QUORATE_TRY(revision);
+    moment.to_revision = *revision;
   }
   if (!to_time.empty()) {
-    const auto time = read_time("--to-time", to_time);
+    const auto time = read_time_or_age(stem + "-time", to_time);
     QUORATE_TRY(time);
     moment.to_time = *time;
   }
@@ -97,8 +111,8 @@ bool is_store(std::string_view target) { return target.find('/') != std::string_
 Result<std::string> store_url(const std::string& target) {
   if (target.starts_with("pvc://")) {
     return invalid_flag(
-        format("{} is a volume, which only a Pod in its namespace can mount: run this in one, on the "
-               "path where it is mounted",
+        format("{} is a volume, which only a Pod in its namespace can mount: name its cluster instead, or run this in "
+               "a Pod, on the path where it is mounted",
                target));
   }
   if (target.find("://") != std::string::npos) return target;

@@ -20,14 +20,21 @@ Status refuse_flags(std::initializer_list<std::pair<std::string_view, bool>> fla
 // RFC 3339, also with a space for its T, with UTC for its Z, or without seconds.
 Result<Time> read_time(std::string_view flag, std::string_view text);
 
+// Such a time, or how long ago it was: 2h.
+Result<Time> read_time_or_age(std::string_view flag, std::string_view text);
+Result<int64_t> read_number(std::string_view flag, std::string_view text);
+
 // Names with commas between them.
 std::vector<std::string> split_names(std::string_view text);
 
 struct MomentFlags {
   std::string to_revision;
   std::string to_time;
+  std::string stem = "--to";  // of the flags' names
 
   Parameters parameters();
+  // With `what` for "the moment to show".
+  Parameters parameters(const std::string& what);
   [[nodiscard]] Result<api::Moment> read() const;
 };
 

@@ -9,7 +9,7 @@
 namespace quorate::cli {
 
 inline Parameter target_parameter(std::string& target) {
-  return {"TARGET", &target, "An EtcdCluster, or a store: a URL, or a path with a slash in it.", true};
+  return {"TARGET", &target, "An EtcdCluster, or a store or a snapshot: a URL, or a path with a slash in it.", true};
 }
 
 // For a target that is no store.

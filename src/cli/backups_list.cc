@@ -66,6 +66,7 @@ json::value to_json(const Listing& listing) {
   const History& history = listing.history;
   json::object entry{{"format", name_of(history.format)}};
   if (!history.id.empty()) entry["history"] = history.id;
+  if (history.epoch > 0) entry["epoch"] = history.epoch;
   json::array windows;
   for (const auto& [from, to] : history.windows) {
     windows.push_back(json::object{{"from", to_json(from.revision, from.time)}, {"to", to_json(to.revision, to.time)}});
@@ -117,7 +118,7 @@ void print_pieces(const std::vector<Piece>& pieces, bool each) {
 void print_listing(const Listing& listing, bool each, std::string_view remark) {
   const History& history = listing.history;
   if (history.format == restore::Format::Quorate) {
-    print(format("History {}{}", history.id, remark));
+    print(format("History {}{}{}", history.id, history.epoch > 0 ? format(" of epoch {}", history.epoch) : "", remark));
   } else {
     print(format("{}{}", history.format == restore::Format::Druid ? "etcd-druid's backups" : "A snapshot", remark));
   }

@@ -20,7 +20,7 @@ constexpr auto kKubectlFlags =
 std::vector<Command> commands_for_pods() {
   return {
       operator_command(),  agent_command(), capture_command(), job_command(),      install_command(),
-      installer_command(), guard_command(), crd_command(),     complete_command(),
+      installer_command(), guard_command(), crd_command(),     complete_command(), share_store_command(),
   };
 }
 
@@ -30,6 +30,10 @@ struct Declaration {
   const std::string& help;
 
   CLI::Option* operator()(bool* value) const { return parser.add_flag(name, *value, help); }
+  // Each use of a flag gives one value, which is never taken for a list.
+  CLI::Option* operator()(std::vector<std::string>* values) const {
+    return parser.add_option(name, *values, help)->allow_extra_args(!name.starts_with('-'));
+  }
   CLI::Option* operator()(auto* value) const { return parser.add_option(name, *value, help)->capture_default_str(); }
 };
 

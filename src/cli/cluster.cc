@@ -8,6 +8,7 @@
 #include "api/names.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
+#include "cli/words.h"
 #include "hosts/objects.h"
 #include "lib/base/format.h"
 #include "lib/kube/backoff.h"
@@ -93,6 +94,17 @@ Result<kube::Client> KubectlFlags::connect(const std::stop_token& stop) const {
   return connected->with_stop(stop);
 }
 
+std::vector<std::string> KubectlFlags::command(std::vector<std::string> words) const {
+  words.insert(words.begin(), "kubectl");
+  if (!context.empty()) words.push_back("--context=" + context);
+  if (!kubeconfig.empty()) words.push_back("--kubeconfig=" + kubeconfig);
+  return words;
+}
+
+std::string KubectlFlags::for_shell() const {
+  return flag_for_shell("-n", ns) + flag_for_shell("--context", context) + flag_for_shell("--kubeconfig", kubeconfig);
+}
+
 Result<std::vector<json::value>> list_clusters(const KubectlFlags& flags, bool everywhere, const std::string& selector,
                                                const std::stop_token& stop) {
   const auto client = flags.connect(stop);
@@ -124,6 +136,27 @@ Result<std::vector<json::value>> Cluster::members() const {
   QUORATE_TRY(listed);
   std::ranges::sort(listed->items, {}, [](const json::value& it) { return json::integer(it, "/spec/ordinal"); });
   return std::move(listed->items);
+}
+
+Result<std::vector<json::value>> Cluster::pods() const {
+  auto listed = client_.list(
+      kube::kPods, {.ns = kube::namespace_of(object_), .labels = api::cluster_selector(kube::name_of(object_))});
+  QUORATE_TRY(listed);
+  std::erase_if(listed->items, [](const json::value& it) {
+    return std::ranges::none_of(json::items(it, "/spec/containers"),
+                                [](const json::value& one) { return json::text(one, "/name") == "etcd"; });
+  });
+  return std::move(listed->items);
+}
+
+// No Secret has such a name, so the answer tells of the right and brings none.
+Status Cluster::check_right_to_secrets() const {
+  const std::string ns = kube::namespace_of(object_);
+  const auto answer = client_.get(kube::kSecrets, {ns, "_"});
+  if (answer.failed_with(Code::Forbidden))
+    return Error{Code::Forbidden, "",
+                 format("reading the values of {} needs the right to get Secrets in {}", title(), ns)};
+  return answer.failed_with(Code::NotFound) ? Status() : answer;
 }
 
 Status Cluster::check_members(const std::vector<std::string>& names) const {
@@ -159,7 +192,7 @@ Result<json::value> Cluster::create_task(std::string_view kind, json::object req
   json::object spec{{"cluster", name}};
   spec[kind] = std::move(request);
   // The epoch of which the user was told, so that the task is rejected if another has begun since.
-  if (kind == "restore" || kind == "recoverQuorum") {
+  if (kind.starts_with("restore") || kind == "recoverQuorum") {
     const int64_t epoch = json::integer(object_, "/status/epoch");
     if (epoch == 0) return Error{Code::TaskRejected, "", format("{} has never run: it has no status.epoch", title())};
     spec["epoch"] = epoch;
@@ -168,7 +201,8 @@ Result<json::value> Cluster::create_task(std::string_view kind, json::object req
   json::object task;
   task["metadata"] = json::object{{"namespace", kube::namespace_of(object_)}, {"generateName", stem + "-"}};
   task["spec"] = std::move(spec);
-  return client_.create(kTasks, std::move(task));
+  // CRDs of an earlier release would drop a field that they do not know.
+  return client_.strict().create(kTasks, std::move(task));
 }
 
 Result<json::value> Cluster::follow(json::value task) const {
@@ -236,7 +270,9 @@ Status Cluster::run_task(std::string_view kind, json::object request, const Task
 Status outcome_of(const json::value& task) {
   const std::string state = json::text(task, "/status/state");
   if (state == "Succeeded") return {};
-  return Error{state == "Rejected" ? Code::TaskRejected : Code::TaskFailed,
+  const Code reason = parse_code(json::text(task, "/status/reason"));
+  const Code failure = reason == Code::NotFound || reason == Code::OutsideWindow ? reason : Code::TaskFailed;
+  return Error{state == "Rejected" ? Code::TaskRejected : failure,
                format("etcdtask/{} {}", kube::name_of(task), state == "Failed" ? "failed" : "was rejected"),
                json::text(task, "/status/message")};
 }

@@ -17,6 +17,10 @@ struct KubectlFlags {
 
   Parameters parameters();
   [[nodiscard]] Result<kube::Client> connect(const std::stop_token& stop) const;
+  // kubectl with these words, for the same Kubernetes.
+  [[nodiscard]] std::vector<std::string> command(std::vector<std::string> words) const;
+  // As they were given, each after a space, for a command line that is suggested.
+  [[nodiscard]] std::string for_shell() const;
 };
 
 // What each command takes that makes an EtcdTask.
@@ -45,6 +49,10 @@ class Cluster {
   [[nodiscard]] const kube::Client& client() const { return client_; }
   // Its EtcdMembers, as they are now.
   [[nodiscard]] Result<std::vector<json::value>> members() const;
+  // Those that run its members, or mirror their static pods.
+  [[nodiscard]] Result<std::vector<json::value>> pods() const;
+  // Fails with Forbidden.
+  Status check_right_to_secrets() const;
   // Fails with NotFound, and says which members there are.
   Status check_members(const std::vector<std::string>& names) const;
   // Fails with NoBackup.
@@ -74,7 +82,7 @@ class Cluster {
 Result<std::vector<json::value>> list_clusters(const KubectlFlags& flags, bool everywhere, const std::string& selector,
                                                const std::stop_token& stop);
 
-// Of a task that has ended.
+// Of a task that has ended. It fails with NotFound or OutsideWindow if that is its reason.
 Status outcome_of(const json::value& task);
 
 // {url, secretRef, encryption}, without what is empty.

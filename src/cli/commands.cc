@@ -16,6 +16,11 @@ std::vector<std::string> Parameter::flags() const {
 std::vector<Command> commands_for_people() {
   std::vector<Command> commands;
   commands.push_back(status_command());
+  commands.push_back(doctor_command());
+  commands.push_back(top_command());
+  commands.push_back(get_command());
+  commands.push_back(history_command());
+  commands.push_back(diff_command());
   commands.push_back(plan_command());
   commands.push_back(snapshot_command());
   commands.push_back(restore_command());

@@ -7,10 +7,12 @@
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <span>
 
 #include "backup/maintenance/work.h"
 #include "cli/wrap.h"
 #include "lib/base/format.h"
+#include "lib/base/printable.h"
 #include "lib/net/deadline.h"
 
 namespace quorate::cli {
@@ -26,7 +28,6 @@ bool can_redraw() {
   return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
-// A file or a pipe has no limit, so that scripts get whole lines.
 size_t terminal_width(std::FILE* stream = stderr) {
   if (isatty(fileno(stream)) == 0) return std::string::npos;
   winsize size{};
@@ -63,6 +64,11 @@ void remark(std::string_view line) {
   write_to(stderr, wrap(line, terminal_width(stderr)) + '\n');
 }
 
+void remark_command(std::string_view line) {
+  std::fflush(stdout);
+  write_to(stderr, format("  {}\n", line));
+}
+
 void print_table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths;
   for (const auto& row : rows) {
@@ -77,6 +83,33 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
     const size_t last_column = line.size() - (row.empty() ? 0 : widths[row.size() - 1] + 2);
     line.erase(line.find_last_not_of(' ') + 1);
     print_prose(line, last_column <= terminal_width(stdout) / 2 ? last_column : 4);
+  }
+}
+
+size_t screen_width() { return terminal_width(stdout); }
+
+void print_columns(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
+  constexpr size_t kGap = 2;
+  const size_t screen = screen_width();
+  std::vector<size_t> widths(alignment.size());
+  for (const auto& row : rows) {
+    for (size_t column = 0; column < row.size(); ++column)
+      widths.at(column) = std::max(widths.at(column), width_of(row[column]));
+  }
+  size_t others = 0;
+  for (const size_t width : std::span(widths).subspan(1)) others += width + kGap;
+  if (alignment.front() == '<' && others < screen) widths.front() = std::min(widths.front(), screen - others);
+
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t column = 0; column < row.size(); ++column) {
+      std::string cell = row[column];
+      if (column == 0 && width_of(cell) > widths.front()) print(fit(std::exchange(cell, ""), screen));
+      if (column + 1 == widths.size()) cell = fit(cell, screen - std::min(screen, width_of(line)));
+      const std::string padding(widths[column] - std::min(widths[column], width_of(cell)), ' ');
+      line.append(alignment[column] == '>' ? padding + cell : cell + padding).append(kGap, ' ');
+    }
+    print(fit(line.erase(line.find_last_not_of(' ') + 1), screen));
   }
 }
 

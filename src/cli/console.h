@@ -12,13 +12,22 @@
 // Results go to standard output; progress, questions and warnings go to standard error.
 namespace quorate::cli {
 
-// These add the line's end. On a terminal, the last two also break lines between words.
+// These add the line's end. On a terminal, print_prose() and remark() also break lines between words.
 void print(std::string_view line);
 void print_prose(std::string_view text, size_t indent = 0);
 void remark(std::string_view line);
+// Indented, and never broken, so that it can be copied.
+void remark_command(std::string_view line);
 
 // In columns as wide as their widest cells.
 void print_table(const std::vector<std::vector<std::string>>& rows);
+
+// That of standard output. A file or a pipe has no limit, so that scripts get whole lines.
+size_t screen_width();
+
+// One row each, never wrapped between words. `alignment` has `<` or `>` for each column. A first cell that leaves the
+// others no room gets a line of its own, and a last one loses its middle.
+void print_columns(const std::vector<std::vector<std::string>>& rows, std::string_view alignment);
 
 // Says what will be lost, and asks unless `yes`. Fails with NotConfirmed, as it does with no terminal to ask on.
 Status confirm(std::string_view consequence, bool yes, const std::stop_token& stop);

@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "api/names.h"
-#include "cli/cluster.h"
-#include "cli/tunnel.h"
+#include "cli/child.h"
+#include "cli/member_access.h"
 #include "lib/base/files.h"
 #include "lib/base/format.h"
 #include "lib/base/trimmed.h"
@@ -29,37 +29,18 @@ Result<std::string> endpoints_for(const EtcdctlArguments& arguments, const Clust
   const auto members = cluster.members();
   QUORATE_TRY(members);
   const std::string scheme = tls ? "https://" : "http://";
-  const bool is_direct = arguments.direct || runs_in_a_pod();
   std::vector<std::string> urls;
   for (const json::value& member : *members) {
     const bool is_wanted = arguments.member.empty() ? json::text(member, "/status/state") == "Serving"
                                                     : kube::name_of(member) == arguments.member;
     if (!is_wanted) continue;
-    if (!is_direct && !json::text(member, "/spec/claim").empty()) {
-      const auto address = tunnel.open(arguments.kubectl, kube::ref_of(member), api::kClientPort);
-      QUORATE_TRY(address);
-      return scheme + *address;
-    }
-    const auto port = static_cast<int>(json::integer(member, "/spec/clientPort"));
-    urls.push_back(scheme + api::host_and_port(json::text(member, "/spec/address"), port));
+    const auto address = reach(member, api::kClientPort, arguments.direct, arguments.kubectl, tunnel);
+    QUORATE_TRY(address);
+    if (needs_tunnel(member, arguments.direct)) return scheme + *address;
+    urls.push_back(scheme + *address);
   }
   if (!urls.empty()) return join(urls, ",");
   return Error{Code::NotFound, "", format("no member of {} serves: name one with --member", cluster.title())};
-}
-
-// Nothing while the spec leaves auth off.
-Result<std::map<std::string, std::string>> root_login(const Cluster& cluster) {
-  if (!json::flag(cluster.object(), "/spec/auth/enabled")) return cluster.secret("");
-  const std::string given = json::text(cluster.object(), "/spec/auth/rootPasswordSecretRef/name");
-  return cluster.secret(given.empty() ? api::root_secret_name(kube::name_of(cluster.object())) : given);
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 // It stays in the terminal's process group, so that it can ask for a password and be interrupted. Other users can read
@@ -86,11 +67,7 @@ Status run_etcdctl(const EtcdctlArguments& arguments) {
   QUORATE_TRY(endpoints);
   std::vector<std::string> command{"etcdctl", "--endpoints=" + *endpoints};
 
-  std::string name =
-      arguments.secret.empty() ? json::text(cluster->object(), "/spec/tls/client/secretRef/name") : arguments.secret;
-  const bool is_issued = !json::at(cluster->object(), "/spec/tls/client/issuerRef").is_null();
-  if (name.empty()) name = (is_issued ? api::issued_client_secret_name : api::client_secret_name)(arguments.name);
-  auto secret = cluster->secret(tls || !arguments.secret.empty() ? name : "");
+  auto secret = arguments.secret.empty() ? client_certificates(*cluster) : cluster->secret(arguments.secret);
   QUORATE_TRY(secret);
   // In memory, so that no key is left on a disk however this ends.
   std::vector<Descriptor> files;
@@ -127,7 +104,7 @@ Command etcdctl_command() {
                  {"--member MEMBER", &arguments->member, "Ask this one, even if it does not serve."},
                  {"--secret NAME", &arguments->secret,
                   "Another Secret with certificates or a password, such as an EtcdUser's."},
-                 {"--direct", &arguments->direct, "Reach members in Pods by name, and not by kubectl port-forward."}} +
+                 direct_parameter(arguments->direct)} +
           arguments->kubectl.parameters(),
       [arguments] { return run_etcdctl(*arguments); },
       {"quorate etcdctl demo -- member list -w table", "quorate etcdctl demo -n prod -- get / --prefix --keys-only"}};

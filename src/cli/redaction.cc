@@ -8,7 +8,7 @@ namespace {
 
 constexpr const char* kRedacted = "(redacted)";
 constexpr auto kFreeText = std::to_array<std::string_view>(
-    {"annotations", "value", "content", "command", "args", "commandsBefore", "commandsAfter", "httpHeaders"});
+    {"annotations", "value", "content", "command", "args", "commandsBefore", "commandsAfter", "httpHeaders", "keys"});
 
 void blank(json::value& node) {
   if (json::object* members = node.if_object()) {

@@ -10,6 +10,8 @@
 #include "cli/console.h"
 #include "cli/interruption.h"
 #include "cli/local.h"
+#include "cli/restore_keys.h"
+#include "cli/restore_loss.h"
 #include "cli/words.h"
 #include "lib/base/format.h"
 #include "lib/net/url.h"
@@ -25,7 +27,8 @@ struct RestoreArguments {
   MomentFlags moment;
   bool keep_revision = false;
 
-  std::string prefix;
+  KeyFlags keys;
+  bool dry_run = false;
   std::string from_secret;
   std::string from_keys_secret;
   std::string assume_dead;
@@ -46,12 +49,6 @@ std::string describe(const api::Moment& moment) {
 
 std::string consequence_of(const RestoreArguments& arguments, const std::string& cluster, bool has_backup,
                            const std::string& source) {
-  if (!arguments.prefix.empty()) {
-    return format(
-        "This makes the keys under '{}' in {} what they were at {}.\nKeys there that were made since are deleted, and "
-        "values that were written since are overwritten. Other keys stay, and the cluster goes on serving.",
-        arguments.prefix, cluster, source);
-  }
   std::string text = format(
       "This replaces all data of {} by that of {}.\nClients lose every change since then, and are cut off while the "
       "members are replaced.",
@@ -67,14 +64,15 @@ json::object request_for(const RestoreArguments& arguments, const api::Moment& m
   if (moment.to_revision) request["toRevision"] = *moment.to_revision;
   if (moment.to_time) request["toTime"] = format_exact_time(*moment.to_time);
   if (arguments.keep_revision) request["keepRevision"] = true;
-  if (!arguments.prefix.empty()) request["prefix"] = arguments.prefix;
   const std::vector<std::string> dead = split_names(arguments.assume_dead);
   if (!dead.empty()) request["assumeDead"] = json::array(dead.begin(), dead.end());
   return request;
 }
 
 Status restore_locally(const RestoreArguments& arguments, const api::Moment& moment, const std::stop_token& stop) {
-  QUORATE_TRY(refuse_flags({{"--prefix", !arguments.prefix.empty()},
+  QUORATE_TRY(refuse_flags({{"--prefix", !arguments.keys.prefixes.empty()},
+                            {"--key", !arguments.keys.keys.empty()},
+                            {"--dry-run", arguments.dry_run},
                             {"--from-secret", !arguments.from_secret.empty()},
                             {"--from-keys-secret", !arguments.from_keys_secret.empty()},
                             {"--data-dir", !arguments.data_directory.empty()},
@@ -123,10 +121,10 @@ Status restore_cluster(const RestoreArguments& arguments, const api::Moment& mom
                               {"--from-keys-secret", !arguments.from_keys_secret.empty()}},
                              "needs --from"));
   }
-  if (!arguments.prefix.empty()) {
+  if (arguments.keys.given()) {
     QUORATE_TRY(
         refuse_flags({{"--keep-revision", arguments.keep_revision}, {"--assume-dead", !arguments.assume_dead.empty()}},
-                     "does not go with --prefix, which only writes to the live cluster"));
+                     "does not go with --prefix or --key, which only write to the live cluster"));
   }
   const auto cluster = Cluster::find(arguments.task.kubectl, arguments.name, stop);
   QUORATE_TRY(cluster);
@@ -138,8 +136,28 @@ Status restore_cluster(const RestoreArguments& arguments, const api::Moment& mom
     request["from"] = store_reference(arguments.from, arguments.from_secret, arguments.from_keys_secret);
   }
   const std::string source = format("{} in {}", describe(moment), *url);
-  QUORATE_TRY(
-      confirm(consequence_of(arguments, cluster->title(), cluster->backup_url().ok(), source), arguments.yes, stop));
+  if (arguments.keys.given()) {
+    return restore_keys(*cluster, arguments.keys, {std::move(request), source, arguments.dry_run, arguments.yes},
+                        arguments.task, stop);
+  }
+  std::string consequence = consequence_of(arguments, cluster->title(), cluster->backup_url().ok(), source);
+  if (arguments.from.empty() && (arguments.dry_run || !arguments.yes)) {
+    const auto loss = foresee_loss(arguments.name, arguments.task.kubectl, moment, stop);
+    // Whoever restores need not be able to read the store.
+    if (arguments.dry_run || loss.failed_with(Code::OutsideWindow) || loss.failed_with(Code::Cancelled))
+      QUORATE_TRY(loss);
+    consequence +=
+        "\n" + (loss ? loss->sentence : "The later writes cannot be counted from here: " + loss.error().message());
+    if (arguments.dry_run && !arguments.task.output.is_text()) {
+      arguments.task.output.print(json::object{{"target", loss->target}, {"laterWrites", loss->later_writes}});
+      return {};
+    }
+  }
+  if (arguments.dry_run) {
+    print_prose(consequence);
+    return {};
+  }
+  QUORATE_TRY(confirm(consequence, arguments.yes, stop));
   return cluster->run_task("restore", std::move(request), arguments.task);
 }
 
@@ -175,7 +193,9 @@ Status restore_directory(const RestoreArguments& arguments, const api::Moment& m
   if (arguments.from.empty() || arguments.data_directory.empty()) {
     return invalid_flag("give a cluster's name, or both --from and --data-dir");
   }
-  QUORATE_TRY(refuse_flags({{"--prefix", !arguments.prefix.empty()},
+  QUORATE_TRY(refuse_flags({{"--prefix", !arguments.keys.prefixes.empty()},
+                            {"--key", !arguments.keys.keys.empty()},
+                            {"--dry-run", arguments.dry_run},
                             {"--from-secret", !arguments.from_secret.empty()},
                             {"--from-keys-secret", !arguments.from_keys_secret.empty()},
                             {"--assume-dead", !arguments.assume_dead.empty()},
@@ -224,6 +244,11 @@ Status restore_directory(const RestoreArguments& arguments, const api::Moment& m
 
 Status run_restore(const RestoreArguments& arguments) {
   QUORATE_TRY(arguments.task.output.check());
+  if (arguments.keys.only_deleted && !arguments.keys.given())
+    return invalid_flag("--only-deleted needs --prefix or --key");
+  if (arguments.dry_run && !arguments.keys.given() && !arguments.from.empty() && !arguments.name.empty())
+    return invalid_flag(
+        "--dry-run cannot count the writes that another backup lacks. `quorate backups list` shows what that holds");
   const auto moment = arguments.moment.read();
   QUORATE_TRY(moment);
   const Interruption interruption;
@@ -241,7 +266,7 @@ Command restore_command() {
       {"--from URL", &arguments->from, "Backups, a snapshot or a data directory; if omitted, the cluster's backups."},
       {"--keep-revision", &arguments->keep_revision, "Go on from the restored revision, rather than far past it."}};
   const Parameters for_cluster{
-      {"--prefix PREFIX", &arguments->prefix, "Put back only these keys, into the live cluster."},
+      {"--dry-run", &arguments->dry_run, "Only say which keys would change, or how many writes would be undone."},
       {"--from-secret NAME", &arguments->from_secret, "The Secret with the credentials for --from."},
       {"--from-keys-secret NAME", &arguments->from_keys_secret, "The Secret with the encryption keys for --from."},
       assume_dead_parameter(arguments->assume_dead),
@@ -254,11 +279,12 @@ Command restore_command() {
       {"--cluster-token TOKEN", &identity.cluster_token, "With --data-dir: the new token; if omitted, a random one."}};
   return {"restore",
           "Restore a cluster, some of its keys, or a data directory, to any moment.",
-          for_both + arguments->moment.parameters() + for_cluster + arguments->local.parameters() +
-              arguments->task.parameters() + for_directory + arguments->store.parameters(),
+          for_both + arguments->moment.parameters() + arguments->keys.parameters() + for_cluster +
+              arguments->local.parameters() + arguments->task.parameters() + for_directory +
+              arguments->store.parameters(),
           [arguments] { return run_restore(*arguments); },
           {"quorate restore demo --to-time 2026-01-31T12:00:00Z",
-           "quorate restore demo --to-revision 41 --prefix /registry/secrets/",
+           "quorate restore demo --to-revision 41 --prefix /registry/secrets/shop/ --only-deleted",
            "quorate restore demo --from s3://bucket/other --from-secret store",
            "quorate restore --local --to-revision 41", "quorate restore --from s3://bucket/prefix --data-dir ./data",
            "quorate restore --from ./snapshot.db --data-dir ./data"}};

@@ -5,6 +5,7 @@
 #include "api/advisories.h"
 #include "api/codec.h"
 #include "cli/console.h"
+#include "cli/words.h"
 #include "lib/base/format.h"
 #include "lib/kube/resource.h"
 
@@ -15,7 +16,6 @@ constexpr int64_t kBarWidth = 10;
 constexpr size_t kLongestNote = 100;
 
 std::string size_against(int64_t size, api::Quantity quota) {
-  if (size <= 0) return "";
   const auto filled = static_cast<size_t>(std::min(kBarWidth, size * kBarWidth / std::max<int64_t>(quota.bytes, 1)));
   return format("[{}{}] {} of {}", std::string(filled, '#'), std::string(kBarWidth - filled, '.'),
                 api::approximate_size(size), api::format_quantity(quota));
@@ -27,16 +27,23 @@ std::string lag_of(const api::MemberStatus& status) {
 }
 
 void print_members(api::Quantity quota, std::span<const json::value> members) {
-  std::vector<std::vector<std::string>> rows{{"MEMBER", "HOST", "ROLE", "STATE", "LAG", "VERSION", "SIZE", ""}};
+  std::vector<std::vector<std::string>> rows{{"MEMBER", "HOST", "ROLE", "STATE", "LAG", "VERSION", ""}};
+  std::vector<std::vector<std::string>> sizes{{"MEMBER", "SIZE", "IN USE", "GROWTH", "SYNC P99"}};
   for (const json::value& object : members) {
     const api::EtcdMember member = api::read_member(object);
     const api::MemberStatus& status = member.status;
     rows.push_back({member.metadata.name, status.host.empty() ? member.spec.address : status.host,
                     json::text(object, "/status/role"), json::text(object, "/status/state"), lag_of(status),
-                    status.version, size_against(status.db_size, quota),
-                    status.message == "is serving" ? "" : status.message});
+                    status.version, status.message == "is serving" ? "" : status.message});
+    if (status.db_size <= 0) continue;
+    sizes.push_back({member.metadata.name, size_against(status.db_size, quota),
+                     api::approximate_size(status.db_size_in_use), signed_size(status.growth) + "/h",
+                     status.sync_latency > 0s ? format_duration(status.sync_latency) : ""});
   }
   print_table(rows);
+  if (sizes.size() == 1) return;
+  print("");
+  print_table(sizes);
 }
 
 // Status lags the store by minutes, so the window is drawn up to now while the condition says that capture keeps up.
@@ -54,7 +61,7 @@ std::string timeline_of(const api::ClusterStatus& status, Time now) {
   bar.resize(kWidth, '.');
   if (backup.last_verified) bar[place(backup.last_verified->time)] = 'V';
   if (backup.last_full) bar[place(backup.last_full->time)] = 'F';
-  return format("{} [{}] now   F: last full snapshot{}", format_time(start), bar,
+  return format("{} [{}] now\nF: last full snapshot{}", format_time(start), bar,
                 backup.last_verified ? ", V: last verified" : "");
 }
 
@@ -122,6 +129,12 @@ void print_cluster(const json::value& object, std::span<const json::value> membe
     print_prose(format("\n{} can be restored from revision {} ({}) to {} ({}).", status.backup->url, from.revision,
                        format_time(from.time), to.revision, format_time(to.time)));
     print(timeline_of(status, wall_clock()));
+  }
+  for (const api::EarlierEpoch& earlier :
+       status.backup ? status.backup->earlier_epochs : std::vector<api::EarlierEpoch>()) {
+    print_prose(format("Epoch {} can still be restored from revision {} ({}) to {} ({}).", earlier.epoch,
+                       earlier.from.revision, format_time(earlier.from.time), earlier.to.revision,
+                       format_time(earlier.to.time)));
   }
   for (const std::string& warning : status.warnings) remark("Warning: " + warning);
 }

@@ -12,11 +12,9 @@ constexpr Duration kPatienceWithKubectl = 30s;
 bool runs_in_a_pod() { return std::getenv("KUBERNETES_SERVICE_HOST") != nullptr; }
 
 Result<std::string> Tunnel::open(const KubectlFlags& flags, const kube::Ref& pod, int port) {
-  std::vector<std::string> command{
-      "/usr/bin/env",          "kubectl",         "port-forward",     "--address=127.0.0.1",
-      "--namespace=" + pod.ns, "pod/" + pod.name, format(":{}", port)};
-  if (!flags.context.empty()) command.push_back("--context=" + flags.context);
-  if (!flags.kubeconfig.empty()) command.push_back("--kubeconfig=" + flags.kubeconfig);
+  std::vector<std::string> command = flags.command(
+      {"port-forward", "--address=127.0.0.1", "--namespace=" + pod.ns, "pod/" + pod.name, format(":{}", port)});
+  command.insert(command.begin(), "/usr/bin/env");
   auto started = Process::start(std::move(command), ".", [this](std::string_view line) { hear(line); });
   QUORATE_TRY(started);
   process_ = *std::move(started);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backup/maintenance/work.h"
 #include "lib/base/format.h"
 
 namespace quorate::cli {
@@ -65,6 +66,17 @@ std::string did_you_mean(std::string_view typed, const std::vector<std::string>&
   return meant.empty() ? "" : format("; did you mean {}?", meant);
 }
 
+std::string rough_duration(Duration duration) {
+  if (duration >= 2 * 365 * 24h) return "years";
+  if (duration >= 48h) return format("{}d", duration / 24h);
+  const Duration unit = duration >= 10min ? Duration(1min) : Duration(1s);
+  return format_duration(duration - duration % unit);
+}
+
+std::string signed_size(int64_t bytes) {
+  return bytes == 0 ? "0" : (bytes > 0 ? "+" : "-") + maintenance::describe_size(std::abs(bytes));
+}
+
 std::string for_shell(const std::string& word) {
   const auto is_safe = [](unsigned char letter) {
     return std::isalnum(letter) != 0 ||
@@ -74,6 +86,10 @@ std::string for_shell(const std::string& word) {
   std::string quoted = "'";
   for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
   return quoted + "'";
+}
+
+std::string flag_for_shell(std::string_view flag, const std::string& value) {
+  return value.empty() ? "" : format(" {}{}{}", flag, value.starts_with('-') ? '=' : ' ', for_shell(value));
 }
 
 }  // namespace quorate::cli

@@ -62,8 +62,7 @@ object capture_container(const api::HostSettings& settings, const Images& images
       {"name", "backup"},
       {"image", etcd_image(settings, images)},
       {"command", list(kAgentPath, "capture")},
-      {"args", list("--order-file=/run/quorate/private/capture-order.json",
-                    "--report-file=/run/quorate/private/capture-report.json",
+      {"args", list(kOrderFileFlag, "--report-file=/run/quorate/private/capture-report.json",
                     "--etcd-socket=/run/quorate/private/etcd.sock:0", "--jwt-key-file=/run/quorate/private/jwt.pem")},
       {"volumeMounts", list(mount("agent", "/opt/quorate", true), mount("scratch", "/run/quorate"))}};
 }

@@ -12,6 +12,7 @@ namespace quorate::hosts {
 
 inline constexpr int kUser = 65532;
 inline constexpr const char* kAgentPath = "/opt/quorate/quorate";
+inline constexpr const char* kOrderFileFlag = "--order-file=/run/quorate/private/capture-order.json";
 inline constexpr const char* kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 inline constexpr const char* kPreferred = "preferredDuringSchedulingIgnoredDuringExecution";
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/codec.h"
+#include "api/names.h"
 #include "lib/kube/resource.h"
 #include "plan/core/member.h"
 #include "plan/core/settings.h"
@@ -70,6 +71,22 @@ void add_members(const plan::Observation& seen, const Labels& cluster, Samples& 
   }
 }
 
+json::array targets_of(const plan::Observation& seen) {
+  json::array groups;
+  for (const plan::Member& member : seen.members) {
+    const api::MemberSpec& spec = member.spec;
+    if (!spec.claim.empty() || spec.address.empty()) continue;
+    const auto at = [&](int port) {
+      return api::host_and_port(spec.address, api::port_beside(spec.client_port, port));
+    };
+    groups.push_back(json::object{{"targets", json::array{at(api::kMetricsPort), at(api::kProbePort)}},
+                                  {"labels", json::object{{"namespace", seen.metadata.namespace_name},
+                                                          {"etcd_cluster", seen.metadata.name},
+                                                          {"member", member.name}}}});
+  }
+  return groups;
+}
+
 }  // namespace
 
 void Metrics::lead() {
@@ -81,6 +98,7 @@ void Metrics::stand_down() {
   const std::scoped_lock lock(mutex_);
   leads_ = false;
   clusters_.clear();
+  targets_.clear();
 }
 
 void Metrics::note(const plan::Observation& seen, const api::ClusterStatus& status) {
@@ -101,18 +119,31 @@ void Metrics::note(const plan::Observation& seen, const api::ClusterStatus& stat
   }
   add_certificates(seen, cluster, samples);
   add_members(seen, cluster, samples);
+  json::array targets = targets_of(seen);
+  const std::string key = kube::Ref{seen.metadata.namespace_name, seen.metadata.name}.key();
   const std::scoped_lock lock(mutex_);
-  clusters_[kube::Ref{seen.metadata.namespace_name, seen.metadata.name}.key()] = std::move(samples);
+  clusters_[key] = std::move(samples);
+  targets_.erase(key);
+  if (!targets.empty()) targets_[key] = std::move(targets);
 }
 
 void Metrics::forget(const std::string& cluster_key) {
   const std::scoped_lock lock(mutex_);
   clusters_.erase(cluster_key);
+  targets_.erase(cluster_key);
 }
 
 void Metrics::count_step(api::OperationType type, bool succeeded) {
   const std::scoped_lock lock(mutex_);
   ++steps_[{type, succeeded}];
+}
+
+std::optional<std::string> Metrics::render_targets() const {
+  const std::scoped_lock lock(mutex_);
+  if (!leads_) return std::nullopt;
+  json::array all;
+  for (const auto& [key, groups] : targets_) all.insert(all.end(), groups.begin(), groups.end());
+  return json::dump(all);
 }
 
 std::string Metrics::render() const {

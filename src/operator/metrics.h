@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 
+#include "lib/base/json.h"
 #include "lib/base/metrics.h"
 #include "plan/core/observation.h"
 
@@ -19,11 +20,14 @@ class Metrics {
   void count_step(api::OperationType type, bool succeeded);
 
   [[nodiscard]] std::string render() const;
+  // The members that are in no Pod, for Prometheus's HTTP service discovery. Nothing unless this replica leads.
+  [[nodiscard]] std::optional<std::string> render_targets() const;
 
  private:
   mutable std::mutex mutex_;
   bool leads_ = false;
   std::map<std::string, std::vector<metrics::Sample>> clusters_;
+  std::map<std::string, json::array> targets_;
   std::map<std::pair<api::OperationType, bool>, int64_t> steps_;
 };
 

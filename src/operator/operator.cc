@@ -29,6 +29,12 @@ Result<std::unique_ptr<net::HttpServer>> serve_health(int port, const Webhook* w
       {.port = static_cast<uint16_t>(port)}, [webhook, &figures](const net::Request& request) {
         if (request.path() == "/metrics")
           return net::Response{.headers = {{"content-type", metrics::kMediaType}}, .body = figures.render()};
+        if (request.path() == "/targets") {
+          // Prometheus keeps the list that it has.
+          const auto targets = figures.render_targets();
+          if (!targets) return net::Response{.status = 503, .body = "another replica leads\n"};
+          return net::Response{.headers = {{"content-type", "application/json"}}, .body = *targets};
+        }
         if (request.path() != "/livez" && request.path() != "/readyz") return net::Response{.status = 404};
         // A replica that does not lead is ready too: it serves the webhook.
         const bool ready = request.path() == "/livez" || webhook == nullptr || webhook->is_ready();

@@ -46,7 +46,8 @@ constexpr auto kHarmless = std::to_array<Entry>({
     put_back_on_request,   run_workers,
     schedule_verification, rotate_user_on_request,
     publish_credentials,   apply_accounts,
-    report_on_users,       Stage::Explain,
+    report_on_users,       measure_full_database,
+    Stage::Explain,
 });
 
 // All that needs only agents. The rest is the operator's, once there is an API server again.

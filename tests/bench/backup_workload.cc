@@ -1,8 +1,10 @@
-// The quick parts of bench/backup.py:
+// The quick parts of bench/backup.py and bench/questions.py:
 //   fill ADDRESS KEYS                  writes each key once
 //   overwrite ADDRESS KEYS COUNT SEED  writes keys chosen at random
 //   druid URL REVISION FOLDER          turns the changes after a revision into etcd-druid's deltas, not yet compressed
 //   extend URL SCRATCH COUNT           adds deltas with further overwrites to a backup, without etcd
+//   plant URL SNAPSHOT KEYS SIZE       makes a backup of an empty etcd's snapshot, and deltas that create keys
+//   age URL SNAPSHOT HOURS             makes one of that many hours up to now, with a delta every 5 s
 
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
@@ -11,6 +13,8 @@
 #include <random>
 
 #include "backup/format/delta.h"
+#include "backup/format/envelope.h"
+#include "backup/restore/changes.h"
 #include "backup/restore/inspect.h"
 #include "backup/restore/restore.h"
 #include "lib/etcd/rpc.grpc.pb.h"
@@ -28,10 +32,10 @@ constexpr size_t kCallsAtOnce = 200;
 constexpr size_t kDruidDeltaSize = 100 << 20;
 constexpr Duration kDruidDeltaPeriod = 20s;
 
-std::string random_value(std::mt19937_64& random) {
-  std::string value(kValueSize, '\0');
+std::string random_value(std::mt19937_64& random, size_t size = kValueSize) {
+  std::string value(size, '\0');
   uint64_t bits = 0;
-  for (size_t place = 0; place < kValueSize; ++place, bits >>= 4) {
+  for (size_t place = 0; place < size; ++place, bits >>= 4) {
     if (place % 16 == 0) bits = random();
     value[place] = "0123456789abcdef"[bits & 15];
   }
@@ -90,14 +94,15 @@ void write_druid_deltas(const std::string& url, int64_t after, const std::string
     after = last;
   };
   // Each revision of the workload is one change, so a delta may end after any.
-  must(restore::visit_changes({.url = url}, {.from = {.to_revision = after + 1}}, [&](const merge::Change& change) {
-    if (events.empty()) began = change.time;
-    events += (events.empty() ? "[" : ",") + test::druid_writer::event(change);
-    last = change.entry.mod_revision;
-    ended = change.time;
-    if (events.size() >= kDruidDeltaSize || ended - began >= kDruidDeltaPeriod) flush();
-    return Status();
-  }));
+  must(restore::visit_changes(must(restore::Archive::open({.url = url}, {})), {.from = {.to_revision = after + 1}},
+                              [&](const merge::Change& change) {
+                                if (events.empty()) began = change.time;
+                                events += (events.empty() ? "[" : ",") + test::druid_writer::event(change);
+                                last = change.entry.mod_revision;
+                                ended = change.time;
+                                if (events.size() >= kDruidDeltaSize || ended - began >= kDruidDeltaPeriod) flush();
+                                return Status();
+                              }));
   if (!events.empty()) flush();
 }
 
@@ -130,6 +135,64 @@ void extend(const std::string& url, const std::string& scratch, int64_t count) {
   }
 }
 
+// Writes the backup of a cluster whose every write is decided here.
+class MadeUpBackup {
+ public:
+  MadeUpBackup(const std::string& url, const std::string& empty_snapshot)
+      : store_(must(stores::open_store(url, {}))), snapshot_(must(read_file(empty_snapshot))) {}
+
+  // Only the first has the content that its name says.
+  void add_full(Time time) {
+    must(backup::write_object(*store_, backup::key_of(history_, backup::FullObject{revision_, revision_, time}), {},
+                              snapshot_));
+  }
+  void put(const std::string& key, const std::string& value, Time time) {
+    ++revision_;
+    merge::encode_key_value({key, revision_, revision_, 1, value}, bytes_);
+    const backup::Change change{.bytes = bytes_};
+    delta_.add({revision_, time, {&change, 1}});
+    if (delta_.full()) end_delta();
+  }
+  void end_delta() {
+    if (!delta_.empty()) must(backup::write_delta(*store_, history_, {}, std::exchange(delta_, {})));
+  }
+  void finish(Time time) {
+    end_delta();
+    must(backup::write_heartbeat(*store_, history_, {"bench/demo", "", 1, 10s, time, api::Point{revision_, time}}));
+  }
+
+ private:
+  std::shared_ptr<stores::Store> store_;
+  std::string snapshot_;
+  backup::History history_{1, "1"};
+  backup::DeltaWriter delta_;
+  int64_t revision_ = 1;
+  std::string bytes_;
+};
+
+void plant(MadeUpBackup made, int64_t keys, size_t size) {
+  std::mt19937_64 random(keys);
+  const Time then = wall_clock() - 3h;
+  made.add_full(then);
+  for (int64_t index = 0; index < keys; ++index)
+    made.put(format("/registry/kind-{}/tenant-{}/{:08}", index % 7, index % 5000, index), random_value(random, size),
+             then + 1s);
+  made.finish(wall_clock());
+}
+
+void age(MadeUpBackup made, int64_t hours) {
+  std::mt19937_64 random(hours);
+  const Time now = wall_clock();
+  for (Duration passed{}; passed < hours * 1h; passed += 5s) {
+    const Time time = now - hours * 1h + passed;
+    if (passed % 1h == 0s) made.add_full(time);
+    for (int index = 0; index < 10; ++index)
+      made.put(format("/registry/leases/node-{}", index), random_value(random, 400), time + 1s);
+    made.end_delta();
+  }
+  made.finish(now);
+}
+
 void run(const std::vector<std::string>& words) {
   const auto number = [&](size_t place) { return std::stoll(words.at(place)); };
   const std::string& command = words.at(0);
@@ -143,6 +206,10 @@ void run(const std::vector<std::string>& words) {
     write_druid_deltas(words.at(1), number(2), words.at(3));
   } else if (command == "extend") {
     extend(words.at(1), words.at(2), number(3));
+  } else if (command == "plant") {
+    plant({words.at(1), words.at(2)}, number(3), number(4));
+  } else if (command == "age") {
+    age({words.at(1), words.at(2)}, number(3));
   } else {
     throw std::runtime_error("there is no command " + command);
   }

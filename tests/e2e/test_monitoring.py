@@ -11,12 +11,14 @@ import pytest
 import yaml
 from harness import ROOT, eventually, helm, kubectl
 from harness.backups import wait_backed_up
+from harness.hosts import on_nodes_and_machines
 from harness.operator import NAMESPACE
 from harness.programs import run
 from harness.store import free_port
 
 CLUSTER = 'namespace="a",etcd_cluster="b"'
 FSYNC = "etcd_disk_wal_fsync_duration_seconds_bucket"
+TRIPS = "etcd_network_peer_round_trip_time_seconds_bucket"
 
 
 def condition(kind, status, reason="Any"):
@@ -27,9 +29,15 @@ def series(name, more=""):
     return f"{name}{{{CLUSTER}{more}}}"
 
 
-def syncs(fast):
+def histogram(name, bound, fast):
+    """Of each 100 samples, `fast` are within the bound, and the rest within a second."""
+    return {series(name, f',le="{it}"'): f"0+{step}x200" for it, step in ((bound, fast), (1, 100), ("+Inf", 100))}
+
+
+def reads(seconds_each):
     return {
-        series(FSYNC, f',le="{limit}"'): f"0+{step}x200" for limit, step in (("0.1", fast), ("1", 100), ("+Inf", 100))
+        series("quorate_agent_reads_total"): "0+100x200",
+        series("quorate_agent_read_seconds_total"): f"0+{100 * seconds_each}x200",
     }
 
 
@@ -41,6 +49,7 @@ VERIFIED, BEHIND = (
     series("quorate_cluster_backup_verified_timestamp_seconds"),
     condition("DeltaSnapshotBackupReady", "False"),
 )
+LAGGING = series("etcd_debugging_mvcc_slow_watcher_total")
 CASES = {
     "QuorumLost": (
         2,
@@ -49,7 +58,12 @@ CASES = {
     ),
     "NotWritable": (6, {condition("Writable", "False", "NoSpace"): 1}, {condition("Writable", "False", "NoQuorum"): 1}),
     "LeaderChanges": (20, {CHANGES: "0+1x200"}, {CHANGES: "0 1 2+0x200"}),
-    "SlowDisk": (15, syncs(fast=50), syncs(fast=100)),
+    "SlowDisk": (15, histogram(FSYNC, 0.1, fast=50), histogram(FSYNC, 0.1, fast=100)),
+    "DiskLatency": (35, histogram(FSYNC, 0.008, fast=98), histogram(FSYNC, 0.008, fast=100)),
+    "SlowRequests": (15, reads(0.2), reads(0.01) | {series("etcd_server_slow_apply_total"): "0+1x200"}),
+    "SlowPeers": (15, histogram(TRIPS, 0.1, fast=50), histogram(TRIPS, 0.1, fast=100)),
+    "SlowWatchers": (16, {LAGGING: 2}, {LAGGING: "2+0x10 0+0x10"}),
+    "FastGrowth": (20, QUOTA | {SIZE: "10+0.5x200"}, QUOTA | {SIZE: "10+0.1x200"}),
     "QuotaNearlyFull": (11, QUOTA | {SIZE: 81}, QUOTA | {SIZE: 79}),
     "BackupStale": (16, {BEHIND: 1, REPLICAS: 3}, {BEHIND: 1, REPLICAS: 0}),
     "BackupUnsound": (6, {FAILED: 1}, {FAILED: 0}),
@@ -67,7 +81,17 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def shipped():
-    text = helm("template", "quorate", ROOT / "deploy/chart", "-n", NAMESPACE, "--set", "monitoring.enabled=true")
+    text = helm(
+        "template",
+        "quorate",
+        ROOT / "deploy/chart",
+        "-n",
+        NAMESPACE,
+        "--set",
+        "monitoring.enabled=true",
+        "--api-versions",
+        "monitoring.coreos.com/v1alpha1/ScrapeConfig",
+    )
     return {(each["kind"], each["metadata"]["name"]): each for each in yaml.load_all(text, yaml.CSafeLoader) if each}
 
 
@@ -142,7 +166,7 @@ def test_each_alert_fires_when_it_should_and_has_a_runbook(shipped, tmp_path):
 
 
 def test_each_dashboard_query_and_each_alerts_series_has_data(shipped, cluster, namespace, store, tmp_path):
-    wait_backed_up(cluster.apply(replicas=1, backup=store.backup(namespace)))
+    wait_backed_up(cluster.apply(backup=store.backup(namespace)))
     jobs = [*targets_of(shipped["PodMonitor", "quorate"], NAMESPACE)]
     jobs += targets_of(shipped["PodMonitor", "quorate-members"], namespace.name)
     for job in jobs:
@@ -161,5 +185,21 @@ def test_each_dashboard_query_and_each_alerts_series_has_data(shipped, cluster, 
     with prometheus(tmp_path, jobs) as query, cluster.writing():
         for expression in expressions + [name + own for name in names]:
             eventually(lambda expression=expression: query(expression), expression, timeout=60)
-        assert query("sum(quorate_operator_leader)") == query(f"quorate_agent_serving{own}") == [1]
+        assert query("sum(quorate_operator_leader)") == query(f"min(quorate_agent_serving{own})") == [1]
         assert query(f"quorate_cluster_quota_bytes{own}") == [8 * 2**30]
+
+
+@on_nodes_and_machines
+def test_prometheus_finds_members_outside_pods_through_the_operator(shipped, host, cluster, tmp_path):
+    cluster.apply(replicas=1).wait_ready()
+    (discovery,) = shipped["ScrapeConfig", "quorate-hosts"]["spec"]["httpSDConfigs"]
+    service = shipped["Service", "quorate-targets"]
+    port = service["spec"]["ports"][0]["port"]
+    assert discovery["url"] == f"http://quorate-targets.{NAMESPACE}.svc:{port}/targets"
+    selector = ",".join(f"{key}={value}" for key, value in service["spec"]["selector"].items())
+    pods = json.loads(kubectl("get", "pods", "-n", NAMESPACE, "-l", selector, "-o", "json"))["items"]
+    found = [{"url": f"http://{pod['status']['podIP']}:{port}/targets", "refresh_interval": "2s"} for pod in pods]
+    own = f'{{namespace="{cluster.namespace.name}",etcd_cluster="{cluster.name}",member="{cluster.name}-0"}}'
+    with prometheus(tmp_path, [{"job_name": "hosts", "http_sd_configs": found}]) as query:
+        for name in ("etcd_server_has_leader", "quorate_agent_serving"):
+            eventually(lambda name=name: query(name + own) == [1], name, timeout=60)

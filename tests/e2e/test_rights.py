@@ -30,6 +30,7 @@ def test_a_right_to_make_clusters_and_tasks_reaches_no_pod_secret_or_store(clust
     for manifest, right in [
         (cluster.manifest(hosts=pods(template=ACCOUNT)), "create Pods"),
         (cluster.manifest(etcd={"image": "theirs"}), "create Pods"),
+        (task(restoreKeys={"prefixes": ["/"], "dryRun": True}), "read this namespace's Secrets"),
         (cluster.manifest(backup={"url": "pvc://anothers/claim"}), "create Pods"),
         (cluster.manifest(backup={"url": "s3://theirs/bucket"}), "Secrets"),
         (cluster.manifest(clientService={"aliases": ["anothers"]}), "Services"),

@@ -34,7 +34,7 @@ def test_nospace_is_cleared_where_history_fills_the_quota_and_explained_where_da
         cluster.wait_ready()
 
         fill_for_good(cluster)
-        cluster.wait_condition("Degraded", message="quota")
+        cluster.wait_condition("Degraded", message="quota. The largest prefixes: live/ ")
         for kind, status in (("Writable", "False"), ("QuorumReached", "True"), ("AllMembersAlive", "True")):
             cluster.wait_condition(kind, status, timeout=30)
         assert_left_alone(cluster, processes)

@@ -343,7 +343,9 @@ class History {
       const bool is_over = world.cluster->status.bootstrapped && !shares_membership_with_source(world);
       make(is_over ? "forget-source" : "force-new-source");
     }
-    if (is_degraded_for("OldEndpoints")) make("roll-control-plane");
+    if (says("Degraded") &&
+        world.cluster->status.condition("Degraded")->message.find("Roll it again") != std::string::npos)
+      make("roll-control-plane");
     if (world.on_nodes()) make("delete-dead-nodes");
     if (world.on_nodes() && is_degraded_for("ForeignMember")) make("remove-strangers");
     for (auto& [ordinal, site] : world.sites) {
@@ -355,7 +357,7 @@ class History {
     if (!world.cluster || world.manifest.replicas == 0) return;
     const auto is_pending = [](const api::EtcdTask& task) {
       return !task.status.finished() &&
-             (task.spec.recover_quorum || (task.spec.restore && task.spec.restore->prefix.empty()));
+             (task.spec.recover_quorum || (task.spec.restore && task.spec.restore->is_whole()));
     };
     if (is_degraded_for("MemberBroken") && has_quorum(world)) {
       // Present errors stand before past ones, and this one begins with its member's name.

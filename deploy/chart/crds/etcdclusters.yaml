@@ -1276,6 +1276,40 @@ spec:
                               description: When.
                               type: string
                               format: date-time
+                    earlierEpochs:
+                      description: What it can reach of up to ten earlier epochs, oldest first.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          epoch:
+                            description: The epoch.
+                            type: integer
+                            format: int64
+                          from:
+                            description: Its oldest moment that can be restored.
+                            type: object
+                            properties:
+                              revision:
+                                description: etcd's revision.
+                                type: integer
+                                format: int64
+                              time:
+                                description: When.
+                                type: string
+                                format: date-time
+                          to:
+                            description: Its last change that is stored.
+                            type: object
+                            properties:
+                              revision:
+                                description: etcd's revision.
+                                type: integer
+                                format: int64
+                              time:
+                                description: When.
+                                type: string
+                                format: date-time
                     warning:
                       description: What is worth knowing, such as a gap in the window.
                       type: string

@@ -327,6 +327,17 @@ spec:
                   description: The part of that which defragmentation would keep.
                   type: integer
                   format: int64
+                growth:
+                  description: Roughly by how many bytes an hour that part has grown, over the last hour.
+                  type: integer
+                  format: int64
+                syncLatency:
+                  description: Roughly within how long 99 in 100 syncs of its log have ended.
+                  type: string
+                  maxLength: 32
+                  x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]{1,6}(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
+                      message: must be a duration above zero, such as 30s, 10m, 1h30m or 7d
                 lag:
                   description: How many entries of the log it has yet to apply, rounded down to a power of ten; absent under 1,000.
                   type: integer

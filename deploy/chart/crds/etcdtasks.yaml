@@ -186,6 +186,94 @@ spec:
                       message: give toRevision or toTime, not both
                     - rule: "!has(self.prefix) || !(has(self.assumeDead) || (has(self.keepRevision) && self.keepRevision))"
                       message: a restore of a prefix takes neither assumeDead nor keepRevision
+                restoreKeys:
+                  description: Makes some keys what they were, by writing to the live cluster, which goes on serving.
+                  type: object
+                  properties:
+                    toRevision:
+                      description: The last revision to restore; if omitted, the latest.
+                      type: integer
+                      format: int64
+                      minimum: 1
+                    toTime:
+                      description: The last moment to restore, with a zone, such as 2026-01-31T12:00:00Z.
+                      type: string
+                      format: date-time
+                    prefixes:
+                      description: The keys that begin with one of these. \xNN stands for any byte.
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 4096
+                      maxItems: 1000
+                    keys:
+                      description: These keys, written likewise.
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 4096
+                      maxItems: 1000
+                    onlyDeleted:
+                      description: Brings back the keys that are missing, and touches no other.
+                      type: boolean
+                    unchangedSince:
+                      description: Leaves each key that has changed after this revision, such as a dry run's status.keys.liveRevision.
+                      type: integer
+                      format: int64
+                      minimum: 1
+                    dryRun:
+                      description: Only says what would be done.
+                      type: boolean
+                    from:
+                      description: The backup to take them from; if omitted, the cluster's own.
+                      type: object
+                      properties:
+                        url:
+                          description: Such as s3://bucket/prefix; also gs://, azblob://, swift:// and pvc://claim/prefix.
+                          type: string
+                          maxLength: 900
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(s3|gs|azblob|swift|pvc)://[^/]+(/.*)?$')
+                              message: must be s3://, gs://, azblob://, swift:// or pvc://, then a bucket or claim, then a prefix
+                            - rule: "!self.matches('/[.][.](/|$)')"
+                              message: must not have .. in its path
+                        secretRef:
+                          description: The store's credentials; if omitted, the Pod's own cloud identity.
+                          type: object
+                          properties:
+                            name:
+                              description: A Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          required:
+                            - name
+                        encryption:
+                          description: The keys with which objects are encrypted before they leave the Pod.
+                          type: object
+                          properties:
+                            secretRef:
+                              description: Keys of 32 bytes, by name. With more than one, the entry `current` names the one that encrypts.
+                              type: object
+                              properties:
+                                name:
+                                  description: A Secret in the cluster's namespace.
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              required:
+                                - name
+                          required:
+                            - secretRef
+                      required:
+                        - url
+                  x-kubernetes-validations:
+                    - rule: "!has(self.toRevision) || !has(self.toTime)"
+                      message: give toRevision or toTime, not both
+                    - rule: (has(self.prefixes) && size(self.prefixes) > 0) || (has(self.keys) && size(self.keys) > 0)
+                      message: give prefixes or keys
                 recoverQuorum:
                   description: Fences the members of a cluster without quorum, and begins a new epoch from the freshest survivor or backup.
                   type: object
@@ -281,10 +369,10 @@ spec:
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: "a task cannot be changed: make a new one"
-                - rule: "[has(self.replaceMember), has(self.restart), has(self.defragment), has(self.rotateCA), has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.recoverQuorum), has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser)].exists_one(given, given)"
-                  message: give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource and rotateUser
-                - rule: has(self.epoch) || !(has(self.restore) || has(self.recoverQuorum))
-                  message: "restore and recoverQuorum need epoch: give the cluster's status.epoch"
+                - rule: "[has(self.replaceMember), has(self.restart), has(self.defragment), has(self.rotateCA), has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.restoreKeys), has(self.recoverQuorum), has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser)].exists_one(given, given)"
+                  message: give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, restoreKeys, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource and rotateUser
+                - rule: has(self.epoch) || !(has(self.restore) || has(self.restoreKeys) || has(self.recoverQuorum))
+                  message: "restoreKeys, restore and recoverQuorum need epoch: give the cluster's status.epoch"
             status:
               description: How it went.
               type: object
@@ -320,6 +408,73 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches('^([0-9]{1,6}(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
                       message: must be a duration above zero, such as 30s, 10m, 1h30m or 7d
+                reason:
+                  description: Why work on the backup failed, in one word such as OutsideWindow.
+                  type: string
+                keys:
+                  description: What a restore of keys did, or would do. Only restoreKeys names them.
+                  type: object
+                  properties:
+                    liveRevision:
+                      description: The cluster's revision when the keys were compared.
+                      type: integer
+                      format: int64
+                    put:
+                      description: Those that were missing.
+                      type: object
+                      properties:
+                        count:
+                          description: How many keys.
+                          type: integer
+                          format: int64
+                        keys:
+                          description: The first of them, up to 8 KB.
+                          type: array
+                          items:
+                            type: string
+                    overwritten:
+                      description: Those that had another value or lease.
+                      type: object
+                      properties:
+                        count:
+                          description: How many keys.
+                          type: integer
+                          format: int64
+                        keys:
+                          description: The first of them, up to 8 KB.
+                          type: array
+                          items:
+                            type: string
+                    deleted:
+                      description: Those that did not exist at the moment.
+                      type: object
+                      properties:
+                        count:
+                          description: How many keys.
+                          type: integer
+                          format: int64
+                        keys:
+                          description: The first of them, up to 8 KB.
+                          type: array
+                          items:
+                            type: string
+                    left:
+                      description: Those that changed after they were compared, and were left as they are.
+                      type: object
+                      properties:
+                        count:
+                          description: How many keys.
+                          type: integer
+                          format: int64
+                        keys:
+                          description: The first of them, up to 8 KB.
+                          type: array
+                          items:
+                            type: string
+                    unchanged:
+                      description: How many needed no change.
+                      type: integer
+                      format: int64
                 conditions:
                   description: "One condition, which is true: Reconciling, then Ready if it succeeds and else Stalled."
                   type: array

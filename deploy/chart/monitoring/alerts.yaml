@@ -33,6 +33,47 @@ groups:
         annotations:
           summary: "The etcd cluster {{ $labels.namespace }}/{{ $labels.etcd_cluster }} has a member whose disk is slow."
           runbook_url: "RUNBOOKS#quorateslowdisk"
+      - alert: QuorateDiskLatency
+        expr: >-
+          max by (namespace, etcd_cluster) (histogram_quantile(0.99, rate(etcd_disk_wal_fsync_duration_seconds_bucket{etcd_cluster!=""}[5m]))) > 0.01
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: "The etcd cluster {{ $labels.namespace }}/{{ $labels.etcd_cluster }} has a member whose disk is slower than etcd asks for."
+          runbook_url: "RUNBOOKS#quoratedisklatency"
+      - alert: QuorateSlowRequests
+        expr: >-
+          max by (namespace, etcd_cluster) (rate(quorate_agent_read_seconds_total{etcd_cluster!=""}[5m]) / rate(quorate_agent_reads_total{etcd_cluster!=""}[5m])) > 0.1
+          or max by (namespace, etcd_cluster) (rate(etcd_server_slow_apply_total{etcd_cluster!=""}[5m])) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The etcd cluster {{ $labels.namespace }}/{{ $labels.etcd_cluster }} answers slowly."
+          runbook_url: "RUNBOOKS#quorateslowrequests"
+      - alert: QuorateSlowPeers
+        expr: >-
+          max by (namespace, etcd_cluster) (histogram_quantile(0.99, rate(etcd_network_peer_round_trip_time_seconds_bucket{etcd_cluster!=""}[5m]))) > 0.15
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The etcd cluster {{ $labels.namespace }}/{{ $labels.etcd_cluster }} has members that are slow to reach each other."
+          runbook_url: "RUNBOOKS#quorateslowpeers"
+      - alert: QuorateSlowWatchers
+        expr: >-
+          max by (namespace, etcd_cluster) (etcd_debugging_mvcc_slow_watcher_total{etcd_cluster!=""}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The etcd cluster {{ $labels.namespace }}/{{ $labels.etcd_cluster }} has watchers that fall behind."
+          runbook_url: "RUNBOOKS#quorateslowwatchers"
+      - alert: QuorateFastGrowth
+        expr: >-
+          max by (namespace, etcd_cluster) (predict_linear(quorate_member_db_size_bytes[1h], 4 * 3600)) > max by (namespace, etcd_cluster) (quorate_cluster_quota_bytes)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The etcd cluster {{ $labels.namespace }}/{{ $labels.etcd_cluster }} will fill its quota within four hours at its present growth."
+          runbook_url: "RUNBOOKS#quoratefastgrowth"
       - alert: QuorateQuotaNearlyFull
         expr: >-
           max by (namespace, etcd_cluster) (quorate_member_db_size_bytes) / max by (namespace, etcd_cluster) (quorate_cluster_quota_bytes) > 0.8

@@ -109,3 +109,53 @@ panels:
     targets:
       - expr: sum by (type, outcome) (rate(quorate_operator_steps_total[$__rate_interval]))
         legendFormat: "{{type}} {{outcome}}"
+  - title: Time of a linearizable read
+    type: timeseries
+    datasource: *source
+    gridPos: {x: 0, "y": 32, w: 8, h: 8}
+    fieldConfig: {defaults: {unit: s}}
+    targets:
+      - expr: rate(quorate_agent_read_seconds_total{namespace=~"$namespace", etcd_cluster=~"$cluster"}[$__rate_interval]) / rate(quorate_agent_reads_total{namespace=~"$namespace", etcd_cluster=~"$cluster"}[$__rate_interval])
+        legendFormat: "{{namespace}}/{{member}}"
+  - title: Requests that took over 100 ms to apply
+    type: timeseries
+    datasource: *source
+    gridPos: {x: 8, "y": 32, w: 8, h: 8}
+    fieldConfig: {defaults: {unit: ops}}
+    targets:
+      - expr: rate(etcd_server_slow_apply_total{namespace=~"$namespace", etcd_cluster=~"$cluster"}[$__rate_interval])
+        legendFormat: "{{namespace}}/{{member}}"
+  - title: Round trips to peers, 99th percentile
+    type: timeseries
+    datasource: *source
+    gridPos: {x: 16, "y": 32, w: 8, h: 8}
+    fieldConfig: {defaults: {unit: s}}
+    targets:
+      - expr: histogram_quantile(0.99, sum by (namespace, member, le) (rate(etcd_network_peer_round_trip_time_seconds_bucket{namespace=~"$namespace", etcd_cluster=~"$cluster"}[5m])))
+        legendFormat: "{{namespace}}/{{member}}"
+  - title: Watchers
+    type: timeseries
+    datasource: *source
+    gridPos: {x: 0, "y": 40, w: 8, h: 8}
+    fieldConfig: {defaults: {unit: none}}
+    targets:
+      - expr: etcd_debugging_mvcc_watcher_total{namespace=~"$namespace", etcd_cluster=~"$cluster"}
+        legendFormat: "{{namespace}}/{{member}}"
+      - expr: etcd_debugging_mvcc_slow_watcher_total{namespace=~"$namespace", etcd_cluster=~"$cluster"}
+        legendFormat: "{{namespace}}/{{member}} behind"
+  - title: Growth in an hour
+    type: timeseries
+    datasource: *source
+    gridPos: {x: 8, "y": 40, w: 8, h: 8}
+    fieldConfig: {defaults: {unit: bytes}}
+    targets:
+      - expr: 3600 * deriv(etcd_mvcc_db_total_size_in_use_in_bytes{namespace=~"$namespace", etcd_cluster=~"$cluster"}[30m])
+        legendFormat: "{{namespace}}/{{member}}"
+  - title: Periods in which the CPU limit was reached
+    type: timeseries
+    datasource: *source
+    gridPos: {x: 16, "y": 40, w: 8, h: 8}
+    fieldConfig: {defaults: {unit: percentunit}}
+    targets:
+      - expr: rate(quorate_agent_cpu_throttled_periods_total{namespace=~"$namespace", etcd_cluster=~"$cluster"}[$__rate_interval]) / rate(quorate_agent_cpu_periods_total{namespace=~"$namespace", etcd_cluster=~"$cluster"}[$__rate_interval])
+        legendFormat: "{{namespace}}/{{member}}"

@@ -30,6 +30,29 @@ spec:
         - {sourceLabels: [__meta_kubernetes_pod_name], targetLabel: member}
     {{- end }}
 ---
+apiVersion: v1
+kind: Service
+metadata:
+  name: quorate-targets
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{ toJson $labels }}
+spec:
+  selector: {{- include "quorate.selector" . | nindent 4 }}
+  ports: [{name: health, port: 8081, targetPort: health}]
+{{- if .Capabilities.APIVersions.Has "monitoring.coreos.com/v1alpha1/ScrapeConfig" }}
+---
+# Members on nodes and machines.
+apiVersion: monitoring.coreos.com/v1alpha1
+kind: ScrapeConfig
+metadata:
+  name: quorate-hosts
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{ toJson $labels }}
+spec:
+  httpSDConfigs:
+    - {url: "http://quorate-targets.{{ .Release.Namespace }}.svc:8081/targets", refreshInterval: 15s}
+{{- end }}
+---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:

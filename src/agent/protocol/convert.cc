@@ -334,6 +334,8 @@ wire::Report to_wire(const api::Report& report) {
   message.set_protocol(report.protocol);
   message.set_client_port_problem(report.client_port_problem);
   message.mutable_client_hosts()->Add(report.client_hosts.begin(), report.client_hosts.end());
+  message.set_growth(report.growth);
+  message.set_sync_latency_ms(report.sync_latency.count());
   message.set_auth_enabled(report.auth_enabled);
   if (report.downgrade_enabled) message.set_downgrade_enabled(*report.downgrade_enabled);
   return message;
@@ -390,6 +392,8 @@ api::Report from_wire(const wire::Report& message, Duration clock_offset) {
   report.protocol = message.protocol();
   report.client_port_problem = message.client_port_problem();
   report.client_hosts.assign(message.client_hosts().begin(), message.client_hosts().end());
+  report.growth = message.growth();
+  report.sync_latency = Duration(message.sync_latency_ms());
   report.auth_enabled = message.auth_enabled();
   if (message.has_downgrade_enabled()) report.downgrade_enabled = message.downgrade_enabled();
   return report;

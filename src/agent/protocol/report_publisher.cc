@@ -9,6 +9,8 @@ api::Report without_counters(api::Report report) {
   report.revision = 0;
   report.db_size = 0;
   report.db_size_in_use = 0;
+  report.growth = 0;
+  report.sync_latency = {};
   report.client_hosts.clear();
   if (report.capture) {
     report.capture->last_delta.reset();
@@ -26,6 +28,7 @@ bool is_news(const api::Report& report, const api::Report& earlier) {
 void ReportPublisher::post(api::Report report, Instant now) {
   const std::lock_guard lock(mutex_);
   posting_.posted = now;
+  posting_.report.reads = report.reads;
   bool urgent = false;
   if (report != posting_.report) {
     urgent = is_news(report, posting_.report);

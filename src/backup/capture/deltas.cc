@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "backup/format/delta.h"
+#include "lib/base/cgroup.h"
 #include "lib/base/format.h"
-#include "lib/base/memory.h"
 #include "lib/etcd/watch.h"
 #include "lib/net/deadline.h"
 

@@ -6,6 +6,7 @@
 #include "backup/format/heartbeat.h"
 #include "backup/format/retention.h"
 #include "lib/base/format.h"
+#include "lib/base/scrape.h"
 #include "lib/net/deadline.h"
 
 namespace quorate::capture {
@@ -88,10 +89,37 @@ Status keep_own_histories(SessionContext& context, const std::string& owner, bac
   return {};
 }
 
+Status note_earlier_epochs(SessionContext& context, const backup::Catalog& catalog) {
+  constexpr size_t kMostShown = 10;
+  std::vector<api::EarlierEpoch> earlier;
+  for (auto history = catalog.histories.rbegin(); history != catalog.histories.rend() && earlier.size() < kMostShown;
+       ++history) {
+    const std::vector<backup::Window> windows = backup::windows(*history);
+    if (windows.empty() || name_of(*history) >= name_of(context.history)) continue;
+    const auto heartbeat = backup::heartbeat_of(*context.store, *history);
+    QUORATE_TRY(heartbeat);
+    earlier.insert(earlier.begin(), {heartbeat->epoch, windows.front().from, windows.back().to});
+  }
+  context.progress.update([&](Progress& progress) { progress.earlier_epochs = std::move(earlier); });
+  return {};
+}
+
+void note_database(SessionContext& context) {
+  const auto page = context.etcd->metrics(context.timing.heartbeat / 10);
+  if (!page) return;
+  const metrics::Scrape scrape(*page, "etcd_");
+  const auto number = [&](const char* name) { return std::max<int64_t>(static_cast<int64_t>(scrape.sum(name)), 0); };
+  context.progress.update([&](Progress& progress) {
+    progress.database = {number("etcd_debugging_mvcc_compact_revision"), number("etcd_mvcc_db_total_size_in_bytes"),
+                         number("etcd_mvcc_db_total_size_in_use_in_bytes"), number("etcd_server_quota_backend_bytes")};
+  });
+}
+
 Status tidy(SessionContext& context, const Progress& before, const std::stop_token& stop) {
   auto catalog = backup::read_outline(*context.store);
   QUORATE_TRY(catalog);
   check_chain(context, *catalog, before);
+  QUORATE_TRY(note_earlier_epochs(context, *catalog));
   // The newest history's writer decides what is kept.
   if (catalog->histories.empty() || name_of(catalog->histories.back()) != name_of(context.history)) return {};
   QUORATE_TRY(keep_own_histories(context, before.order.owner, *catalog));
@@ -106,6 +134,7 @@ Status tidy(SessionContext& context, const Progress& before, const std::stop_tok
     const auto rest = backup::read_outline(*context.store);
     QUORATE_TRY(rest);
     check_chain(context, *rest, before);
+    QUORATE_TRY(note_earlier_epochs(context, *rest));
   }
   const Status swept = context.store->sweep(std::string(backup::kRoot), wall_clock() - kAbandonedAfter);
   return removed ? swept : removed;
@@ -131,6 +160,7 @@ void beat(SessionContext& context) {
     heartbeat.owner_uid = progress.order.owner_uid;
     heartbeat.epoch = progress.order.epoch;
     heartbeat.complete = progress.complete;
+    heartbeat.database = progress.database;
     heartbeat.auth = progress.auth;
     heartbeat.version = progress.version;
     heartbeat.key = progress.key;
@@ -146,10 +176,12 @@ void beat(SessionContext& context) {
 
 void keep_beating(SessionContext& context, const std::stop_token& stop) {
   const Duration period = context.timing.heartbeat;
+  note_database(context);
   for (auto next_look = net::Clock::now() + period; !stop.stop_requested();) {
     const Progress before = context.progress.get();
     if (net::Clock::now() >= next_look) {
       next_look = net::Clock::now() + period;
+      note_database(context);
       // While ours cannot be written, the heartbeat of a former owner proves nothing.
       if (!before.warnings.contains(Warning::Heartbeat) && has_company(context, before.order.owner_uid)) {
         context.progress.update([](Progress& progress) { progress.obsolete = true; });

@@ -7,9 +7,9 @@
 #include <csignal>
 #include <system_error>
 
+#include "lib/base/cgroup.h"
 #include "lib/base/format.h"
 #include "lib/base/log.h"
-#include "lib/base/memory.h"
 
 namespace quorate::capture {
 namespace {

@@ -96,6 +96,7 @@ api::CaptureReport report_of(const Progress& progress, const RevisionTimeline& t
   report.last_delta = progress.last_delta;
   report.oldest = progress.oldest;
   report.newest = progress.newest;
+  report.earlier_epochs = progress.earlier_epochs;
   report.full_problem = full_problem(progress, timing, now);
   report.delta_problem = delta_problem(progress, timeline, timing, now);
   report.warning = join(std::views::values(progress.warnings), "; ");

@@ -7,7 +7,7 @@
 #include "api/backup.h"
 #include "backup/capture/revision_timeline.h"
 #include "backup/capture/timing.h"
-#include "backup/format/catalog.h"
+#include "backup/format/heartbeat.h"
 
 namespace quorate::capture {
 
@@ -40,6 +40,8 @@ struct Progress {
   std::optional<api::Point> oldest;
   std::optional<api::Point> newest;
   std::optional<api::Point> complete;  // as in the heartbeat
+  std::optional<std::vector<api::EarlierEpoch>> earlier_epochs;
+  backup::Heartbeat::Database database;
   std::map<Warning, std::string> warnings;
 
   void note_full(const backup::FullObject& full);

@@ -200,6 +200,45 @@ Result<Catalog> read_outline(stores::Store& store) {
   return catalog_of(std::move(histories));
 }
 
+// A delta's name begins with its first revision, so the leading digits select a stretch in any store.
+Result<History> read_recent(stores::Store& store, const History& history, Time since, int64_t last_revision) {
+  constexpr size_t kRevisionDigits = 12;
+  History found{history.sequence, history.cluster_id};
+  const auto list = [&](const std::string& stem) {
+    return store.visit(history.folder() + stem, [&](stores::Entry& entry) {
+      add_object(found, entry);
+      return Status();
+    });
+  };
+  QUORATE_TRY(list("full-"));
+  int64_t before = 0;
+  for (const FullObject& full : found.fulls) {
+    if (full.time < since) before = std::max(before, full.revision);
+  }
+  const size_t open_digits = std::to_string(std::max<int64_t>(last_revision - before, 1) / 2).size();
+  int64_t stretch = 1;
+  for (size_t digit = 0; digit < std::min(open_digits, kRevisionDigits); ++digit) stretch *= 10;
+  const auto list_stretch = [&](int64_t start) {
+    return list("delta-" + format("{:012}", start).substr(0, kRevisionDigits - open_digits));
+  };
+  const auto holds_the_start = [&] {
+    return std::ranges::any_of(found.deltas, [&](const DeltaObject& it) { return it.first_revision <= before + 1; });
+  };
+
+  if (before > 0 && std::to_string(last_revision + stretch).size() <= kRevisionDigits) {
+    const int64_t first = (before + 1) / stretch * stretch;
+    for (int64_t start = first; start <= std::max(last_revision, found.last_revision()) + 1; start += stretch)
+      QUORATE_TRY(list_stretch(start));
+    if (!holds_the_start() && first > 0) QUORATE_TRY(list_stretch(first - stretch));
+  }
+  if (before == 0 || (!holds_the_start() && last_revision > before)) {
+    found.deltas.clear();
+    QUORATE_TRY(list("delta-"));
+  }
+  sort_objects(found);
+  return found;
+}
+
 Status visit_deltas(stores::Store& store, const History& history,
                     const std::function<Status(const DeltaObject&)>& visit) {
   return store.visit(history.folder() + "delta-", [&](stores::Entry& entry) {

@@ -80,6 +80,9 @@ Result<Catalog> read_catalog(stores::Store& store);
 // The same in memory that does not grow with the number of deltas: those that follow on each other stand as one, which
 // has no key.
 Result<Catalog> read_outline(stores::Store& store);
+// The fulls of one history, and the deltas that may hold changes from `since` on, in time that does not grow with the
+// number of earlier ones. `last_revision` is how far the history is known to reach.
+Result<History> read_recent(stores::Store& store, const History& history, Time since, int64_t last_revision);
 Status visit_deltas(stores::Store& store, const History& history,
                     const std::function<Status(const DeltaObject&)>& visit);
 

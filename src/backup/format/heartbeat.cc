@@ -23,7 +23,9 @@ bool is_possible(const Heartbeat& heartbeat) {
   const auto is_number = [](int64_t number) { return number >= 0 && number < kLargestNumber; };
   return is_in_calendar(heartbeat.written) && is_in_calendar(complete.time) &&
          std::ranges::all_of(
-             std::array{heartbeat.epoch, heartbeat.period.count(), complete.revision, heartbeat.answered_revision},
+             std::array{heartbeat.epoch, heartbeat.period.count(), complete.revision, heartbeat.answered_revision,
+                        heartbeat.database.compacted, heartbeat.database.size, heartbeat.database.size_in_use,
+                        heartbeat.database.quota},
              is_number);
 }
 
@@ -48,7 +50,11 @@ Status write_heartbeat(stores::Store& store, const History& history, const Heart
                       {"answeredRequest", heartbeat.answered_request},
                       {"answeredRevision", heartbeat.answered_revision},
                       {"key", heartbeat.key},
-                      {"lastCorruptMember", heartbeat.last_corrupt_member}};
+                      {"lastCorruptMember", heartbeat.last_corrupt_member},
+                      {"compacted", heartbeat.database.compacted},
+                      {"size", heartbeat.database.size},
+                      {"sizeInUse", heartbeat.database.size_in_use},
+                      {"quota", heartbeat.database.quota}};
   if (heartbeat.complete) {
     fields["revision"] = heartbeat.complete->revision;
     fields["time"] = heartbeat.complete->time.time_since_epoch().count();
@@ -75,6 +81,8 @@ Result<std::optional<Heartbeat>> read_heartbeat(stores::Store& store, const Hist
   heartbeat.last_corrupt_member = json::text(*fields, "/lastCorruptMember");
   heartbeat.answered_request = json::text(*fields, "/answeredRequest");
   heartbeat.answered_revision = json::integer(*fields, "/answeredRevision");
+  heartbeat.database = {json::integer(*fields, "/compacted"), json::integer(*fields, "/size"),
+                        json::integer(*fields, "/sizeInUse"), json::integer(*fields, "/quota")};
   if (!is_possible(heartbeat))
     return Error{Code::DamagedObject, "read " + key, "it holds an impossible time or number"};
   return std::optional(std::move(heartbeat));

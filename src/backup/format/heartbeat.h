@@ -28,6 +28,17 @@ struct Heartbeat {
   std::string key;  // the ID of the one that sealed it, in hex
   std::string last_corrupt_member;
 
+  // What only etcd knows, for `quorate top`. Each is 0 if it is not known.
+  struct Database {
+    int64_t compacted = 0;  // the revision
+    int64_t size = 0;
+    int64_t size_in_use = 0;
+    int64_t quota = 0;
+
+    bool operator==(const Database&) const = default;
+  };
+  Database database;
+
   bool operator==(const Heartbeat&) const = default;
 };
 

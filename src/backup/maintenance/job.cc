@@ -6,11 +6,12 @@
 #include <thread>
 
 #include "api/backup_codec.h"
+#include "backup/maintenance/measure.h"
 #include "backup/maintenance/prepare_data.h"
 #include "backup/maintenance/put_back.h"
+#include "lib/base/cgroup.h"
 #include "lib/base/files.h"
 #include "lib/base/format.h"
-#include "lib/base/memory.h"
 #include "lib/net/deadline.h"
 
 namespace quorate::maintenance {
@@ -59,8 +60,9 @@ class Ticker {
 Status check(const api::Job& job) {
   const auto refuse = [](std::string cause) { return Error{Code::InvalidErrand, "read the job", std::move(cause)}; };
   const bool prepares = job.kind == api::Job::Kind::PrepareData;
+  if (job.kind == api::Job::Kind::Measure) return {};
   if (!job.store && !(prepares && job.salvages)) return refuse("it names no store");
-  if (!prepares) return job.prefix.empty() ? refuse("it names no prefix") : Status();
+  if (!prepares) return job.prefix.empty() && !job.selection ? refuse("it names no prefix") : Status();
   if (job.etcd_name.empty() || job.peer_url.empty()) return refuse("it lacks the member's name or peer URL");
   const fs::path directory = fs::path(job.data_directory).lexically_normal();
   const std::string top = directory.empty() ? "." : directory.begin()->string();
@@ -81,12 +83,12 @@ Result<api::JobReport> carry_out(const api::Job& job, const JobOptions& options,
 
   Ticker ticker(job.request);
   const Work work{volume / kScratchFolder, std::bind_front(&Ticker::note, &ticker)};
-  if (job.kind == api::Job::Kind::PutBack) {
+  if (job.kind != api::Job::Kind::PrepareData) {
     // A member may have been given no key.
     auto key = read_file(options.jwt_key_file);
     if (!key.failed_with(Code::NotFound)) QUORATE_TRY(key);
     const etcd::Client live({.target = "unix:" + options.etcd_socket, .jwt_key = key ? *key : ""});
-    return put_back(job, live, work);
+    return job.kind == api::Job::Kind::Measure ? name_largest_prefixes(live, work) : put_back(job, live, work);
   }
   const auto etcd = EtcdProgram::find(options.etcd, work.stop);
   QUORATE_TRY(etcd);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 
 #include "backup/format/catalog.h"
 #include "backup/maintenance/data_directory.h"
@@ -13,6 +14,19 @@ namespace quorate::maintenance {
 namespace {
 
 Error failed(std::string cause) { return {Code::VerificationFailed, "", std::move(cause)}; }
+
+// etcd and etcdutl fail in many ways on a full disk, and none of them says anything of the backup.
+Status unless_disk_is_full(const Status& outcome, const Work& work) {
+  if (outcome || outcome.failed_with(Code::Cancelled)) return outcome;
+  const std::string& cause = outcome.error().cause;
+  std::error_code unknown;
+  const bool is_full = cause.find("no space left") != std::string::npos ||
+                       cause.find("disk quota") != std::string::npos ||
+                       std::cmp_less(std::filesystem::space(work.scratch, unknown).available, api::kMebibyte);
+  if (!is_full) return outcome;
+  return Error{Code::FileError, "",
+               format("{} is full. It needs room for twice the database, and 128Mi more for etcd's log", work.scratch)};
+}
 
 Status check_with_etcd(const ScratchEtcd::Options& options, const restore::Outcome& merged, const Work& work) {
   work.tell("starting etcd");
@@ -88,8 +102,9 @@ Result<api::JobReport> verify(const api::StoreAccess& store, const EtcdProgram& 
   auto merged = restore::build_snapshot(store, {.progress = work.progress, .stop = work.stop}, *folder / "snapshot.db");
   QUORATE_TRY(merged);
   QUORATE_TRY(etcd.can_run(merged->cluster_version));
-  QUORATE_TRY(make_data_directory(*folder / "snapshot.db", {}, etcd, *folder / "data", work));
-  QUORATE_TRY(check_with_etcd({etcd, *folder / "data"}, *merged, work));
+  QUORATE_TRY(
+      unless_disk_is_full(make_data_directory(*folder / "snapshot.db", {}, etcd, *folder / "data", work), work));
+  QUORATE_TRY(unless_disk_is_full(check_with_etcd({etcd, *folder / "data"}, *merged, work), work));
 
   const auto took = std::chrono::ceil<Duration>(net::Clock::now() - began);
   discard(*folder / "data");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <future>
 #include <tuple>
 
 #include "backup/druid/decompress.h"
@@ -99,18 +100,27 @@ Error as_refusal(Error flaw) {
   return flaw;
 }
 
-Result<Archive> Archive::open(const api::StoreAccess& from, const std::stop_token& stop) {
+Result<Archive> Archive::open(const api::StoreAccess& from, const std::stop_token& stop, std::optional<Time> since,
+                              std::shared_ptr<stores::Store> store) {
   Archive archive;
   auto keyring = backup::parse_keyring(from.keys);
   QUORATE_TRY(keyring);
   archive.keyring_ = std::move(*keyring);
   const std::string url = as_url(from.url);
-  const auto store = stores::open_store(url, from.settings, stop);
-  QUORATE_TRY(store);
-  archive.store_ = *store;
+  const bool is_given = store != nullptr;
+  const auto opened = is_given ? std::move(store) : stores::open_store(url, from.settings, stop);
+  QUORATE_TRY(opened);
+  archive.store_ = *opened;
+  if (since) {
+    const Status found = archive.find_recent_chains(*since);
+    if (found && !archive.chains_.empty()) return archive;
+    if (found.failed_with(Code::StoreUnreachable)) return found.error();
+    archive.chains_.clear();
+  }
 
   const Status listed = archive.find_chains();
-  if (listed && !archive.chains_.empty()) return archive;
+  if (listed && (!archive.chains_.empty() || is_given)) return archive;
+  if (is_given) return listed.error();
   // An object may be readable where a listing is refused.
   if (!listed && !listed.failed_with(Code::StoreMissing) && !listed.failed_with(Code::StoreRefused))
     return listed.error();
@@ -121,6 +131,27 @@ Result<Archive> Archive::open(const api::StoreAccess& from, const std::stop_toke
   QUORATE_TRY(listed);
   QUORATE_TRY(is_plain);
   return archive;
+}
+
+// Heartbeats tell which histories have been written to since. Finds none if they do not tell for sure.
+Status Archive::find_recent_chains(Time since) {
+  auto listing = store_->list(backup::heartbeat_prefix());
+  QUORATE_TRY(listing);
+  const backup::Catalog catalog = backup::parse_catalog(*std::move(listing));
+  for (const backup::History& history : catalog.histories) chains_.push_back({.objects = history});
+  QUORATE_TRY(read_heartbeats());
+  std::vector<Chain> recent;
+  bool reaches_back = false;
+  for (auto chain = chains_.rbegin(); chain != chains_.rend() && chain->heartbeat && !reaches_back; ++chain) {
+    auto objects = backup::read_recent(*store_, chain->objects, since, chain->heartbeat->revision);
+    QUORATE_TRY(objects);
+    chain->objects = *std::move(objects);
+    reaches_back = std::ranges::any_of(chain->objects.fulls, [&](const auto& full) { return full.time < since; });
+    recent.insert(recent.begin(), *chain);
+  }
+  chains_ = reaches_back ? std::move(recent) : std::vector<Chain>();
+  has_each_delta_ = reaches_back;
+  return {};
 }
 
 Status Archive::find_chains() {
@@ -158,7 +189,10 @@ Status Archive::read_heartbeats() {
     const auto heartbeat = backup::read_heartbeat(*store_, chain.objects);
     if (!heartbeat && !is_flaw(heartbeat.error())) return heartbeat.error();
     if (!heartbeat) chain.doubt = heartbeat.error().message();
-    if (heartbeat && *heartbeat) chain.heartbeat = (*heartbeat)->complete;
+    if (!heartbeat || !*heartbeat) continue;
+    chain.heartbeat = (*heartbeat)->complete;
+    chain.epoch = (*heartbeat)->epoch;
+    chain.database = (*heartbeat)->database;
   }
   return {};
 }
@@ -216,7 +250,7 @@ int64_t Archive::highest_revision() const {
 Result<std::vector<backup::DeltaObject>> Archive::deltas_where(
     const Chain& chain, const std::function<bool(const backup::DeltaObject&)>& is_wanted) const {
   std::vector<backup::DeltaObject> wanted;
-  if (chain.format != Format::Quorate) {
+  if (chain.format != Format::Quorate || has_each_delta_) {
     std::ranges::copy_if(chain.objects.deltas, std::back_inserter(wanted), is_wanted);
     return wanted;
   }
@@ -284,6 +318,35 @@ Status Archive::read_delta(Format format, const backup::DeltaObject& delta, back
   };
   const Status outcome = read();
   return outcome ? outcome : naming(delta.key, outcome.error());
+}
+
+Status Archive::read_in_order(Format format, std::span<const backup::DeltaObject> deltas,
+                              const merge::ChangeVisitor& visit_change,
+                              const std::function<Status(const backup::DeltaObject&, const Status&)>& conclude) const {
+  constexpr size_t kAhead = 3;
+  std::array<backup::Delta, kAhead> buffers;
+  std::array<std::future<Status>, kAhead> checks;
+  const auto begin = [&](size_t index) {
+    if (index >= deltas.size()) return;
+    checks.at(index % kAhead) = std::async(std::launch::async, [&, index] {
+      return read_delta(format, deltas[index], buffers.at(index % kAhead),
+                        [](const merge::Change&) { return Status(); });
+    });
+  };
+  for (size_t index = 0; index < kAhead; ++index) begin(index);
+  for (size_t index = 0; index < deltas.size(); ++index) {
+    const Status checked = checks.at(index % kAhead).get();
+    if (!checked && (!is_flaw(checked.error()) || checked.failed_with(Code::WrongKey))) return checked;
+    backup::Delta& buffer = buffers.at(index % kAhead);
+    // etcd-druid's may be of any size, so they are not held, and are read again.
+    if (checked) {
+      QUORATE_TRY(format == Format::Quorate ? visit_delta(buffer, visit_change)
+                                            : read_delta(format, deltas[index], buffer, visit_change));
+    }
+    QUORATE_TRY(conclude(deltas[index], checked));
+    begin(index + kAhead);
+  }
+  return {};
 }
 
 }  // namespace quorate::restore

@@ -3,10 +3,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "backup/format/delta.h"
+#include "backup/format/heartbeat.h"
 #include "backup/merge/snapshot.h"
 #include "backup/restore/inspect.h"
 
@@ -18,6 +20,8 @@ struct Chain {
   backup::History objects;  // with the deltas in outline; Archive::deltas_where() has each one
   std::optional<api::Point> heartbeat;
   std::string doubt;  // why a missing last delta would go unnoticed, if it would
+  int64_t epoch = 0;  // if the heartbeat tells
+  backup::Heartbeat::Database database = {};
 
   // The last revision that is known to have been stored, and the last time that anything tells of.
   [[nodiscard]] api::Point end() const;
@@ -32,7 +36,10 @@ Error as_refusal(Error flaw);
 // What a URL holds. It hides the three formats from the rest of the module. Safe from any thread.
 class Archive {
  public:
-  static Result<Archive> open(const api::StoreAccess& from, const std::stop_token& stop);
+  // With `since`, it may lack all that is older, and is then good only for changes. With `store`, that stands for the
+  // URL's.
+  static Result<Archive> open(const api::StoreAccess& from, const std::stop_token& stop,
+                              std::optional<Time> since = std::nullopt, std::shared_ptr<stores::Store> store = nullptr);
 
   // Oldest first. There are none if the URL names one plain snapshot.
   [[nodiscard]] const std::vector<Chain>& chains() const { return chains_; }
@@ -56,8 +63,14 @@ class Archive {
   // What was visited is good only if the whole succeeds. Each thread needs a buffer of its own.
   Status read_delta(Format format, const backup::DeltaObject& delta, backup::Delta& buffer,
                     const merge::ChangeVisitor& visit) const;
+  // Visits each of the deltas in turn, and only once it has been checked whole, while the next few are being read.
+  // `visit_change` is given the changes of a sound one. `conclude` is told of each, with its flaw if it has one.
+  Status read_in_order(Format format, std::span<const backup::DeltaObject> deltas,
+                       const merge::ChangeVisitor& visit_change,
+                       const std::function<Status(const backup::DeltaObject&, const Status&)>& conclude) const;
 
  private:
+  Status find_recent_chains(Time since);
   Status find_chains();
   Status read_heartbeats();
   Status catch_up_with_heartbeats();
@@ -68,6 +81,7 @@ class Archive {
   std::shared_ptr<stores::Store> store_;
   backup::Keyring keyring_;
   std::vector<Chain> chains_;
+  bool has_each_delta_ = false;               // and not an outline
   std::vector<stores::Entry> other_objects_;  // if there is no chain
   std::optional<std::string> plain_snapshot_;
   std::string local_path_;  // of a plain snapshot that needs no copy

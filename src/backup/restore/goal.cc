@@ -28,6 +28,19 @@ std::string describe_windows(const std::vector<const Chain*>& chains) {
   return join(parts, ", and ");
 }
 
+std::string describe_nearest(const std::vector<const Chain*>& chains, const api::Moment& moment) {
+  const auto distance = [&](const api::Point& it) {
+    return std::abs(moment.to_time ? (it.time - *moment.to_time).count()
+                                   : it.revision - moment.to_revision.value_or(0));
+  };
+  std::vector<api::Point> ends;
+  for (const Chain* chain : chains) {
+    for (const Window& window : chain->windows()) ends.insert(ends.end(), {window.from, window.to});
+  }
+  const api::Point nearest = std::ranges::min(ends, {}, distance);
+  return moment.to_time ? format_exact_time(nearest.time) : format("revision {}", nearest.revision);
+}
+
 Result<Goal> find_time(const Archive& archive, const Chain& chain, Time time) {
   Goal goal;
   // The lowest revision at which anything says that etcd still was at the time.
@@ -108,7 +121,8 @@ Result<const Chain*> choose_chain(const Archive& archive, const api::Moment& mom
   const auto found = std::find_if(usable.rbegin(), usable.rend(), [&](const Chain* c) { return covers(*c, moment); });
   if (found == usable.rend()) {
     return Error{Code::OutsideWindow, operation,
-                 "it is outside the backup's window, which is " + describe_windows(usable)};
+                 format("it is outside the backup's window, which is {}. The nearest is {}", describe_windows(usable),
+                        describe_nearest(usable, moment))};
   }
   if (moment == api::Moment() && *found != newest) {
     warnings.push_back(format("the newest history, {}, has no full snapshot, so this is the end of an older one",

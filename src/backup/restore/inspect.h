@@ -36,6 +36,7 @@ struct History {
   std::vector<Piece> pieces;            // by last revision, then time
   std::optional<api::Point> heartbeat;  // the writer's last word on how far the backup was complete
   std::vector<Window> windows;          // oldest first; more than one if there are gaps
+  int64_t epoch = 0;                    // if the heartbeat tells
 };
 
 // In an outline, deltas that follow on each other are one piece, so its size does not grow with the retention.
@@ -45,18 +46,6 @@ enum class Detail { Outline, EveryObject };
 // `scratch` unless it is a local file; its times are zero.
 Result<std::vector<History>> describe(const api::StoreAccess& from, const std::string& scratch,
                                       Detail detail = Detail::EveryObject, const std::stop_token& stop = {});
-
-// Which changes to visit. The bounds are inclusive.
-struct Span {
-  std::string history;  // if empty, the newest that has a full snapshot
-  api::Moment from;     // if empty, the oldest that a delta holds
-  api::Moment to;       // if empty, the newest
-};
-
-// Visits each change in the deltas once, oldest first, and only after its delta has been checked whole. Returns a
-// warning for each stretch that it had to leave out.
-Result<std::vector<std::string>> visit_changes(const api::StoreAccess& from, const Span& span,
-                                               const merge::ChangeVisitor& visit, const std::stop_token& stop = {});
 
 // These two read a file that build_snapshot() wrote. Keys come in the order of their last change.
 Status visit_keys(const std::string& snapshot, const merge::KeyVisitor& visit);

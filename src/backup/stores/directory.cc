@@ -1,5 +1,6 @@
 #include "backup/stores/directory.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -187,27 +188,34 @@ class Directory final : public Store {
   // `folder` is empty or ends with a slash. What vanishes meanwhile is left out.
   Status walk(const std::string& folder, const std::string& prefix, const Visitor& visitor) const {
     QUORATE_TRY(check_running(stop_, "list", root_));
-    std::error_code error;
-    std::filesystem::directory_iterator next(path_of(folder), error);
-    for (; !error && next != std::filesystem::directory_iterator(); next.increment(error)) {
-      const std::string key = folder + next->path().filename().string();
+    // Most names of a large folder are only passed over, which std::filesystem makes slow.
+    const std::unique_ptr<DIR, int (*)(DIR*)> names(opendir(path_of(folder).c_str()), closedir);
+    if (!names) return is_absent(errno) ? Status() : file_error("list", path_of(folder));
+    std::string key;
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is this call's own
+    for (const dirent* next = nullptr; errno = 0, (next = readdir(names.get())) != nullptr;) {
+      const std::string_view name = next->d_name;
+      key.assign(folder).append(name);
+      const bool leads_to_prefix = prefix.starts_with(key) && prefix[key.size()] == '/';
       // A volume's own lost+found is for root alone.
-      if (key == "lost+found" || (!key.starts_with(prefix) && !prefix.starts_with(key + "/"))) continue;
+      if (name == "." || name == ".." || key == "lost+found" || (!key.starts_with(prefix) && !leads_to_prefix))
+        continue;
+      const std::string path = path_of(key);
       struct stat facts{};
-      if (stat(next->path().c_str(), &facts) != 0) {
+      if (stat(path.c_str(), &facts) != 0) {
         if (is_absent(errno) || errno == ELOOP) continue;
-        return file_error("list", path_of(key));
+        return file_error("list", path);
       }
       std::error_code ignored;
-      if (S_ISDIR(facts.st_mode) && !next->is_symlink(ignored)) QUORATE_TRY(walk(key + "/", prefix, visitor));
+      if (S_ISDIR(facts.st_mode) && !std::filesystem::is_symlink(path, ignored))
+        QUORATE_TRY(walk(key + "/", prefix, visitor));
       if (S_ISREG(facts.st_mode) && key.starts_with(prefix)) {
         const Duration modified(facts.st_mtim.tv_sec * 1000 + facts.st_mtim.tv_nsec / 1'000'000);
         Entry file{key, facts.st_size, Time(modified)};
         QUORATE_TRY(visitor(file));
       }
     }
-    if (error && !is_absent(error.value())) return file_error("list", path_of(folder), error.value());
-    return {};
+    return errno == 0 || is_absent(errno) ? Status() : file_error("list", path_of(folder));
   }
 
   const std::string root_;

@@ -41,7 +41,7 @@
   X(DruidsVolumes) \
   /* Commands */ \
   X(InvalidFlag) X(NotConfirmed) X(TaskRejected) X(TaskFailed) X(TaskDeleted) X(UnknownResource) X(EtcdctlFailed) \
-  X(Occupied) X(WouldDegrade) X(SourceRefused)
+  X(Occupied) X(Unwell) X(WouldDegrade) X(SourceRefused)
 // clang-format on
 
 namespace quorate {

@@ -37,6 +37,7 @@ struct Write {
   std::string key;
   std::optional<std::string> value;  // none deletes the key
   int64_t lease = 0;
+  std::optional<int64_t> if_modified_at = {};  // else the transaction fails with Conflict; 0 if the key must be absent
 };
 
 struct Connection;
@@ -71,6 +72,8 @@ class Client {
   Result<std::vector<int64_t>> granted_ttls(std::span<const int64_t> ids, Duration limit) const;
   // Writes nothing to etcd's log. Only for a target that is a Unix socket.
   Result<AuthState> auth_state(Duration limit) const;
+  // Likewise.
+  Result<std::string> metrics(Duration limit) const;
   // As of the last read, at no cost where auth has never been seen on.
   [[nodiscard]] bool has_met_auth(Duration limit) const;
 

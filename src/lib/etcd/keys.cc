@@ -62,6 +62,12 @@ Result<int64_t> Client::count_keys(int64_t revision, Duration limit) const {
 Result<int64_t> Client::apply(std::span<const Write> writes, Duration limit) const {
   pb::TxnRequest request;
   for (const Write& write : writes) {
+    if (write.if_modified_at) {
+      pb::Compare& compare = *request.add_compare();
+      compare.set_target(pb::Compare::MOD);
+      compare.set_key(write.key);
+      compare.set_mod_revision(*write.if_modified_at);
+    }
     if (!write.value) {
       request.add_success()->mutable_delete_range()->set_key(write.key);
       continue;
@@ -73,6 +79,7 @@ Result<int64_t> Client::apply(std::span<const Write> writes, Duration limit) con
   }
   const auto response = connection_->invoke(&pb::KV::Stub::Txn, request, {"write keys", limit, true});
   QUORATE_TRY(response);
+  if (!response->succeeded()) return Error{Code::Conflict, "write keys", "one of them has changed"};
   return response->header().revision();
 }
 
@@ -129,6 +136,10 @@ Result<AuthState> Client::auth_state(Duration limit) const {
   const auto enabled = connection_->refuses_strangers(limit);
   QUORATE_TRY(enabled);
   return AuthState{*revision, *enabled};
+}
+
+Result<std::string> Client::metrics(Duration limit) const {
+  return connection_->fetch("/metrics", "read etcd's metrics", limit);
 }
 
 bool Client::has_met_auth(Duration limit) const {

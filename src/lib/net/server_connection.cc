@@ -72,6 +72,8 @@ void ServerConnection::parse(std::string_view bytes) {
 }
 
 void ServerConnection::answer(const Response& response) {
+  // On a new connection, a Service may lead the client to a replica that can answer.
+  if (response.status == 503) keep_alive_ = false;
   const auto head = serialize_head(response, keep_alive_);
   output_ = head ? *head : *serialize_head(Response{.status = 500}, keep_alive_);
   if (head && !head_only_) output_ += response.body;

@@ -151,7 +151,7 @@ std::optional<std::string> objection_to_restoration(const Cluster& cluster, cons
   if (!claim.empty() && (!has_backup || cluster.spec.backup->claim() != claim)) {
     return format("the members do not mount the claim {}: copy the backup to another store", claim);
   }
-  if (!restore.prefix.empty()) return std::nullopt;
+  if (!restore.is_whole()) return std::nullopt;
   if (!has_backup && cluster.reference_member() != nullptr) {
     return "a restore first takes a snapshot, so that it can be undone: set spec.backup, and make a new task";
   }

@@ -19,14 +19,19 @@ bool any_held_list(const Cluster& cluster, Predicate matches) {
          (plane && !plane->credentials.empty() && matches(join(plane->endpoints, ",")));
 }
 
+bool is_connected(const Member& member, const std::vector<std::string>& addresses) {
+  return member.report &&
+         std::ranges::find_first_of(member.report->client_hosts, addresses) != member.report->client_hosts.end();
+}
+
 // A KubeadmControlPlane can start a Machine with the endpoints before the last, and still count it as up to date.
 std::vector<std::string> servers_on_old_endpoints(const Cluster& cluster, const ControlPlane& plane) {
   std::vector<std::string> names;
   for (const auto& machine : plane.addresses) {
     const auto reaches_one = [&](bool of_the_endpoints) {
       return cluster.first_member([&](const Member& it) {
-        return it.report && (std::ranges::count(plane.endpoints, cluster.client_url(it)) > 0) == of_the_endpoints &&
-               std::ranges::find_first_of(it.report->client_hosts, machine.second) != it.report->client_hosts.end();
+        return (std::ranges::count(plane.endpoints, cluster.client_url(it)) > 0) == of_the_endpoints &&
+               is_connected(it, machine.second);
       }) != nullptr;
     };
     if (reaches_one(false) && !reaches_one(true)) names.push_back(machine.first);
@@ -77,6 +82,11 @@ std::vector<std::string> choose_failure_domains(const PlanContext& cluster, int 
 }
 
 bool is_held(const Cluster& cluster, const Member& member) {
+  // An object that was made anew does not know the lists that the control plane is rolling off.
+  const std::optional<ControlPlane>& plane = cluster.seen.capi_cluster.control_plane;
+  if (plane && !has_rolled(cluster, *plane) &&
+      std::ranges::any_of(plane->addresses, [&](const auto& it) { return is_connected(member, it.second); }))
+    return true;
   return any_held_list(cluster, [&](const std::string& list) { return lists(list, cluster.client_url(member)); });
 }
 

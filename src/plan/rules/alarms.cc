@@ -118,6 +118,35 @@ Decision reclaim_space(const PlanContext& cluster) {
   return Step{Operation::Repair, "etcd has raised NOSPACE: reclaiming space", {}, ledger, Notice::Warning};
 }
 
+std::string measuring_request(const PlanContext& cluster) {
+  const auto& attempt = cluster.ledger.reclaim;
+  return attempt && no_space_alarm(cluster) != nullptr ? "largest-" + request_for(*attempt) : "";
+}
+
+// It reads every value, so it waits until a person has to decide what goes.
+Decision measure_full_database(const PlanContext& cluster) {
+  const auto has_job = [](const Member& it) { return it.report && it.report->job; };
+  if (cluster.is_restoring() || !why_space_is_short(cluster) || cluster.first_member(has_job) != nullptr) return Pass{};
+  const Member* member =
+      cluster.next_voter([&](const Member& it) { return cluster.is_steady(it) && it.report->protocol >= 1; });
+  if (member == nullptr) return Pass{};
+  const api::Job job{.kind = api::Job::Kind::Measure, .request = measuring_request(cluster)};
+  return Step{Operation::Repair,
+              "looking for the largest prefixes on " + member->name,
+              {Instruct{member->name, api::StartJob{job}}},
+              {},
+              Notice::Quiet};
+}
+
+std::string about_largest_prefixes(const PlanContext& cluster) {
+  for (const Member& member : cluster.members) {
+    const api::JobReport* job = job_of(member, measuring_request(cluster));
+    if (job != nullptr && job->state == api::JobReport::State::Succeeded)
+      return format(". The largest prefixes: {}. `quorate top` shows more", job->message);
+  }
+  return "";
+}
+
 std::optional<std::string> why_space_is_short(const PlanContext& cluster) {
   const std::optional<api::Reclaim>& attempt = cluster.ledger.reclaim;
   if (no_space_alarm(cluster) == nullptr || !attempt || a_raised_quota_will_do(cluster)) return std::nullopt;

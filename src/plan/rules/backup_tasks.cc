@@ -13,7 +13,7 @@ using api::TaskState;
 using JobState = api::JobReport::State;
 
 bool is_running(const EtcdTask& task) { return task.status.state == TaskState::Running; }
-bool puts_back(const api::TaskSpec& task) { return task.restore && !task.restore->prefix.empty(); }
+bool puts_back(const api::TaskSpec& task) { return task.restore && !task.restore->is_whole(); }
 
 template <typename Predicate>
 const EtcdTask* first_task(const PlanContext& cluster, Predicate matches) {
@@ -37,7 +37,7 @@ api::StoreRef store_of(const PlanContext& cluster, const api::RestoreTask& task)
 Verdict verdict_of(const api::JobReport& outcome) {
   if (outcome.state == JobState::Running) return {TaskState::Running, outcome.message};
   const TaskState state = outcome.state == JobState::Succeeded ? TaskState::Succeeded : TaskState::Failed;
-  return {state, outcome.message, outcome.revision, outcome.took};
+  return {state, outcome.message, outcome.revision, outcome.took, outcome.code, outcome.keys};
 }
 
 // A manifest that is applied again gives a task with another UID, and the same name and request.
@@ -47,7 +47,8 @@ std::string restore_identity(const EtcdTask& task) {
 
 // A whole restore ends its epoch, but that comes back if the new epoch's only volume is lost with the EtcdCluster.
 bool may_come_again(const PlanContext& cluster, const EtcdTask& task) {
-  return task.spec.restore && !task.has_generated_name && !cluster.seen.is_local;
+  return task.spec.restore && !task.spec.restore->selection.value_or(api::KeySelection{}).dry_run &&
+         !task.has_generated_name && !cluster.seen.is_local;
 }
 
 std::optional<std::string> begun_by(const PlanContext& cluster, const EtcdTask& task) {
@@ -76,6 +77,12 @@ std::optional<std::string> objection_to_rewriting(const PlanContext& cluster, co
   if (other != nullptr && task.status.state == TaskState::Pending) {
     return format("the task {} is running: wait for it, or delete it", other->metadata.name);
   }
+  const auto is_too_old = [](const Member& it) { return it.report && it.report->protocol < 1; };
+  if (const Member* old = spec.restore && spec.restore->selection ? cluster.first_member(is_too_old) : nullptr) {
+    return format(
+        "the agent of {} is of a release without restoreKeys. Until it is upgraded, use restore with a prefix",
+        old->name);
+  }
   if (auto objection = objection_to_restoration(cluster, spec)) return objection;
   return spec.restore ? secret_problem(cluster.seen, store_of(cluster, *spec.restore)) : std::nullopt;
 }
@@ -95,7 +102,8 @@ std::optional<std::string> objection_to(const PlanContext& cluster, const EtcdTa
 
 Verdict judge_restoration(const PlanContext& cluster, const api::Restoration& restoration) {
   using enum api::RestorationState;
-  if (restoration.state == Failed) return {TaskState::Failed, "nothing was changed: " + restoration.message};
+  if (restoration.state == Failed)
+    return {TaskState::Failed, "nothing was changed: " + restoration.message, 0, {}, restoration.code};
   if (restoration.state == Saving) return {TaskState::Running, "taking a snapshot, with which this can be undone"};
   if (restoration.state == StoppingWrites) return {TaskState::Running, "stopping writes, and storing the last of them"};
   if (restoration.state == Fencing) return {TaskState::Running, "fencing the members"};
@@ -201,9 +209,11 @@ Decision put_back_on_request(const PlanContext& cluster) {
   const api::Job job{.kind = api::Job::Kind::PutBack,
                      .request = task->metadata.uid,
                      .moment = static_cast<const api::Moment&>(restore),
-                     .prefix = restore.prefix};
+                     .prefix = restore.prefix,
+                     .selection = restore.selection};
   return Step{Operation::Restore,
-              format("putting back the keys under {} through {}", restore.prefix, member->name),
+              restore.selection ? format("starting the task {} on {}", task->metadata.name, member->name)
+                                : format("putting back the keys under {} through {}", restore.prefix, member->name),
               {Instruct{member->name, api::StartJob{job}, store_of(cluster, restore)}},
               {},
               Notice::Event};

@@ -17,6 +17,7 @@ bool is_switching(const api::Ledger& ledger) {
 bool is_wanted(const PlanContext& cluster, const Member& member, const std::string& request) {
   const auto& restoration = cluster.ledger.restoration;
   if (restoration && restoration->is_open() && restoration->request == request) return true;
+  if (request == measuring_request(cluster)) return true;
   if (awaits_first_start(member) && member.report->prepared_directory == member.spec.data_directory) return true;
   return std::ranges::any_of(cluster.seen.tasks, [&](const api::EtcdTask& task) {
     return task.metadata.uid == request && !task.status.finished();

@@ -148,9 +148,11 @@ Instruct data_job(const PlanContext& cluster, const Member& member, const DataSo
   job.etcd_name = member.spec.etcd_name;
   job.peer_url = member.spec.peer_url();
   job.cluster_token = restoration.request;
-  // The only backup that can be named is the last history's, which would pass for newer.
-  const bool would_mislead = salvages && member.report->cluster_id == 0 &&
-                             member.report->epoch == cluster.ledger.epoch && has_gone_back_unseen(cluster.ledger);
+  // The only backup that can be named is the last history's, which would pass for newer. An object that was made anew
+  // cannot name any.
+  const bool would_mislead =
+      salvages && member.report->cluster_id == 0 && member.report->epoch == cluster.ledger.epoch &&
+      (has_gone_back_unseen(cluster.ledger) || (job.history.empty() && member.spec.begins_epoch));
   return {member.name, api::StartJob{job}, would_mislead ? std::nullopt : source.store, !cluster.seen.is_local};
 }
 

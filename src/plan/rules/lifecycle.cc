@@ -40,9 +40,14 @@ Decision unwind_before_deletion(const PlanContext& cluster) {
   if (!cluster.seen.metadata.deleting || !cluster.seen.has_finalizer || !cluster.ledger.bootstrapped || !restoration)
     return Pass{};
   if (cluster.is_restoring()) return cancel_restoration(cluster);
+  if (restoration->state != api::RestorationState::Failed) return Pass{};
+  // A later object of this name would begin it again.
+  const auto is_left_open = [&](const api::EtcdTask& it) {
+    return it.metadata.uid == restoration->request && !it.status.finished();
+  };
+  if (std::ranges::any_of(cluster.seen.tasks, is_left_open)) return advance_tasks(cluster);
   // A member that fails to follow must not hold up the deletion for long.
-  if (restoration->state != api::RestorationState::Failed || cluster.now - restoration->since >= kLongestUnwinding)
-    return Pass{};
+  if (cluster.now - restoration->since >= kLongestUnwinding) return Pass{};
   for (const Rule rule : {undo_leftovers, disarm_stale_alarms}) {
     if (Decision decision = rule(cluster); std::holds_alternative<Step>(decision)) return decision;
   }

@@ -28,13 +28,14 @@ bool must_leave_at_once(const PlanContext& cluster, const Member& member) {
 }
 
 // Only its silent agent could tell whether it votes. Removing it gains nothing while another voter is down and stays,
-// since etcd then admits no replacement.
+// since etcd then admits no replacement. One that is known to be down and is leaving goes first.
 bool may_vote_beside_a_down_member(const PlanContext& cluster, const Member& member) {
   const Health& health = cluster.health_of(member);
   if (member.report || is_retired_as_broken(member) || health.is_gone || health.state == Health::State::DataLost ||
       cluster.policy.tells_readiness(cluster, member))
     return false;
-  return cluster.first_voter([](const Member& it) { return !is_retired(it) && !is_serving(it); }) != nullptr;
+  return cluster.first_voter([](const Member& it) { return (!is_retired(it) || it.report) && !is_serving(it); }) !=
+         nullptr;
 }
 
 // The leader applies a change first, and with authentication on only it can promote.
@@ -211,6 +212,12 @@ Decision admit_joiner(const PlanContext& cluster) {
                        "An EtcdTask retireSource finishes the migration, and scaling to 0 reverses it",
                        learner->name)};
   }
+  // One more voter then raises the quorum, which would rest on a member that may be evicted before it is ready.
+  const auto is_briefly_down = [&](const Member& it) {
+    return !is_retired(it) && !is_serving(it) && !cluster.health_of(it).is_overdue;
+  };
+  if (const Member* down = cluster.voters() % 2 == 1 ? cluster.first_voter(is_briefly_down) : nullptr)
+    return wait_for(cluster, *down, Operation::Scale, format("to serve before {} is promoted", learner->name));
   // Its vote will be needed, so no eviction may take it from here on.
   if (!cluster.budget_is_current()) {
     return Wait{Operation::Scale, "BudgetNotTight", "waiting for the disruption budget to count the learner"};

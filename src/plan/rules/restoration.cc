@@ -5,7 +5,7 @@
 #include "plan/core/fencing.h"
 #include "plan/rules/rules.h"
 
-// A restore saves, prepares, and only then fences, so the cluster serves until the new data is whole. A recovery has
+// A restore prepares and saves, and only then fences, so the cluster serves until the new data is whole. A recovery has
 // nothing that serves, and fences first, so that the survivors' data holds still.
 namespace quorate::plan {
 namespace {
@@ -19,6 +19,7 @@ using JobState = api::JobReport::State;
 constexpr Duration kShortestPause = 30s;
 constexpr Duration kLongestPause = 30min;
 constexpr Duration kLongestStopOfWrites = 30s;
+constexpr Duration kClockSkew = 5s;
 
 const EtcdTask* task_of(const PlanContext& cluster, const Restoration& restoration) {
   const auto found = std::ranges::find_if(cluster.seen.tasks, [&](const EtcdTask& task) {
@@ -163,7 +164,7 @@ Decision restore(const PlanContext& cluster, const api::RestoreTask& task) {
   }
   if (restoration.state == State::Preparing) {
     if (cluster.reference_member() != nullptr && restoration.saved_revision == 0) {
-      return enter(cluster, State::Saving, "the cluster has quorum again, so a snapshot comes first");
+      return enter(cluster, State::Saving, "the restored data is built: taking a snapshot");
     }
     const api::CaptureReport* capture = capture_of(cluster);
     const int64_t stored = capture != nullptr && capture->newest ? capture->newest->revision : 0;
@@ -278,9 +279,22 @@ Decision recover(const PlanContext& cluster) {
   return switch_epoch(cluster, *first_member, losses(cluster, *job_of(*first_member, restoration.request), {}));
 }
 
+// The target may be a write that only the snapshot will store. Any other is looked for first, so that a wrong one costs
+// nothing.
+bool may_need_snapshot(const PlanContext& cluster, const api::RestoreTask& task) {
+  if (task.from) return false;
+  const api::CaptureReport* capture = capture_of(cluster);
+  const api::Point stored = capture != nullptr && capture->newest ? *capture->newest : api::Point{};
+  if (task.to_revision)
+    return *task.to_revision > stored.revision && *task.to_revision <= cluster.reference_member()->report->revision;
+  return !task.to_time || (*task.to_time >= stored.time && *task.to_time <= cluster.now + kClockSkew);
+}
+
 Step begin(const PlanContext& cluster, const EtcdTask& task) {
   const bool recovers = task.spec.recover_quorum.has_value();
-  const State first = cluster.reference_member() != nullptr ? State::Saving : State::Preparing;
+  const bool saves_first =
+      !recovers && cluster.reference_member() != nullptr && may_need_snapshot(cluster, *task.spec.restore);
+  const State first = saves_first ? State::Saving : State::Preparing;
   Restoration restoration =
       new_restoration(cluster, recovers ? Kind::Recovery : Kind::Restore, recovers ? State::Fencing : first);
   restoration.request = task.metadata.uid;
@@ -316,7 +330,7 @@ bool recovers_by_itself(const PlanContext& cluster) {
 }  // namespace
 
 bool begins_an_epoch(const api::TaskSpec& task) {
-  return (task.restore && task.restore->prefix.empty()) || (task.recover_quorum && !task.recover_quorum->dry_run);
+  return (task.restore && task.restore->is_whole()) || (task.recover_quorum && !task.recover_quorum->dry_run);
 }
 
 Decision cancel_restoration(const PlanContext& cluster) {

@@ -32,7 +32,8 @@ std::optional<Breakage> breakage_of(const PlanContext& cluster, const Member& me
     if (is_serving(member)) return std::nullopt;
     // A join also fails for want of its peers, which is no fault of the change. Those crashes are counted for a while.
     if (report->crashes >= kCrashesThatReject && !is_in(member, api::EtcdState::Learning)) {
-      return Breakage{report->last_error, is_blank(member)};
+      // So does the older release, if a downgrade had to be cancelled for a joiner.
+      return Breakage{report->last_error, is_blank(member) || api::tells_of_newer_data(report->last_error)};
     }
   }
   const Duration waited = cluster.now - std::max(member.spec.changed_at, down_since(member, member.spec.changed_at));

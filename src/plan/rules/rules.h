@@ -89,6 +89,8 @@ struct Verdict {
   std::string message;
   int64_t revision = 0;
   Duration took{};
+  Code code = Code::None;
+  std::optional<api::KeyChanges> keys = {};
 };
 
 // It is in accounts.cc.
@@ -171,6 +173,11 @@ Decision remove_healthy(const PlanContext& cluster);
 // alarms.cc
 Decision disarm_stale_alarms(const PlanContext& cluster);
 Decision reclaim_space(const PlanContext& cluster);
+// Empty unless NOSPACE is being dealt with.
+std::string measuring_request(const PlanContext& cluster);
+Decision measure_full_database(const PlanContext& cluster);
+// Further sentences; empty until they are known.
+std::string about_largest_prefixes(const PlanContext& cluster);
 // Set when compacting and defragmenting have not cleared NOSPACE, or cannot.
 std::optional<std::string> why_space_is_short(const PlanContext& cluster);
 

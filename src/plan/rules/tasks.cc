@@ -153,6 +153,8 @@ Decision advance_tasks(const PlanContext& cluster) {
     status.message = shorten(verdict->message, kLongestTaskMessage);
     status.revision = verdict->revision;
     status.took = verdict->took;
+    status.reason = name_of(verdict->code);
+    status.keys = verdict->keys;
     if (status == task.status) continue;
     if (status.finished()) status.finished_at = cluster.now;
     if (!status.finished() && !status.started_at) status.started_at = cluster.now;

@@ -60,6 +60,11 @@ Condition judge(const PlanContext& cluster, const char* type, std::optional<Erro
   return capture->last_full ? Condition{type, True, reason, message} : pending;
 }
 
+// It had no room or no memory, which says nothing of the backup.
+bool could_not_run(const api::TaskStatus& ended) {
+  return ended.reason == name_of(Code::FileError) || ended.reason == name_of(Code::WorkerFailed);
+}
+
 void add_verifications(const PlanContext& cluster, api::BackupStatus& status) {
   for (const api::EtcdTask& task : cluster.seen.tasks) {
     const api::TaskStatus& ended = task.status;
@@ -67,6 +72,7 @@ void add_verifications(const PlanContext& cluster, api::BackupStatus& status) {
     if (status.last_verified && *ended.finished_at < status.last_verified->time) continue;
     const bool passed = ended.state == api::TaskState::Succeeded;
     if (passed) status.last_verified = api::Verification{ended.revision, *ended.finished_at, ended.took};
+    if (could_not_run(ended)) continue;
     status.verification_failure = passed ? "" : shorten(ended.message, kLongestText);
   }
 }
@@ -88,6 +94,9 @@ std::optional<api::BackupStatus> backup_status(const PlanContext& cluster) {
     status = *shown;
   } else if (const auto& other = cluster.seen.status.backup; other && other->url == status.url) {
     status.last_verified = other->last_verified;
+    status.earlier_epochs = other->earlier_epochs;
+    if (other->restorable && other->epoch < status.epoch)
+      status.earlier_epochs.push_back({other->epoch, other->restorable->from, other->restorable->to});
   }
   add_verifications(cluster, status);
 
@@ -99,11 +108,14 @@ std::optional<api::BackupStatus> backup_status(const PlanContext& cluster) {
   });
   const bool was_asked_for = capture->last_full != status.last_full && !capture->answered_request.empty() &&
                              capture->answered_request == capture_order(cluster)->snapshot_request;
-  if (!condition_changes && !was_asked_for && cluster.now - status.updated_at < kBetweenUpdates) return status;
+  const bool epochs_differ = capture->earlier_epochs && *capture->earlier_epochs != status.earlier_epochs;
+  if (!condition_changes && !was_asked_for && !epochs_differ && cluster.now - status.updated_at < kBetweenUpdates)
+    return status;
 
   api::BackupStatus fresh = status;
   fresh.last_full = capture->last_full;
   fresh.last_delta = capture->last_delta;
+  if (epochs_differ) fresh.earlier_epochs = *capture->earlier_epochs;
   fresh.restorable.reset();
   if (capture->oldest && capture->newest) fresh.restorable = api::RestorableWindow{*capture->oldest, *capture->newest};
   fresh.warning = shorten(capture->warning, kLongestText);
@@ -124,6 +136,18 @@ std::vector<Problem> backup_problems(const PlanContext& cluster) {
     break;
   }
   if (auto why = schedule_problem(*cluster.spec.backup)) problems.push_back({"InvalidSchedule", *why});
+  const api::TaskStatus* last = nullptr;
+  for (const api::EtcdTask& task : cluster.seen.tasks) {
+    if (task.spec.verify_backup && task.status.finished_at &&
+        (last == nullptr || task.status.finished_at > last->finished_at))
+      last = &task.status;
+  }
+  if (last != nullptr && could_not_run(*last)) {
+    problems.push_back(
+        {"VerificationNotRun", format("the backup may well be sound, but its verification could not run: {}. "
+                                      "It needs ephemeral storage of twice the database",
+                                      last->message)});
+  }
   if (const std::string failure = backup_status(cluster)->verification_failure; !failure.empty()) {
     problems.push_back({"VerificationFailed", format("the backup failed its verification: {}. Make an EtcdTask "
                                                      "snapshot, and then one verifyBackup",

@@ -62,6 +62,11 @@ void add_report(const api::Report& report, api::MemberStatus& status) {
   status.etcd_starts = report.starts;
   follow_size(status.db_size, report.db_size);
   follow_size(status.db_size_in_use, report.db_size_in_use);
+  if (std::abs(report.growth - status.growth) > std::abs(status.growth) / 2) status.growth = report.growth;
+  // etcd's buckets double, and the percentile wavers between two of them.
+  if (report.sync_latency > 0s &&
+      (report.sync_latency > 3 * status.sync_latency || status.sync_latency > 3 * report.sync_latency))
+    status.sync_latency = report.sync_latency;
   // The time travels as an age, so it wavers.
   const auto& done = report.last_defragmentation;
   if (done && std::chrono::abs(done->finished - status.last_defragmentation.value_or(Time{})) > 2s) {

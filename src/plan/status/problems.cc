@@ -155,7 +155,7 @@ void add_member_problems(const PlanContext& cluster, Problems& problems) {
 }
 
 void add_data_problems(const PlanContext& cluster, Problems& problems) {
-  if (auto why = why_space_is_short(cluster)) problems.push_back({"NoSpace", *why});
+  if (auto why = why_space_is_short(cluster)) problems.push_back({"NoSpace", *why + about_largest_prefixes(cluster)});
   if (cluster.first_voter([&](const Member& voter) { return is_outvoted(cluster, voter); }) != nullptr) return;
   const auto is_of_corruption = [&](const api::Alarm& it) {
     return it.kind == api::Alarm::Kind::Corrupt && !cluster.is_orphaned(it);

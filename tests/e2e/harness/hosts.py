@@ -10,6 +10,7 @@ _MACHINES_IN_SOAK = pytest.param("machines", marks=pytest.mark.soak)
 
 on_nodes = pytest.mark.parametrize("host", [_NODES])
 on_machines = pytest.mark.parametrize("host", ["machines"])
+on_nodes_and_machines = pytest.mark.parametrize("host", [_NODES, _MACHINES_IN_SOAK])
 # Both leave the slower hosts to `make soak`.
 on_every_host = pytest.mark.parametrize("host", ["pods", _NODES_IN_SOAK, _MACHINES_IN_SOAK])
 on_every_host_and_always_on_nodes = pytest.mark.parametrize("host", ["pods", _NODES, _MACHINES_IN_SOAK])

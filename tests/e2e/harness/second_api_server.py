@@ -59,6 +59,10 @@ class SecondApiServer:
         """Returns its resourceVersion."""
         return int(self._call(CONFIG_MAPS, {"metadata": {"name": name}})["metadata"]["resourceVersion"])
 
+    def kubectl(self, *arguments):
+        flags = (f"--server=https://127.0.0.1:{self._port}", f"--token={self._token}", "--kubeconfig=/dev/null")
+        return run("kubectl", *flags, f"--certificate-authority={self._directory}/apiserver.crt", *arguments)
+
     def create_event(self, name):
         event = {"metadata": {"name": name}, "involvedObject": {"namespace": "default"}}
         self._call("/api/v1/namespaces/default/events", event)

@@ -247,6 +247,20 @@ class PutBack : public BackupMaintenance {
     const api::Job job{.store = backup->access, .moment = {revision}, .prefix = "/app/"};
     return put_back(job, etcd->client, work, keys_in_a_pass);
   }
+  Result<api::JobReport> run(int64_t revision, const api::KeySelection& selection,
+                             const restore::Progress& progress = {}) {
+    return put_back({.store = backup->access, .moment = {revision}, .selection = selection}, etcd->client,
+                    {work.scratch, progress});
+  }
+  // Returns the revision before the accident.
+  int64_t have_an_accident() {
+    start(test::default_etcd());
+    const int64_t then = etcd->apply(
+        {{"/app/lost", "1"}, {"/app/changed", "1"}, {"/app/same", "1"}, {"/key\xff", "1"}, {"/key\xff-2", "1"}});
+    backup->delta();
+    etcd->apply({{"/app/lost"}, {"/app/changed", "2"}, {"/app/new", "2"}, {"/key\xff"}, {"/key\xff-2"}});
+    return then;
+  }
   [[nodiscard]] std::map<std::string, std::string> contents(int64_t revision = 0) const {
     std::map<std::string, std::string> all;
     for (const auto& entry : etcd->keys(revision)) all[entry.key] = format("{} {}", entry.lease, entry.value);
@@ -281,6 +295,60 @@ TEST_F(PutBack, WritesOnlyWhatDiffersUnderThePrefixWithAuthOn) {
     EXPECT_THAT(must(run(then)).message, HasSubstr("0 put, 0 deleted, 5 unchanged"));
     EXPECT_EQ(etcd->revision(), revision);
   }
+}
+
+TEST_F(PutBack, ADryRunListsWhatWouldChangeAndOnlyDeletedTouchesNothingElse) {
+  const int64_t then = have_an_accident();
+  auto expected = contents();
+  api::KeySelection selection{.prefixes = {"/app/", "/app/l"}, .keys = {R"(/key\xff)", "/app/same"}, .dry_run = true};
+  EXPECT_EQ(
+      must(run(then, selection)).keys,
+      (api::KeyChanges{then + 1, {2, {"/app/lost", R"(/key\xff)"}}, {1, {"/app/changed"}}, {1, {"/app/new"}}, {}, 1}));
+  EXPECT_EQ(etcd->revision(), then + 1);
+
+  selection.dry_run = false;
+  selection.only_deleted = true;
+  must(run(then, selection));
+  expected["/app/lost"] = expected["/key\xff"] = "0 1";
+  EXPECT_EQ(contents(), expected);
+}
+
+TEST_F(PutBack, LeavesAndReportsAKeyThatChangesAfterItWasCompared) {
+  const int64_t then = have_an_accident();
+  bool has_raced = false;
+  const auto race = [&](std::string_view stage, int64_t, int64_t) {
+    if (stage == "putting keys back" && !std::exchange(has_raced, true))
+      etcd->apply({{"/app/lost", "3"}, {"/app/new", "3"}});
+  };
+  const api::JobReport report = must(run(then, {.prefixes = {"/app/"}}, race));
+  EXPECT_THAT(report.keys.value_or(api::KeyChanges{}).left.keys,
+              testing::UnorderedElementsAre("/app/lost", "/app/new"));
+  EXPECT_THAT(report.message, HasSubstr("1 put, 0 deleted, 2 left"));
+  EXPECT_EQ(contents(), (std::map<std::string, std::string>{
+                            {"/app/changed", "0 1"}, {"/app/lost", "0 3"}, {"/app/new", "0 3"}, {"/app/same", "0 1"}}));
+}
+
+TEST_F(PutBack, LeavesWhatHasChangedSinceThePromptEvenAfterACompaction) {
+  const int64_t then = have_an_accident();
+  const int64_t look = etcd->revision();
+  const int64_t later = etcd->apply({{"/app/changed", "3"}, {"/app/later", "3"}, {"/app/same"}});
+  auto expected = contents();
+  expected.erase("/app/new");
+  expected["/app/lost"] = "0 1";
+  must(run(then, {.prefixes = {"/app/"}, .unchanged_since = look}));
+  EXPECT_EQ(contents(), expected);
+
+  must(etcd->client.compact(later, kPatience));
+  must(run(then, {.keys = {"/app/changed", "/app/later"}, .unchanged_since = look}));
+  EXPECT_EQ(contents(), expected);
+}
+
+TEST_F(PutBack, WritesNothingIfOnePrefixMatchesNothing) {
+  const int64_t then = have_an_accident();
+  EXPECT_EQ(told(run(then, {.prefixes = {"/app/", "/apq/"}})),
+            "NotFound: nothing was changed: no key begins with /apq/ at revision 2; the nearest is /app/");
+  EXPECT_THAT(told(run(then, {.keys = {"/app/new"}, .only_deleted = true})), StartsWith("NotFound"));
+  EXPECT_EQ(etcd->revision(), then + 1);
 }
 
 TEST_F(PutBack, TakesManyKeysInSeveralPassesWithinLowLimitsOfEtcd) {

@@ -1,4 +1,5 @@
 #include "backup/restore/archive.h"
+#include "backup/restore/changes.h"
 #include "unit/restore/bucket.h"
 
 namespace quorate::restore {
@@ -69,7 +70,8 @@ TEST_F(Moments, OneOutsideTheWindowIsRefusedWithTheWindow) {
   full(10);
   delta(11, 20);
   const auto names_window =
-      AllOf(StartsWith("OutsideWindow"), EndsWith("revisions 10 to 20 (1970-01-01T00:01:41Z to 1970-01-01T00:03:20Z)"));
+      AllOf(StartsWith("OutsideWindow"),
+            HasSubstr("revisions 10 to 20 (1970-01-01T00:01:41Z to 1970-01-01T00:03:20Z). The nearest is"));
   for (const Options& options : {to_revision(9), to_revision(21), to_time(time_of(10)), to_time(time_of(20) + 1ms)}) {
     EXPECT_THAT(refusal(options), names_window);
   }
@@ -338,7 +340,7 @@ TEST_F(Inspection, VisitsEachChangeOnceAndWarnsOfWhatItLeavesOut) {
   std::vector<std::string> warnings;
   const auto visited = [&](const Span& span) {
     std::vector<int64_t> revisions;
-    warnings = must(visit_changes(access_, span, [&](const merge::Change& change) -> Status {
+    warnings = must(visit_changes(must(Archive::open(access_, {})), span, [&](const merge::Change& change) -> Status {
       EXPECT_EQ(change.time, time_of(change.entry.mod_revision));
       revisions.push_back(change.entry.mod_revision);
       return {};
@@ -355,7 +357,7 @@ TEST_F(Inspection, VisitsEachChangeOnceAndWarnsOfWhatItLeavesOut) {
   delta(12, 14);
   alter(delta(15, 16));
   delta(17, 18);
-  EXPECT_THAT(visited({}), ElementsAre(11, 12, 13, 14, 17, 18));
+  EXPECT_THAT(visited({}), ElementsAre(7, 8, 9, 11, 12, 13, 14, 17, 18));
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("altered"), HasSubstr("revisions 15 to 16")));
   EXPECT_THAT(visited({.from = {.to_revision = 12}, .to = {.to_time = time_of(13)}}), ElementsAre(12, 13));
   EXPECT_THAT(warnings, IsEmpty());

@@ -1,4 +1,4 @@
-#include "lib/base/memory.h"
+#include "lib/base/cgroup.h"
 
 #include <fstream>
 #include <map>
@@ -17,10 +17,17 @@ std::map<std::string, int64_t> read_counters(const std::string& path) {
   return counters;
 }
 
+bool is_cgroup_v1() { return !std::ifstream("/sys/fs/cgroup/cgroup.controllers"); }
+
 }  // namespace
 
+ContainerCpu container_cpu() {
+  auto use = read_counters(is_cgroup_v1() ? "/sys/fs/cgroup/cpu/cpu.stat" : "/sys/fs/cgroup/cpu.stat");
+  return {use["nr_periods"], use["nr_throttled"]};
+}
+
 ContainerMemory container_memory() {
-  const bool is_v1 = !std::ifstream("/sys/fs/cgroup/cgroup.controllers");
+  const bool is_v1 = is_cgroup_v1();
   const std::string stem = is_v1 ? "/sys/fs/cgroup/memory/memory." : "/sys/fs/cgroup/memory.";
   ContainerMemory memory;
   std::ifstream(stem + (is_v1 ? "limit_in_bytes" : "max")) >> memory.limit;

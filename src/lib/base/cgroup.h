@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-// The memory of the container that this process runs in, as its cgroup tells.
+// The memory and CPU of the container that this process runs in, as its cgroup tells.
 namespace quorate {
 
 struct ContainerMemory {
@@ -15,6 +15,14 @@ struct ContainerMemory {
 };
 
 ContainerMemory container_memory();
+
+// The kernel stops a container for the rest of each period in which it has used up its CPU limit.
+struct ContainerCpu {
+  int64_t periods = 0;  // in which it ran; 0 if it has no limit
+  int64_t throttled_periods = 0;
+};
+
+ContainerCpu container_cpu();
 
 // Where the kernel kills one process alone, it then takes this one first.
 void offer_to_the_oom_killer();
