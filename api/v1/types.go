@@ -866,6 +866,28 @@ func (in *EtcdClusterSpecBackupEncryption) DeepCopy() *EtcdClusterSpecBackupEncr
 	return &out
 }
 
+// EtcdClusterSpecBackupKeep: Full snapshots that stay beyond retention. Only their own moments can be restored.
+type EtcdClusterSpecBackupKeep struct {
+	// The first full snapshot of each of so many days, in UTC.
+	Daily *int32 `json:"daily,omitempty"`
+	// Likewise for weeks, which begin on Monday.
+	Weekly *int32 `json:"weekly,omitempty"`
+	// Likewise for months.
+	Monthly *int32 `json:"monthly,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterSpecBackupKeep) DeepCopy() *EtcdClusterSpecBackupKeep {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Daily = copyPointer(in.Daily)
+	out.Weekly = copyPointer(in.Weekly)
+	out.Monthly = copyPointer(in.Monthly)
+	return &out
+}
+
 // EtcdClusterSpecBackup: Continuous backup. Adding or removing it gives each member a new Pod.
 type EtcdClusterSpecBackup struct {
 	// Such as s3://bucket/prefix; also gs://, azblob://, swift:// and pvc://claim/prefix.
@@ -880,6 +902,8 @@ type EtcdClusterSpecBackup struct {
 	DeltaPeriod string `json:"deltaPeriod,omitempty"`
 	// How far back a restore can go. Default: 7d.
 	Retention string `json:"retention,omitempty"`
+	// Full snapshots that stay beyond retention. Only their own moments can be restored.
+	Keep *EtcdClusterSpecBackupKeep `json:"keep,omitempty"`
 	// When a real etcd is started from the backup, as a cron line in UTC, or off. Default: @daily.
 	VerifySchedule *apiextensionsv1.JSON `json:"verifySchedule,omitempty"`
 	// The EtcdCluster that the store belongs to, as NAMESPACE/NAME. This one takes its place there once it has
@@ -898,6 +922,7 @@ func (in *EtcdClusterSpecBackup) DeepCopy() *EtcdClusterSpecBackup {
 	out := *in
 	out.SecretRef = in.SecretRef.DeepCopy()
 	out.Encryption = in.Encryption.DeepCopy()
+	out.Keep = in.Keep.DeepCopy()
 	out.VerifySchedule = in.VerifySchedule.DeepCopy()
 	return &out
 }

@@ -78,6 +78,15 @@ struct KeyChanges {
   bool operator==(const KeyChanges&) const = default;
 };
 
+// How many full snapshots are kept however old they are: the first of so many days, weeks and months that have one.
+struct Keep {
+  int daily = 0;
+  int weekly = 0;
+  int monthly = 0;
+
+  bool operator==(const Keep&) const = default;
+};
+
 struct CaptureOrder {
   std::string id;  // changes whenever anything else here does
   StoreAccess store;
@@ -89,6 +98,7 @@ struct CaptureOrder {
   std::string full_schedule;
   Duration delta_period{};
   Duration retention{};
+  Keep keep;
   std::string snapshot_request;     // each new value asks for one full snapshot now
   std::string last_corrupt_member;  // so does each new one here, since earlier fulls may be of its data
 

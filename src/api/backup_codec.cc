@@ -51,6 +51,7 @@ void fields(Of<CaptureOrder>, auto& field) {
   field("fullSchedule", &CaptureOrder::full_schedule, "");
   field("deltaPeriod", &CaptureOrder::delta_period, "");
   field("retention", &CaptureOrder::retention, "");
+  field("keep", &CaptureOrder::keep, "");
   field("snapshotRequest", &CaptureOrder::snapshot_request, "");
   field("lastCorruptMember", &CaptureOrder::last_corrupt_member, "");
 }

@@ -17,6 +17,13 @@ void fields(Of<Moment>, auto& field) {
   field("toTime", &Moment::to_time, "The last moment to restore, with a zone, such as 2026-01-31T12:00:00Z.");
 }
 
+void fields(Of<Keep>, auto& field) {
+  constexpr const char* kCount = R"({"minimum":0,"maximum":1000})";
+  field("daily", &Keep::daily, "The first full snapshot of each of so many days, in UTC.", Rules{.schema = kCount});
+  field("weekly", &Keep::weekly, "Likewise for weeks, which begin on Monday.", Rules{.schema = kCount});
+  field("monthly", &Keep::monthly, "Likewise for months.", Rules{.schema = kCount});
+}
+
 void fields(Of<EarlierEpoch>, auto& field) {
   field("epoch", &EarlierEpoch::epoch, "The epoch.");
   field("from", &EarlierEpoch::from, "Its oldest moment that can be restored.");

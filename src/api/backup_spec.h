@@ -31,6 +31,7 @@ struct Backup : StoreRef {
   std::string full_schedule = "0 * * * *";
   Duration delta_period = 5s;
   Duration retention = std::chrono::days(7);
+  std::optional<Keep> keep;
   Scalar verify_schedule{"@daily"};
   std::string take_over_from;
   std::string abandon_history;

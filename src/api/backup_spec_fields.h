@@ -46,6 +46,7 @@ void fields(Of<Backup>, auto& field) {
         Rules{.schema = R"({"minLength":1,"maxLength":200})"});
   field("deltaPeriod", &Backup::delta_period, "How long a change may wait for upload.");
   field("retention", &Backup::retention, "How far back a restore can go.");
+  field("keep", &Backup::keep, "Full snapshots that stay beyond retention. Only their own moments can be restored.");
   field("verifySchedule", &Backup::verify_schedule,
         "When a real etcd is started from the backup, as a cron line in UTC, or off.");
   field("takeOverFrom", &Backup::take_over_from,

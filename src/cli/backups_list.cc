@@ -125,7 +125,9 @@ void print_listing(const Listing& listing, bool each, std::string_view remark) {
   print_pieces(history.pieces, each);
   if (history.windows.empty()) print("Not restorable: it has no full snapshot.");
   for (const auto& [from, to] : history.windows) {
-    print(format("Restorable from {} to {}.", describe(from), describe(to)));
+    const bool stands_alone = from == to && history.windows.size() > 1;
+    print(stands_alone ? format("Restorable at {}.", describe(from))
+                       : format("Restorable from {} to {}.", describe(from), describe(to)));
   }
   if (!history.windows.empty()) {
     const int64_t reached = history.windows.back().to.revision;

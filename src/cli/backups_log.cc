@@ -136,6 +136,7 @@ Status show_log(const BackupsLogArguments& arguments) {
   ListPrinter printer(output);
   int64_t epoch = 0;
   span.history = (*target)->reader().options().history;
+  span.progress = (*target)->reader().options().progress;
   span.on_history = [&](const restore::Chain& chain) { table.begin_epoch(epoch = chain.epoch); };
   const std::string prefix = from_printable(arguments.prefix);
   const auto show = [&](const merge::Change& change) -> Status {

@@ -149,10 +149,10 @@ Result<std::vector<json::value>> Cluster::pods() const {
   return std::move(listed->items);
 }
 
-// No Secret has such a name, so the answer tells of the right and brings none.
+// The API server asks for the right before it looks, so the Secret need not exist.
 Status Cluster::check_right_to_secrets() const {
   const std::string ns = kube::namespace_of(object_);
-  const auto answer = client_.get(kube::kSecrets, {ns, "_"});
+  const auto answer = client_.get(kube::kSecrets, {ns, api::client_secret_name(kube::name_of(object_))});
   if (answer.failed_with(Code::Forbidden))
     return Error{Code::Forbidden, "",
                  format("reading the values of {} needs the right to get Secrets in {}", title(), ns)};

@@ -149,7 +149,12 @@ void print_findings(const std::vector<Finding>& findings) {
     // Later ones of a kind have much the same remedy.
     const bool repeats = index > 0 && findings[index - 1].next_step == it.next_step;
     print_prose(format("{}. {}: {}.", index + 1, it.problem, printable_lines(it.evidence)), 3);
-    if (!repeats) print_prose("   " + it.next_step, 3);
+    if (repeats) continue;
+    // A command is never broken, so that it can be copied.
+    const size_t command =
+        it.next_step.size() + 3 > screen_width() ? it.next_step.find(" quorate ") : std::string::npos;
+    print_prose("   " + it.next_step.substr(0, command), 3);
+    if (command != std::string::npos) print("    " + it.next_step.substr(command));
   }
   print(findings.empty() ? "Nothing is wrong.\n" : "");
 }

@@ -5,6 +5,7 @@
 #include "cli/cluster.h"
 #include "cli/console.h"
 #include "cli/manifest.h"
+#include "cli/retention_preview.h"
 #include "hosts/nodes/observe.h"
 #include "hosts/template_check.h"
 #include "lib/base/format.h"
@@ -158,7 +159,8 @@ struct Preview {
   }
 };
 
-Result<Preview> preview(const kube::Client& client, json::value manifest, const std::string& given_namespace) {
+Result<Preview> preview(const kube::Client& client, json::value manifest, const KubectlFlags& kubectl) {
+  const std::string& given_namespace = kubectl.ns;
   kube::Ref ref = kube::ref_of(manifest);
   if (ref.name.empty()) return invalid_flag("the EtcdCluster has no metadata.name");
   if (!ref.ns.empty() && !given_namespace.empty() && ref.ns != given_namespace) {
@@ -181,6 +183,11 @@ Result<Preview> preview(const kube::Client& client, json::value manifest, const 
   }
   auto forecast = foresee(client, *present, *wanted);
   QUORATE_TRY(forecast);
+  std::vector<std::string> invalid;
+  const auto before = api::read_cluster(*present, invalid).spec.backup;
+  const auto after = api::read_cluster(*wanted, invalid).spec.backup;
+  if (std::string loss = before && after ? foresee_deletions(ref, kubectl, *before, *after) : ""; !loss.empty())
+    forecast->risks.push_back(std::move(loss));
   return Preview{ref, *std::move(forecast)};
 }
 
@@ -194,7 +201,7 @@ Status plan_change(const PlanArguments& arguments) {
   json::array documents;
   bool would_degrade = false;
   for (const json::value& manifest : *manifests) {
-    const auto found = preview(*client, manifest, arguments.kubectl.ns);
+    const auto found = preview(*client, manifest, arguments.kubectl);
     QUORATE_TRY(found);
     would_degrade = would_degrade || !found->forecast.problems.empty();
     documents.push_back(found->document());

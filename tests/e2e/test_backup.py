@@ -1,10 +1,11 @@
 """Capture, its two conditions, and upkeep."""
 
 import json
+import re
 import secrets
 
 import pytest
-from harness import consistently, refusal
+from harness import consistently, eventually, refusal
 from harness.backups import DELTA, FULL, command, keyspace, wait_backed_up, wait_stored
 from harness.checks import assert_left_alone, wait_quiet, wait_whole
 from harness.hosts import on_every_host
@@ -129,3 +130,36 @@ def test_removing_the_backup_removes_its_container_and_conditions_and_keeps_the_
     assert cluster.condition(FULL) == cluster.condition(DELTA) == {}
     assert {len(pod["spec"]["containers"]) for pod in cluster.pods().values()} == {1}
     store.quorate(namespace, "backups", "verify", store.url())
+
+
+def test_a_daily_full_outlives_the_retention_and_plan_says_what_a_change_would_delete(
+    cluster, namespace, store, tmp_path
+):
+    wait_backed_up(cluster.apply(replicas=1, backup=store.backup(namespace)))
+    etcd = cluster.etcd()
+
+    def fulls():
+        (history,) = json.loads(command(cluster, "backups", "list", "demo", "-o", "json"))
+        return [each["revision"] for each in history["objects"] if each["kind"] == "full"]
+
+    def risks_of(**settings):
+        (tmp_path / "next").write_text(
+            json.dumps(cluster.manifest(replicas=1, backup=store.backup(namespace, **settings)))
+        )
+        return " ".join(json.loads(command(cluster, "plan", "-f", tmp_path / "next", "-o", "json"))["risks"])
+
+    for value in "abc":
+        etcd.put("key", value)
+        cluster.run_task(snapshot={})
+    first, *_, last = fulls()
+    shorter = {"retention": "2s", "keep": {"daily": 2}}
+    eventually(lambda: "it deletes 3 full snapshots and" in risks_of(retention="2s"), "all but the last to be too old")
+    assert re.search("it deletes [12] full snapshots? and", risks_of(**shorter)), "one fewer just after midnight"
+    assert "deletes" not in risks_of(retention="30d")
+
+    cluster.apply(replicas=1, backup=store.backup(namespace, **shorter))
+    eventually(lambda: len(fulls()) <= 3 and (fulls()[0], fulls()[-1]) == (first, last), "the others to go")
+    assert command(cluster, "get", "demo", "key", "--raw") == "c"
+    assert json.loads(command(cluster, "top", "demo", "--at-revision", first, "-o", "json"))["total"]["keys"] == 0
+    cluster.run_task(snapshot={})
+    assert "warning" not in cluster.status()["backup"]

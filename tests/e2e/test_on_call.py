@@ -14,6 +14,7 @@ from threading import Event
 
 from harness import ROOT, eventually, quorate, refusal
 from harness.backups import command, keyspace, wait_backed_up, wait_epoch, wait_stored
+from harness.hosts import on_nodes_and_machines
 from harness.second_api_server import SecondApiServer
 
 
@@ -194,7 +195,8 @@ def test_doctor_names_a_slowed_member_first_and_then_a_noisy_prefix(cluster, nam
 
 
 def test_doctor_names_a_starved_cpu_first(cluster):
-    cluster.apply(replicas=1, hosts={"pods": {"resources": {"limits": {"cpu": "100m"}}}}).wait_ready(300)
+    starved, flags = {"resources": {"limits": {"cpu": "100m"}}}, {"warning-unary-request-duration": "20ms"}
+    cluster.apply(replicas=1, hosts={"pods": starved}, etcd={"flags": flags}).wait_ready(300)
     done = Event()
 
     def keep_busy(etcd):
@@ -208,3 +210,15 @@ def test_doctor_names_a_starved_cpu_first(cluster):
             assert first_finding(cluster)["problem"] == "demo-0 is starved of CPU"
         finally:
             done.set()
+    told = attempt(cluster, "doctor", "demo", "--for=1s").stdout
+    assert re.search(r"Requests have been slow in the last hour: \d+ Put from [\d.]+, up to \d+m?s.* and 97.7Ki", told)
+
+
+@on_nodes_and_machines
+def test_members_outside_pods_are_examined_and_read(cluster):
+    cluster.apply(replicas=1).wait_ready()
+    cluster.etcd().put("/app/key", "value")
+    assert command(cluster, "get", cluster.name, "/app/key", "--raw") == "value"
+    examined = json.loads(attempt(cluster, "doctor", cluster.name, "--for=2s", "-o", "json").stdout)
+    assert examined["members"][0]["readSeconds"] > 0 and "watchers" in examined["members"][0]
+    assert {"Backup", "Placement"} <= {each["kind"] for each in examined["findings"]}

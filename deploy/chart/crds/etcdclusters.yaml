@@ -906,6 +906,28 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]{1,6}(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
                           message: must be a duration above zero, such as 30s, 10m, 1h30m or 7d
+                    keep:
+                      description: Full snapshots that stay beyond retention. Only their own moments can be restored.
+                      type: object
+                      properties:
+                        daily:
+                          description: The first full snapshot of each of so many days, in UTC.
+                          type: integer
+                          format: int32
+                          minimum: 0
+                          maximum: 1000
+                        weekly:
+                          description: Likewise for weeks, which begin on Monday.
+                          type: integer
+                          format: int32
+                          minimum: 0
+                          maximum: 1000
+                        monthly:
+                          description: Likewise for months.
+                          type: integer
+                          format: int32
+                          minimum: 0
+                          maximum: 1000
                     verifySchedule:
                       description: "When a real etcd is started from the backup, as a cron line in UTC, or off. Default: @daily."
                       x-kubernetes-preserve-unknown-fields: true

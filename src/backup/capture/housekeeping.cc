@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "backup/format/heartbeat.h"
+#include "backup/format/merge_deltas.h"
 #include "backup/format/retention.h"
 #include "lib/base/format.h"
 #include "lib/base/scrape.h"
@@ -91,10 +92,12 @@ Status keep_own_histories(SessionContext& context, const std::string& owner, bac
 
 Status note_earlier_epochs(SessionContext& context, const backup::Catalog& catalog) {
   constexpr size_t kMostShown = 10;
+  const Time cutoff = wall_clock() - context.progress.get().order.retention;
   std::vector<api::EarlierEpoch> earlier;
   for (auto history = catalog.histories.rbegin(); history != catalog.histories.rend() && earlier.size() < kMostShown;
        ++history) {
-    const std::vector<backup::Window> windows = backup::windows(*history);
+    std::vector<backup::Window> windows = backup::windows(*history);
+    std::erase_if(windows, [&](const backup::Window& it) { return it.to.time < cutoff; });
     if (windows.empty() || name_of(*history) >= name_of(context.history)) continue;
     const auto heartbeat = backup::heartbeat_of(*context.store, *history);
     QUORATE_TRY(heartbeat);
@@ -124,7 +127,8 @@ Status tidy(SessionContext& context, const Progress& before, const std::stop_tok
   if (catalog->histories.empty() || name_of(catalog->histories.back()) != name_of(context.history)) return {};
   QUORATE_TRY(keep_own_histories(context, before.order.owner, *catalog));
 
-  const std::vector<backup::Expiry> expired = backup::find_expired(*catalog, before.order.retention, wall_clock());
+  const std::vector<backup::Expiry> expired =
+      backup::find_expired(*catalog, before.order.retention, before.order.keep, wall_clock());
   Remover remover(*context.store, stop);
   Status removed;
   for (auto expiry = expired.begin(); expiry != expired.end() && removed; ++expiry) removed = remover.remove(*expiry);
@@ -136,6 +140,7 @@ Status tidy(SessionContext& context, const Progress& before, const std::stop_tok
     check_chain(context, *rest, before);
     QUORATE_TRY(note_earlier_epochs(context, *rest));
   }
+  if (removed) removed = backup::merge_old_deltas(*context.store, context.history, context.keyring, wall_clock(), stop);
   const Status swept = context.store->sweep(std::string(backup::kRoot), wall_clock() - kAbandonedAfter);
   return removed ? swept : removed;
 }
@@ -204,7 +209,8 @@ void keep_tidy(SessionContext& context, const std::stop_token& stop) {
       context.warn(Warning::Retention, "old objects are not being removed", tidy(context, before, stop));
     const Duration pause = std::clamp(before.order.retention / 4, context.timing.heartbeat, kLongestUntidiness);
     context.progress.wait(pause, stop, [&](const Progress& now) {
-      return now.last_full != before.last_full || now.order.retention != before.order.retention;
+      return now.last_full != before.last_full || now.order.retention != before.order.retention ||
+             now.order.keep != before.order.keep;
     });
   }
 }

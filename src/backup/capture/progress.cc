@@ -75,6 +75,8 @@ void Progress::note_windows(std::vector<backup::Window> windows, int64_t then_st
   if (windows.empty()) return;
   // A full that is ahead of the deltas leaves no lasting gap.
   while (windows.size() > 1 && windows[windows.size() - 2].to.revision >= then_stored) windows.pop_back();
+  // What is kept beyond the retention stands alone on purpose.
+  while (windows.size() > 1 && windows.front().to.time < wall_clock() - order.retention) windows.erase(windows.begin());
   oldest = windows.front().from;
   if (windows.size() == 1) {
     if (!unanchored_from) warnings.erase(Warning::Gap);

@@ -71,7 +71,7 @@ void add_object(History& history, stores::Entry& entry) {
   } else if (n.size() == 3 && n[0] <= n[1] && is_time(2)) {
     admit(history, history.fulls, {n[0], n[1], time_at(n[2]), "", entry.size}, entry);
   } else if (n.size() == 4 && n[0] <= n[1] && is_time(2) && is_time(3)) {
-    admit(history, history.deltas, {n[0], n[1], time_at(n[2]), time_at(n[3]), "", entry.size}, entry);
+    admit(history, history.deltas, {n[0], n[1], time_at(n[2]), time_at(n[3]), "", entry.size, entry.modified}, entry);
   } else if (n.size() == 6 && is_time(0) && is_time(3)) {
     FullObject full{n[1], n[2], time_at(n[3])};
     full.key = key_of(history, full);

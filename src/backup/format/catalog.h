@@ -35,6 +35,7 @@ struct DeltaObject {
   Time last_time;
   std::string key;
   int64_t size = 0;
+  Time modified = {};  // on the store's clock
 };
 
 // Says that a real etcd was booted from a full and the deltas up to `revision`.

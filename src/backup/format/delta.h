@@ -36,8 +36,10 @@ class DeltaWriter {
   // Its number must follow that of the one before.
   void add(const Revision& revision);
   Leases& leases() { return leases_; }
+  [[nodiscard]] const Leases& leases() const { return leases_; }
 
   [[nodiscard]] bool empty() const { return revisions_.empty(); }
+  [[nodiscard]] size_t size() const { return revisions_.size(); }
   [[nodiscard]] bool full() const { return revisions_.size() >= kDeltaBytes; }
   // Its revisions and times so far.
   [[nodiscard]] const DeltaObject& extent() const { return extent_; }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
+#include <set>
 
 namespace quorate::backup {
 namespace {
@@ -29,6 +31,27 @@ const FullObject* first_needed_full(const History& history, Time cutoff) {
     first = &full;
   }
   return first;
+}
+
+// The first of a period stays the first as time passes. Periods with no full do not count, so a pause loses none.
+std::set<std::string> fulls_to_keep(const Catalog& catalog, const api::Keep& keep) {
+  using namespace std::chrono;
+  std::set<std::string> keys;
+  const auto keep_first_of = [&](int count, auto start_of_period) {
+    std::map<sys_days, const FullObject*> firsts;
+    for (const History& history : catalog.histories) {
+      for (const FullObject& full : history.fulls) {
+        const FullObject*& first = firsts[start_of_period(floor<days>(full.time))];
+        if (first == nullptr || full.time < first->time) first = &full;
+      }
+    }
+    for (auto period = firsts.rbegin(); period != firsts.rend() && count-- > 0; ++period)
+      keys.insert(period->second->key);
+  };
+  keep_first_of(keep.daily, [](sys_days date) { return date; });
+  keep_first_of(keep.weekly, [](sys_days date) { return date - (weekday(date) - Monday); });
+  keep_first_of(keep.monthly, [](sys_days date) { return date - (year_month_day(date).day() - day(1)); });
+  return keys;
 }
 
 // `first` is the oldest full that stays, with all after it; `verified` is a chain that stays too. Either may be null.
@@ -59,7 +82,7 @@ bool Expiry::may_cover_deltas() const {
   });
 }
 
-std::vector<Expiry> find_expired(const Catalog& catalog, Duration retention, Time now) {
+std::vector<Expiry> find_expired(const Catalog& catalog, Duration retention, const api::Keep& keep, Time now) {
   const Time cutoff = now - retention;
   const History* newest_with_full = nullptr;
   const Verification* newest_verified = nullptr;
@@ -82,6 +105,12 @@ std::vector<Expiry> find_expired(const Catalog& catalog, Duration retention, Tim
     } else if (!history.fulls.empty()) {
       expired.push_back(collect(history, first_needed_full(history, cutoff), verified, cutoff));
     }
+  }
+  const std::set<std::string> kept = fulls_to_keep(catalog, keep);
+  for (Expiry& expiry : expired) {
+    // The heartbeat tells whose they are.
+    if (std::erase_if(expiry.keys, [&](const std::string& key) { return kept.contains(key); }) > 0)
+      expiry.heartbeat = false;
   }
   return expired;
 }

@@ -25,7 +25,8 @@ struct Expiry {
 // It points into `catalog`. What stays:
 // - all that it takes to restore any moment of the last `retention`;
 // - the newest chain of each history, until all of that history is older and a newer history has a full;
-// - the newest verified chain of each such history, and that of the store.
-std::vector<Expiry> find_expired(const Catalog& catalog, Duration retention, Time now);
+// - the newest verified chain of each such history, and that of the store;
+// - the fulls that `keep` asks for.
+std::vector<Expiry> find_expired(const Catalog& catalog, Duration retention, const api::Keep& keep, Time now);
 
 }  // namespace quorate::backup

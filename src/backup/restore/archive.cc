@@ -192,6 +192,7 @@ Status Archive::read_heartbeats() {
     if (!heartbeat || !*heartbeat) continue;
     chain.heartbeat = (*heartbeat)->complete;
     chain.epoch = (*heartbeat)->epoch;
+    chain.owner = (*heartbeat)->owner;
     chain.database = (*heartbeat)->database;
   }
   return {};

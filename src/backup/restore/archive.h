@@ -20,7 +20,8 @@ struct Chain {
   backup::History objects;  // with the deltas in outline; Archive::deltas_where() has each one
   std::optional<api::Point> heartbeat;
   std::string doubt;  // why a missing last delta would go unnoticed, if it would
-  int64_t epoch = 0;  // if the heartbeat tells
+  int64_t epoch = 0;  // these three if the heartbeat tells
+  std::string owner = {};
   backup::Heartbeat::Database database = {};
 
   // The last revision that is known to have been stored, and the last time that anything tells of.

@@ -31,10 +31,14 @@ struct Bounds {
 Status visit_chain(const Archive& archive, const Chain& chain, const Span& span, const merge::ChangeVisitor& visit,
                    std::vector<std::string>& warnings) {
   const Bounds bounds(span);
-  int64_t reached = chain.objects.fulls.front().revision;
-  if (!chain.objects.deltas.empty()) reached = std::min(reached, chain.objects.deltas.front().first_revision - 1);
+  const auto& fulls = chain.objects.fulls;
+  const int64_t first_delta =
+      chain.objects.deltas.empty() ? std::numeric_limits<int64_t>::max() : chain.objects.deltas.front().first_revision;
+  // Fulls that are kept beyond the retention have no deltas between them, and that is no gap.
+  const auto later = std::ranges::lower_bound(fulls, first_delta, {}, &backup::FullObject::revision);
+  int64_t reached = later == fulls.begin() ? first_delta - 1 : std::prev(later)->revision;
   reached = std::max(reached, bounds.first_revision - 1);
-  for (const backup::FullObject& full : chain.objects.fulls) {
+  for (const backup::FullObject& full : fulls) {
     if (full.time < bounds.first_time) reached = std::max(reached, full.revision);
   }
   int64_t end = std::min(chain.end().revision, bounds.last_revision);

@@ -25,7 +25,9 @@ std::string describe_windows(const std::vector<const Chain*>& chains) {
                              format_exact_time(to.time)));
     }
   }
-  return join(parts, ", and ");
+  constexpr size_t kMostListed = 4;
+  if (parts.size() <= kMostListed) return join(parts, ", and ");
+  return format("{} earlier stretches that `quorate backups list` shows, and {}", parts.size() - 1, parts.back());
 }
 
 std::string describe_nearest(const std::vector<const Chain*>& chains, const api::Moment& moment) {

@@ -63,12 +63,14 @@ std::optional<api::CaptureOrder> capture_order(const PlanContext& cluster) {
       .full_schedule = Schedule::parse(backup->full_schedule) ? backup->full_schedule : api::Backup{}.full_schedule,
       .delta_period = backup->delta_period,
       .retention = backup->retention,
+      .keep = backup->keep.value_or(api::Keep{}),
       .snapshot_request = wanted_snapshot(cluster),
       .last_corrupt_member = cluster.ledger.last_corrupt_member};
   std::string text = format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", backup->url, owner.uid, order.epoch, order.full_schedule,
                             order.delta_period.count(), order.retention.count(), order.snapshot_request,
                             backup->encryption.has_value());
   text += order.take_over_from + order.abandoned_history + order.last_corrupt_member;
+  if (backup->keep) text += format("\n{} {} {}", order.keep.daily, order.keep.weekly, order.keep.monthly);
   for (const std::string& name : backup->secret_names()) {
     const auto found = cluster.seen.store_secrets.find(name);
     text += '\n' + (found != cluster.seen.store_secrets.end() ? found->second.version : name);

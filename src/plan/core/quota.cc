@@ -66,6 +66,13 @@ api::Quantity quota_of(const Observation& seen) {
   return is_at_rest || would_stop_writes(seen, quota) ? api::Quantity{earlier_quota(seen)} : quota;
 }
 
+int64_t quota_meanwhile(const Observation& seen) {
+  api::ClusterSpec without = seen.spec;
+  without.etcd.quota.reset();
+  const api::Quantity usual = without.quota(seen.status.disk_size);
+  return would_stop_writes(seen, quota_of(seen)) || would_stop_writes(seen, usual) ? earlier_quota(seen) : usual.bytes;
+}
+
 int64_t quota_in(const std::map<std::string, std::string>& flags) {
   int64_t quota = 0;
   if (const auto flag = flags.find(kQuotaFlag); flag != flags.end()) {

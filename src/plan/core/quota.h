@@ -17,6 +17,8 @@ int64_t smallest_disk(const Observation& seen);
 api::Quantity quota_of(const Observation& seen);
 // Disarming NOSPACE just under the quota would only raise it again.
 inline bool fits(int64_t size, int64_t quota) { return size <= quota / 10 * 9; }
+// What members run with while the spec's is refused, if no settings are known to be good.
+int64_t quota_meanwhile(const Observation& seen);
 int64_t quota_in(const std::map<std::string, std::string>& flags);
 // The one that has last served.
 int64_t earlier_quota(const Observation& seen);

@@ -151,8 +151,9 @@ Target target_of(const Observation& seen, Time now) {
   if (rejection && rejection->change == target.change && target.settings != last_good_settings(ledger))
     target.rollback = rollback_state(rejection, now);
   if (!target.follows_spec()) {
-    if (would_stop_writes(seen, quota_of(seen)))
-      target.settings.flags[kQuotaFlag] = std::to_string(earlier_quota(seen));
+    // A cluster that has never been whole has no settings to go back to.
+    if (refuse_quota(seen) || would_stop_writes(seen, quota_of(seen)))
+      target.settings.flags[kQuotaFlag] = std::to_string(quota_meanwhile(seen));
     target.settings = last_good_settings(ledger).value_or(target.settings);
     target.settings.version = ledger.version;
     target.settings.image = ledger.image;

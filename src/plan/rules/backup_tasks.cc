@@ -42,13 +42,15 @@ Verdict verdict_of(const api::JobReport& outcome) {
 
 // A manifest that is applied again gives a task with another UID, and the same name and request.
 std::string restore_identity(const EtcdTask& task) {
-  return format("{}-{}", task.spec.epoch, fingerprint(task.metadata.name + task.spec.restore->identity()));
+  const std::string request =
+      task.spec.restore ? task.spec.restore->identity() : join(task.spec.recover_quorum->assume_dead);
+  return format("{}-{}", task.spec.epoch, fingerprint(task.metadata.name + request));
 }
 
 // A whole restore ends its epoch, but that comes back if the new epoch's only volume is lost with the EtcdCluster.
 bool may_come_again(const PlanContext& cluster, const EtcdTask& task) {
-  return task.spec.restore && !task.spec.restore->selection.value_or(api::KeySelection{}).dry_run &&
-         !task.has_generated_name && !cluster.seen.is_local;
+  const bool restores = task.spec.restore && !task.spec.restore->selection.value_or(api::KeySelection{}).dry_run;
+  return (restores || assumes_dead(task.spec)) && !task.has_generated_name && !cluster.seen.is_local;
 }
 
 std::optional<std::string> begun_by(const PlanContext& cluster, const EtcdTask& task) {
@@ -65,6 +67,10 @@ std::optional<std::string> objection_to_rewriting(const PlanContext& cluster, co
   }
   if (auto objection = objection_to_epoch(cluster, spec)) return objection;
   if (const auto begun = begun_by(cluster, task); begun && *begun != task.metadata.uid) {
+    if (assumes_dead(spec)) {
+      return "a task of this name has been made before, and the members in assumeDead may have come back since. If "
+             "they are still dead, give it another name";
+    }
     return "a task of this name has begun this restore before, and a repeat would undo the writes since. If that is "
            "meant, give it another name";
   }
@@ -162,6 +168,11 @@ std::optional<Step> record_restore_of(const PlanContext& cluster, const EtcdTask
     std::erase_if(action.begun, [&](const auto& it) { return !it.first.starts_with(format("{}-", task.spec.epoch)); });
   action.begun[restore_identity(task)] = task.metadata.uid;
   return Step{Operation::Restore, "recording the task " + task.metadata.name, {action}, {}, Notice::Quiet};
+}
+
+bool assumes_dead(const api::TaskSpec& task) {
+  if (task.restore) return !task.restore->assume_dead.empty();
+  return task.recover_quorum && !task.recover_quorum->assume_dead.empty() && !task.recover_quorum->dry_run;
 }
 
 bool needs_worker(const api::TaskSpec& task) { return task.verify_backup || task.compact_backups || task.copy_backups; }

@@ -11,20 +11,21 @@ constexpr Duration kAuthorityRenewal = std::chrono::days(180);
 // Why the side needs a new newest CA; empty if it does not.
 std::string reason_for_authority(const PlanContext& cluster, api::Side side) {
   const Tls& tls = cluster.tls(side);
-  // Members that were created for TLS start with it, though the spec has changed since.
-  const bool founders_need_one = !cluster.ledger.bootstrapped && tls.in_use() && !tls.usable();
-  if (cluster.spec.tls.of(side).mode == api::TlsMode::Disabled && !founders_need_one) return {};
+  // Only the members can say whether they depend on a CA, and which.
+  const auto may_tell = [&](const Member& it) {
+    return !is_blank(it) && !cluster.health_of(it).is_gone && !is_named_dead(cluster, it.name);
+  };
+  const bool any_may_tell = cluster.ledger.bootstrapped && cluster.first_member(may_tell) != nullptr;
+  // The first members of an epoch start with TLS if that is still in use, though the spec has changed since.
+  const bool new_members_need_one = !any_may_tell && tls.in_use() && !tls.usable();
+  if (cluster.spec.tls.of(side).mode == api::TlsMode::Disabled && !new_members_need_one) return {};
   const std::optional<Authority>& source = tls.keyring().source;
   if (tls.has_source() && !source) return {};
   const std::string name = api::side_name(side);
 
   if (!tls.usable()) {
-    // Only the members can say whether they depend on a CA, and which.
     const bool heard = cluster.first_member([](const Member& it) { return it.report && !is_blank(it); }) != nullptr;
-    const auto may_tell = [&](const Member& it) {
-      return !is_blank(it) && !cluster.health_of(it).is_gone && !is_named_dead(cluster, it.name);
-    };
-    if (cluster.ledger.bootstrapped && !heard && cluster.first_member(may_tell) != nullptr) return {};
+    if (!heard && any_may_tell) return {};
     if (source) return format("taking the {} CA from its Secret", name);
     return tls.lost() && cluster.ledger.bootstrapped ? "" : format("making the {} CA", name);
   }

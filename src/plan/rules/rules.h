@@ -103,6 +103,7 @@ Decision schedule_verification(const PlanContext& cluster);
 Verdict judge_backup_task(const PlanContext& cluster, const api::EtcdTask& task);
 std::optional<std::string> objection_to_epoch(const PlanContext& cluster, const api::TaskSpec& task);
 bool is_backup_task(const api::TaskSpec& task);
+bool assumes_dead(const api::TaskSpec& task);
 // Nothing once the restore is on record, or if no manifest can bring its task back.
 std::optional<Step> record_restore_of(const PlanContext& cluster, const api::EtcdTask& task);
 bool needs_worker(const api::TaskSpec& task);

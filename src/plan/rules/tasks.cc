@@ -146,6 +146,10 @@ Decision advance_tasks(const PlanContext& cluster) {
       if (const std::optional<Time> expiry = task.expiry(); !expiry || cluster.now < *expiry) continue;
       return Step{Operation::Maintain, "deleting the expired task " + name, {DeleteTask{name}}, {}, Notice::Quiet};
     }
+    // Whoever says that members are dead says it of now, so it counts once, however the task ends.
+    if (assumes_dead(task.spec) && cluster.seen.has_control_ca) {
+      if (auto first = record_restore_of(cluster, task)) return *first;
+    }
     const std::optional<Verdict> verdict = judge(cluster, task);
     if (!verdict) continue;
     api::TaskStatus status = task.status;

@@ -45,6 +45,25 @@ class Listing : public testing::Test {
 };
 using Retention = Listing;
 
+TEST_F(Retention, KeepsTheFirstFullOfEachDayWeekAndMonthAsTimePassesAndAcrossEpochs) {
+  const Time start = *parse_time("2026-01-01T00:00:00Z");
+  for (Time now = start; now <= *parse_time("2026-04-15T18:00:00Z"); now += 6h) {
+    if (now == *parse_time("2026-03-10T12:00:00Z")) history_ = {2, "b2"};
+    if (now == start || now == *parse_time("2026-03-10T12:00:00Z")) add(heartbeat_key(history_), now);
+    full(now.time_since_epoch() / 1s);
+    for (const std::string& key : test::expired_objects(catalog(), 6h, now, {.daily = 3, .weekly = 2, .monthly = 3}))
+      std::erase_if(entries_, [&](const stores::Entry& it) { return it.key == key; });
+  }
+  std::vector<std::string> left;
+  for (const History& history : catalog().histories) {
+    EXPECT_TRUE(history.heartbeat_modified);
+    for (const FullObject& it : history.fulls) left.push_back(format_time(it.time).substr(5, 8));
+  }
+  // The 6th and the 13th of April are Mondays.
+  EXPECT_THAT(left, ElementsAre("02-01T00", "03-01T00", "04-01T00", "04-06T00", "04-13T00", "04-14T00", "04-15T00",
+                                "04-15T12", "04-15T18"));
+}
+
 TEST_F(Listing, IsSortedByNumbersOfAnyWidth) {
   history_.sequence = 1'000'000;
   for (const int64_t revision : {1'000'000'000'000, 999'999'999'999}) {
