@@ -15,10 +15,10 @@ pytestmark = [pytest.mark.exclusive, pytest.mark.soak]
 def cert_manager(tmp_path):
     kubectl("apply", "--server-side", "-f", NEIGHBOURS / "cert-manager")
     wait_established("-f", NEIGHBOURS / "cert-manager")
-    with (tmp_path / "cert-manager.log").open("w") as log:
-        # It ends when its input is closed.
-        with subprocess.Popen([ROOT / "build/cert-manager/cert-manager"], stdin=subprocess.PIPE, stderr=log):
-            yield
+    program = ROOT / "build/cert-manager/cert-manager"
+    # It ends when its input is closed.
+    with (tmp_path / "cert-manager.log").open("w") as log, subprocess.Popen(program, stdin=subprocess.PIPE, stderr=log):
+        yield
 
 
 def test_cert_manager_signs_and_renews_with_no_restart(cluster, namespace, tmp_path):

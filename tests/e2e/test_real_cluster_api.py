@@ -1,5 +1,8 @@
 """etcd under Cluster API's own controllers and webhooks, with a control plane that real kubeadm makes."""
 
+import json
+from datetime import UTC, datetime
+
 import pytest
 import yaml
 from harness import ROOT, eventually, refusal
@@ -45,12 +48,7 @@ def wait_rolled(cluster, workload):
     return ids
 
 
-def delete_cluster(namespace):
-    namespace.kubectl("delete", "cluster", "prod", "--wait=false", "--ignore-not-found")
-    namespace.wait_absent("clusters,machines,devmachines,devclusters,kubeadmcontrolplanes,etcdmembers", timeout=300)
-
-
-def test_a_cluster_is_created_upgraded_with_etcd_first_loses_a_machine_and_is_deleted(objects, namespace, tmp_path):
+def create_cluster(objects, namespace):
     objects.create("DevCluster", INFRASTRUCTURE, "prod", {})
     spec = {"replicas": 1, "version": OLD, "kubeadmConfigSpec": CONFIG}
     spec["machineTemplate"] = {"spec": {"infrastructureRef": template_ref("first")}}
@@ -59,6 +57,15 @@ def test_a_cluster_is_created_upgraded_with_etcd_first_loses_a_machine_and_is_de
     infrastructure = {"apiGroup": INFRASTRUCTURE, "kind": "DevCluster", "name": "prod"}
     objects.add_cluster(controlPlaneRef=CONTROL_PLANE, infrastructureRef=infrastructure)
     namespace.kubectl("apply", "-f", ROOT / "examples/machines.yaml")
+
+
+def delete_cluster(namespace):
+    namespace.kubectl("delete", "cluster", "prod", "--wait=false", "--ignore-not-found")
+    namespace.wait_absent("clusters,machines,devmachines,devclusters,kubeadmcontrolplanes,etcdmembers", timeout=300)
+
+
+def test_a_cluster_is_created_upgraded_with_etcd_first_loses_a_machine_and_is_deleted(objects, namespace, tmp_path):
+    create_cluster(objects, namespace)
     cluster, workload = ClusterOnMachines(namespace, "demo"), Workload(namespace, tmp_path)
     old = wait_rolled(cluster, workload)
     first = servers_in(namespace.list("machines"))
@@ -82,6 +89,26 @@ def test_a_cluster_is_created_upgraded_with_etcd_first_loses_a_machine_and_is_de
 
     delete_cluster(namespace)
     cluster.wait_condition("Degraded", reason="ClusterDeleted")
+
+
+def test_old_members_stay_for_an_api_server_that_kubeadm_started_with_old_endpoints(objects, namespace, tmp_path):
+    create_cluster(objects, namespace)
+    cluster, workload = ClusterOnMachines(namespace, "demo"), Workload(namespace, tmp_path)
+    old, first = wait_rolled(cluster, workload), servers_in(namespace.list("machines"))
+    kubeadm_config = ("-n", "kube-system", "configmap", "kubeadm-config")
+    stale = {"data": json.loads(workload.kubectl("get", *kubeadm_config, "-o", "json"))["data"]}
+
+    with serving(lambda: {"prod": workload}, patience=30):
+        cluster.change_machines(infrastructureRef=objects.add_template("second"))
+        # As if the control plane's own update of it had been lost.
+        (server,) = eventually(lambda: servers_in(namespace.list("machines")) - first, "the roll", 600, interval=0.1)
+        workload.kubectl("patch", *kubeadm_config, "-p", json.dumps(stale))
+        cluster.wait_condition("Degraded", reason="OldEndpoints", message=server, timeout=600)
+        assert set(old) <= set(cluster.members())
+
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        namespace.patch("kubeadmcontrolplane", "prod", {"spec": {"rollout": {"after": now}}})
+        assert not set(old) & set(wait_rolled(cluster, workload))
 
 
 def test_a_cluster_class_passes_the_endpoints_on(objects, namespace, tmp_path):

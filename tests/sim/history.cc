@@ -315,6 +315,7 @@ class History {
         world.cluster->status.condition("Degraded") != nullptr &&
         world.cluster->status.condition("Degraded")->message.find("spec.version") != std::string::npos;
     if (world.defaults.newest.of(6).patch == kMissingPatch) make("newest", "3.6.21");
+    if (says("Degraded") && running.patch == kMissingPatch && spec.version.newest_patch) make("version", "3.6.21");
     if (is_refused && spec.version.release != running) make("version", running.text());
     if (is_degraded_for("WrongVersion") && !world.cluster->status.bootstrapped && !world.store.chains.empty()) {
       make("version", api::Version{world.store.chains.back().minor}.series());

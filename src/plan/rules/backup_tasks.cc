@@ -161,11 +161,13 @@ std::optional<std::string> objection_to_epoch(const PlanContext& cluster, const 
 }
 
 std::optional<Step> record_restore_of(const PlanContext& cluster, const EtcdTask& task) {
-  if (!may_come_again(cluster, task) || begun_by(cluster, task)) return std::nullopt;
+  if (!may_come_again(cluster, task) || begun_by(cluster, task) || task.spec.epoch < cluster.ledger.epoch)
+    return std::nullopt;
   RecordRestores action{cluster.seen.begun_restores};
   // No earlier epoch comes back once this one has served.
   if (!cluster.ledger.cluster_id.empty())
-    std::erase_if(action.begun, [&](const auto& it) { return !it.first.starts_with(format("{}-", task.spec.epoch)); });
+    std::erase_if(action.begun,
+                  [&](const auto& it) { return std::strtoll(it.first.c_str(), nullptr, 10) < cluster.ledger.epoch; });
   action.begun[restore_identity(task)] = task.metadata.uid;
   return Step{Operation::Restore, "recording the task " + task.metadata.name, {action}, {}, Notice::Quiet};
 }
