@@ -17,7 +17,7 @@ from rows import Row, table, time_row
 from backup import ROOT, memory_row
 
 NOTES = """\
-Times are medians, with the range, from a warm directory. Each database is one full snapshot, merged by `backups compact`.
+Times are medians, with the range, from a warm directory. Each database is one full snapshot.
 The chains have a delta of ten writes every 5 s, and a full every hour. They are written without etcd, into memory."""
 
 

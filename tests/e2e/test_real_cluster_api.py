@@ -102,8 +102,11 @@ def test_old_members_stay_for_an_api_server_that_kubeadm_started_with_old_endpoi
         cluster.change_machines(infrastructureRef=objects.add_template("second"))
         # As if the control plane's own update of it had been lost.
         (server,) = eventually(lambda: servers_in(namespace.list("machines")) - first, "the roll", 600, interval=0.1)
-        workload.kubectl("patch", *kubeadm_config, "-p", json.dumps(stale))
-        cluster.wait_condition("Degraded", reason="OldEndpoints", message=server, timeout=600)
+        namespace.kubectl("annotate", "kubeadmcontrolplane", "prod", f"{PAUSED}=test")
+        eventually(lambda: workload.kubectl("patch", *kubeadm_config, "-p", json.dumps(stale)), "the patch")
+        assert eventually(lambda: workload.etcd_servers(server), "its Pod", 300) != cluster.status()["endpoints"]
+        namespace.kubectl("annotate", "kubeadmcontrolplane", "prod", f"{PAUSED}-")
+        cluster.wait_condition("Degraded", reason="OldEndpoints", message=server, timeout=300)
         assert set(old) <= set(cluster.members())
 
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
