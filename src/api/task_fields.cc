@@ -140,8 +140,11 @@ EtcdTask read_task(const json::value& object) {
   read_into(json::at(object, "/metadata/creationTimestamp"), task.created, "", invalid);
   read_into(json::at(object, "/spec"), task.spec, "spec", invalid);
   read_into(json::at(object, "/status"), task.status, "status", invalid);
-  if (const auto keys = std::exchange(task.spec.restore_keys, std::nullopt))
-    task.spec.restore = RestoreTask{{*keys}, "", keys->from, {}, *keys};
+  if (const auto keys = std::exchange(task.spec.restore_keys, std::nullopt)) {
+    const Moment& moment = *keys;
+    const KeySelection& selection = *keys;
+    task.spec.restore = RestoreTask{{moment}, "", keys->from, {}, selection};
+  }
   return task;
 }
 

@@ -50,6 +50,9 @@ Status patch_seen(const kube::Client& client, const kube::Resource& resource, co
 // Does nothing if the object has that metadata.
 Status restore_metadata(const kube::Client& client, const kube::Resource& resource, const json::value& seen,
                         const json::object& metadata);
+// For the copy of a member's spec: a call that arrives late must not put an older copy in place of a newer.
+Status restore_metadata_if_unchanged(const kube::Client& client, const kube::Resource& resource,
+                                     const json::value& seen, json::object metadata);
 // An object that is gone already is no error.
 Status remove_seen(const kube::Client& client, const kube::Resource& resource, const json::value& object);
 

@@ -124,13 +124,16 @@ struct Executor {
   Calls operator()(const plan::ProvideHost& it) const {
     if (seen.spec.hosts.nodes) return provide_on_node(named(it.member), seen, read);
     const api::MemberSpec& spec = spec_of(it.member);
-    const auto provide_claim = [spec](World& world, Site& site) {
+    const auto mirror = read.mirrors.find(spec.ordinal);
+    const auto as_read = mirror == read.mirrors.end() ? std::nullopt : std::optional(mirror->second);
+    const auto provide_claim = [spec, as_read](World& world, Site& site) {
       if (!site.claim && spec.volume_id.empty()) {
         site.claim = Claim{.storage = spec.storage, .bound_at = world.now + world.delay(2)};
         // A new Machine has nothing of the last but its name.
         if (world.on_machines()) std::tie(site.node, site.island, site.declared_dead) = std::tuple(Node{}, 0, false);
       }
-      if (site.claim) site.claim->mirror = spec;
+      // The patch names the resourceVersion that was read.
+      if (site.claim && (!site.claim->mirror || site.claim->mirror == as_read)) site.claim->mirror = spec;
     };
     const auto provide_pod = [settings = static_cast<const api::HostSettings&>(spec.settings), epoch = spec.epoch](
                                  World& world, Site& site) {
@@ -427,6 +430,7 @@ Preconditions::Preconditions(const World& world)
   for (const auto& [ordinal, site] : world.sites) {
     if (site.member) member_versions[ordinal] = site.member->version;
     if (site.pod_object()) pod_uids[ordinal] = site.pod_object()->uid;
+    if (site.claim && site.claim->mirror) mirrors[ordinal] = *site.claim->mirror;
     if (site.installer) installer_uids[ordinal] = site.installer->uid;
   }
 }

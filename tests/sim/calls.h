@@ -42,6 +42,7 @@ struct Preconditions {
   std::string cluster_uid;
   std::map<int, int> member_versions;
   std::map<int, int> pod_uids;
+  std::map<int, api::MemberSpec> mirrors;
   std::map<int, int> installer_uids;
   std::array<std::vector<plan::Authority>, 2> authorities;
   int control_plane_version;

@@ -87,7 +87,7 @@ Status Changer::provide(const Parts& parts, const api::MachinesHost& host, const
                                owned_metadata(cluster, parts.own.member.metadata.name, kClusters, cluster)));
   QUORATE_TRY(keep_secret(*this, parts, images));
   if (!parts.machine.is_null()) {
-    return restore_metadata(client, kMachines, parts.machine, machine_metadata(parts, host.cluster_name));
+    return restore_metadata_if_unchanged(client, kMachines, parts.machine, machine_metadata(parts, host.cluster_name));
   }
   QUORATE_TRY(clone_template(*this, parts));
   return create_own(client, kMachines, render_machine(parts, around), cluster.name);

@@ -15,7 +15,7 @@ Status provide(const kube::Client& client, const Parts& parts, const Images& ima
   QUORATE_TRY(restore_metadata(client, kMembers, parts.own.member_object,
                                owned_metadata(parts.own.cluster, name, kClusters, parts.own.cluster)));
   if (!parts.claim.is_null()) {
-    QUORATE_TRY(restore_metadata(client, kube::kClaims, parts.claim, claim_metadata(parts.own)));
+    QUORATE_TRY(restore_metadata_if_unchanged(client, kube::kClaims, parts.claim, claim_metadata(parts.own)));
   } else if (parts.own.member.spec.volume_id.empty()) {
     QUORATE_TRY(create_own(client, kube::kClaims, render_claim(parts), parts.own.cluster.name));
   }
