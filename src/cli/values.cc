@@ -1,11 +1,10 @@
 #include "cli/values.h"
 
-#include <dtl/dtl.hpp>
 #include <protozero/pbf_reader.hpp>
-#include <sstream>
 
 #include "backup/maintenance/work.h"
 #include "cli/child.h"
+#include "cli/line_diff.h"
 #include "lib/base/base64.h"
 #include "lib/base/format.h"
 #include "lib/base/printable.h"
@@ -78,13 +77,6 @@ Result<std::string> ask_auger(std::string_view value) {
   return printable_lines(text);
 }
 
-std::vector<std::string> lines_of(const std::string& text) {
-  std::vector<std::string> lines;
-  std::istringstream input(text);
-  for (std::string line; std::getline(input, line);) lines.push_back(std::move(line));
-  return lines;
-}
-
 }  // namespace
 
 Parameters ValueFlags::parameters() {
@@ -134,13 +126,7 @@ std::string ValueFlags::show_change(std::string_view key, std::optional<std::str
   const std::string old_text = before ? show(key, *before) : "";
   const std::string new_text = after ? show(key, *after) : "";
   if (old_text == new_text && before != after) return "# It differs in what is not shown.\n" + new_text;
-  dtl::Diff<std::string> difference(lines_of(old_text), lines_of(new_text));
-  difference.onHuge();
-  difference.compose();
-  difference.composeUnifiedHunks();
-  std::ostringstream text;
-  difference.printUnifiedFormat(text);
-  return text.str();
+  return unified_diff(old_text, new_text);
 }
 
 }  // namespace quorate::cli

@@ -336,7 +336,7 @@ Status Archive::read_in_order(Format format, std::span<const backup::DeltaObject
   };
   for (size_t index = 0; index < kAhead; ++index) begin(index);
   for (size_t index = 0; index < deltas.size(); ++index) {
-    const Status checked = checks.at(index % kAhead).get();
+    Status checked = checks.at(index % kAhead).get();
     if (!checked && (!is_flaw(checked.error()) || checked.failed_with(Code::WrongKey))) return checked;
     backup::Delta& buffer = buffers.at(index % kAhead);
     // etcd-druid's may be of any size, so they are not held, and are read again.
