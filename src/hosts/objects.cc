@@ -162,9 +162,8 @@ Status restore_metadata(const kube::Client& client, const kube::Resource& resour
 
 Status restore_metadata_if_unchanged(const kube::Client& client, const kube::Resource& resource,
                                      const json::value& seen, json::object metadata) {
-  if (contains(json::at(seen, "/metadata"), metadata)) return {};
   metadata["resourceVersion"] = kube::resource_version_of(seen);
-  return patch_seen(client, resource, seen, {{"metadata", std::move(metadata)}});
+  return restore_metadata(client, resource, seen, metadata);
 }
 
 SecretData read_secret(const json::value& secret) {

@@ -68,11 +68,31 @@ constexpr auto kLocal = std::to_array<Entry>({
 
 // A Wait here holds back all that follows it.
 constexpr auto kDisruptions = std::to_array<Entry>({
-    follow_source,          advance_restoration, need_quorum,    remove_strays,    remove_broken,
-    finish_peer_url_change, cancel_downgrade,    admit_joiner,   remove_source,    remove_healthy,
-    reclaim_space,          steer_downgrade,     roll,           scale_down,       scale_up,
-    Stage::Replace,         await_retirement,    record_success, Stage::Improve,   defragment_on_request,
-    upgrade_agent,          take_newest_patch,   compare_hashes, defragment_waste,
+    follow_source,
+    advance_restoration,
+    need_quorum,
+    remove_strays,
+    remove_broken,
+    finish_replacing_host,
+    finish_peer_url_change,
+    cancel_downgrade,
+    admit_joiner,
+    remove_source,
+    remove_healthy,
+    reclaim_space,
+    steer_downgrade,
+    roll,
+    scale_down,
+    scale_up,
+    Stage::Replace,
+    await_retirement,
+    record_success,
+    Stage::Improve,
+    defragment_on_request,
+    upgrade_agent,
+    take_newest_patch,
+    compare_hashes,
+    defragment_waste,
 });
 
 bool is_disruptive(const Action& action) {

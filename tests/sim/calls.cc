@@ -173,9 +173,17 @@ struct Executor {
 
   Calls operator()(const plan::StopHost& it) const {
     if (seen.spec.hosts.nodes) return replace_on_node(named(it.member), seen, read);
-    return {on_site(it.member, [uid = read.pod_uids.at(ordinal_in(it.member))](World& world, Site& site) {
+    const int uid = read.pod_uids.at(ordinal_in(it.member));
+    const auto annotate = [uid](World&, Site& site) {
+      for (std::optional<Pod>* pod : {&site.pod, &site.next_pod}) {
+        if (*pod && (*pod)->uid == uid) (*pod)->replacing = true;
+      }
+    };
+    const auto remove = [uid](World& world, Site& site) {
       if (site.pod_object() && site.pod_object()->uid == uid) delete_pod(world, site);
-    })};
+    };
+    if (seen.spec.hosts.machines) return {on_site(it.member, remove)};
+    return {on_site(it.member, annotate), on_site(it.member, remove)};
   }
 
   Calls operator()(const plan::GrowVolume& it) const {

@@ -31,7 +31,8 @@ plan::Host host_of(const World& world, const Site& site) {
   if (const std::optional<Pod>& pod = site.pod_object()) {
     host.complete = host.complete && pod->epoch == site.member->spec.epoch;
     host.state = pod->state;
-    host.fit = fit_of(*pod, site.member->spec.settings);
+    host.is_being_replaced = pod->replacing && pod->state != plan::HostState::Stopping;
+    host.fit = host.is_being_replaced ? plan::Fit::Stale : fit_of(*pod, site.member->spec.settings);
     host.ready = pod->ready;
     host.since = pod->since;
     host.problem = obstacle_to_pod(world, site, *pod);

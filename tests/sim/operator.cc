@@ -170,6 +170,11 @@ Status Operator::make_call(const Call& call, const Moment& decided, const std::s
   survive_until_next_call();
   const Error timeout{Code::Timeout, "", "no reply"};
   if (world_.random.percent(mishaps.lost_request)) return timeout;
+  if (what == late_action && calls_before_late_one-- == 0) {
+    late_action.clear();
+    late_.push_back({world_.now + std::chrono::seconds(kLatestCallSeconds), call, decided, what});
+    return timeout;
+  }
   if (world_.random.percent(mishaps.late_call)) {
     late_.push_back({world_.now + world_.delay(kLatestCallSeconds), call, decided, what});
     return timeout;

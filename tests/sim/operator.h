@@ -39,6 +39,10 @@ class Operator final : operate::LoopIo {
   std::function<void()> meanwhile = [] {};
   // It crashes in place of the call with this number.
   int fatal_call = -1;
+  // The next call of this action gets no reply, and arrives as late as a call can. Its earlier calls may be let
+  // through.
+  std::string late_action;
+  int calls_before_late_one = 0;
 
   int calls = 0;
   int writes = 0;  // all but hashing, which changes nothing

@@ -119,6 +119,7 @@ struct Pod {
   Time since;
   int64_t epoch = 0;       // its label
   bool forgotten = false;  // its object is gone, though its containers may run
+  bool replacing = false;  // its annotation
   Agent agent;
 };
 

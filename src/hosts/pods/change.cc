@@ -48,7 +48,15 @@ Status adjust(const kube::Client& client, const Parts& parts, const Images& imag
   return patch_seen(client, kube::kPods, parts.pod, {{"metadata", object{{"annotations", annotations}}}});
 }
 
-Status stop(const kube::Client& client, const Parts& parts) { return remove_seen(client, kube::kPods, parts.pod); }
+// A deletion that gets no reply may still arrive, even after the spec has been changed back. The annotation keeps the
+// Pod outdated until then, so that no other member is disrupted meanwhile.
+Status stop(const kube::Client& client, const Parts& parts) {
+  if (parts.pod.is_null()) return {};
+  const Status annotated =
+      restore_metadata(client, kube::kPods, parts.pod, {{"annotations", object{{kReplacingAnnotation, "true"}}}});
+  if (!annotated && !annotated.failed_with(Code::NotFound)) return annotated;
+  return remove_seen(client, kube::kPods, parts.pod);
+}
 
 Status grow(const kube::Client& client, const Parts& parts, api::Quantity size) {
   const object resources{{"requests", object{{"storage", api::format_quantity(size)}}}};
@@ -71,7 +79,7 @@ Status release(const kube::Client& client, const Parts& parts, bool set_aside) {
                                          {.uid = kube::uid_of(parts.claim), .resource_version = version});
     if (!removed && !removed.failed_with(Code::NotFound)) return removed.error();
   }
-  QUORATE_TRY(stop(client, parts));
+  QUORATE_TRY(remove_seen(client, kube::kPods, parts.pod));
   return remove_seen(client, kMembers, parts.own.member_object);
 }
 

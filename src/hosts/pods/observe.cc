@@ -147,7 +147,8 @@ plan::Host observe(const Parts& parts, Lookups& lookups, Time now) {
   if (host.state == HostState::Absent) return host;
 
   const bool is_live = host.state == HostState::Pending || host.state == HostState::Running;
-  if (is_live) host.fit = fit_of(parts);
+  host.is_being_replaced = is_live && !kube::annotation_of(pod, kReplacingAnnotation).empty();
+  if (is_live) host.fit = host.is_being_replaced ? plan::Fit::Stale : fit_of(parts);
   host.ready = is_live && kube::condition_is_true(pod, "Ready");
   host.since = time_at(kube::condition_of(pod, "Ready"), "/lastTransitionTime", creation_of(pod));
   if (!is_live && kube::condition_is_true(pod, "Ready")) {

@@ -7,6 +7,7 @@ namespace quorate::hosts::pods {
 
 // Set on a Pod that Kubernetes would not resize.
 inline constexpr const char* kRecreateAnnotation = "quorate.dev/recreate";
+inline constexpr const char* kReplacingAnnotation = "quorate.dev/replacing";
 
 // One member, and the objects that were seen of it. Those that are absent are null.
 struct Parts {

@@ -33,6 +33,10 @@ Health judge_by_report(const Cluster& cluster, const Member& member) {
   if (report.state == Learning && !cluster.is_voter(member)) return {State::Learning, "it is a learner"};
   if (report.state == Unresponsive && !is_spare(cluster, member) && cluster.members.size() > 1)
     return {State::MayBeVoting, "it may be only slow, and the others have no quorum without it"};
+  // A large database takes a while to open, and a restart would only begin that again.
+  if (report.state == Starting && report.crashes == 0 && !is_spare(cluster, member) &&
+      cluster.now - report.state_since < cluster.spec.recovery.start_timeout)
+    return {State::MayBeVoting, "it is still starting, and the others have no quorum without it"};
   const auto has_just_asked_for_votes = [&](const Member& it) {
     return is_in(it, WaitingForQuorum) && cluster.now - it.report->state_since < kElection;
   };

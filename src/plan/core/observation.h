@@ -41,9 +41,10 @@ enum class Fit { Current, Adjustable, Stale };
 struct Host {
   HostState state = HostState::Absent;
   Fit fit = Fit::Current;
-  bool complete = false;  // it has its credentials, and the volume carries the member's present spec
-  bool ready = false;     // clients are sent to it
-  Time since;             // when `ready` last changed, or the host was made
+  bool is_being_replaced = false;  // its deletion may have been sent, and may still arrive
+  bool complete = false;           // it has its credentials, and the volume carries the member's present spec
+  bool ready = false;              // clients are sent to it
+  Time since;                      // when `ready` last changed, or the host was made
   std::string node;
   std::string zone;
   std::string address;  // what a Machine has now

@@ -23,6 +23,12 @@ bool has_newer_member(const Cluster& cluster) {
   }) != nullptr;
 }
 
+bool runs_newer_release(const Cluster& cluster) {
+  return cluster.first_voter([&](const Member& it) {
+    return is_serving(it) && api::parse_version(it.report->version).minor > cluster.ledger.version.minor;
+  }) != nullptr;
+}
+
 bool is_storage_rewritten(const Cluster& cluster) {
   const int minor = cluster.target.settings.version.minor;
   return cluster.minor_version() == minor && is_held_down(cluster) && cluster.first_voter([&](const Member& voter) {
@@ -132,7 +138,7 @@ UpgradeState upgrade_state(const Cluster& cluster) {
   if (lacks_snapshot(cluster)) return AwaitingSnapshot;
   if (to.minor == from.minor) return Steady;
   if (to.minor > from.minor) return Upgrading;
-  if (has_newer_member(cluster)) return EndingDowngrade;
+  if (has_newer_member(cluster) || runs_newer_release(cluster)) return EndingDowngrade;
   return is_ready_for_downgrade(cluster) ? Downgrading : PreparingDowngrade;
 }
 

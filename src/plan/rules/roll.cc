@@ -166,6 +166,15 @@ Decision finish_peer_url_change(const PlanContext& cluster) {
   return member != nullptr ? change(cluster, *member) : Pass{};
 }
 
+// Its host may stop at any moment, so that disruption comes before any other.
+Decision finish_replacing_host(const PlanContext& cluster) {
+  const Member* member = cluster.first_voter([](const Member& it) { return it.host.is_being_replaced; });
+  if (member == nullptr || !cluster.can_assign()) return Pass{};
+  Decision decision = change(cluster, *member);
+  // What it waits for may be the work of a later rule.
+  return std::holds_alternative<Step>(decision) ? decision : Pass{};
+}
+
 Decision roll(const PlanContext& cluster) {
   if (!cluster.can_assign()) {
     return Wait{Operation::Update, "CertificatesUnavailable", "waiting for the CAs, as CertificatesValid explains"};

@@ -190,6 +190,7 @@ bool hashes_differ(const PlanContext& cluster);
 // roll.cc
 Decision reconfigure_down_members(const PlanContext& cluster);
 Decision finish_peer_url_change(const PlanContext& cluster);
+Decision finish_replacing_host(const PlanContext& cluster);
 Decision roll(const PlanContext& cluster);
 bool scaling_comes_first(const PlanContext& cluster);
 

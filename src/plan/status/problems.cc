@@ -112,13 +112,14 @@ void add_member_problems(const PlanContext& cluster, Problems& problems) {
   // Otherwise it is healed, or its change taken back.
   const bool is_helpless = cluster.reference_member() == nullptr || !cluster.ledger.last_known_good;
   for (const Member& member : cluster.members) {
-    if (is_retired(member) || cluster.hibernating()) continue;
+    // One that is retired holds up the cluster for as long as it votes.
+    const std::string refusal = cluster.ledger.last_known_good ? "" : cluster.refusal_of(member);
+    if ((is_retired(member) && (refusal.empty() || !cluster.is_voter(member))) || cluster.hibernating()) continue;
 
     const bool is_overdue =
         !member.report && !member.host.ready && !cluster.policy.is_booting(member) &&
         cluster.now - std::max(member.spec.changed_at, member.host.since) >= cluster.spec.recovery.start_timeout;
-    const std::string refusal = cluster.ledger.last_known_good ? "" : cluster.refusal_of(member);
-    const auto diagnosis = manual ? diagnose(cluster, member) : std::nullopt;
+    const auto diagnosis = manual && !is_retired(member) ? diagnose(cluster, member) : std::nullopt;
     // One that stays broken after going back needs more than a correction.
     if (!refusal.empty() && !diagnosis) {
       problems.push_back(

@@ -44,6 +44,9 @@ std::string Scenario::run_line(const std::string& line) {
     for (const Time end = world.now + *parse_duration(rest); world.now < end;) elapse(world, 1s);
   } else if (line.starts_with("run ")) {
     for (const Time end = world.now + *parse_duration(rest); world.now < end;) reconciler.run_once();
+  } else if (line.starts_with("late ")) {
+    reconciler.calls_before_late_one = std::stoi(rest);
+    reconciler.late_action = rest.substr(rest.find(' ') + 1);
   } else if (line == "recover-local") {
     recover_locally(world, [&] { reconciler.run_once(); });
   } else if (line.starts_with("cluster ")) {

@@ -16,6 +16,7 @@ namespace quorate::sim {
 //   wait TIME    lets time pass without the operator
 //   run TIME     lets it pass with the operator, and prints nothing
 //   tasks        prints each task's state
+//   late N ACTION  lets N calls of the action through; the next gets no reply, and arrives late
 //   recover-local  runs `quorate recover --local` to its end
 class Scenario {
  public:
