@@ -10,7 +10,7 @@ TIDY = /usr/bin/python3 tools/lint/tidy.py --jobs $(JOBS) && tools/lint/style ve
 CTEST = ctest --test-dir build -j $$((3 * $(JOBS))) --output-on-failure --no-tests=error
 
 .PHONY: build build-tests clients neighbours configure test-packages image arm64 package demo down crds check-crds format lint style tidy \
-	check unit e2e test sanitize fuzz bench bench-backup bench-questions bench-cluster bench-fleet bench-nodes soak
+	check unit e2e test sanitize fuzz bench bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites soak
 # They share one build directory and one lab.
 .NOTPARALLEL:
 
@@ -102,7 +102,7 @@ fuzz:
 
 # A missed target in one does not keep the others from running.
 bench:
-	$(MAKE) --keep-going bench-backup bench-questions bench-cluster bench-fleet bench-nodes
+	$(MAKE) --keep-going bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites
 
 bench-backup: test-packages build
 	cmake --build build -j $(JOBS) --target backup_workload
@@ -121,6 +121,10 @@ bench-fleet: test-packages build
 
 bench-nodes: test-packages image
 	tools/lab/with-bare-lab 3 /usr/bin/python3 bench/nodes.py
+
+bench-sites: test-packages image
+	cmake --build build -j $(JOBS) --target backup_workload
+	tools/lab/with-lab /usr/bin/python3 bench/sites.py
 
 soak: test-packages build-tests image clients neighbours
 	build/tests/simulate --histories 1000000 --seed $(SEED) --jobs $(JOBS) --keep-going

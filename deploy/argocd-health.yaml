@@ -11,6 +11,6 @@ data:
     local ready, degraded, progressing = conditions.Ready, conditions.Degraded, conditions.Progressing
     if degraded.status == "True" then return {status = "Degraded", message = degraded.message} end
     if progressing.reason == "Paused" then return {status = "Suspended", message = progressing.message} end
-    if ready.reason == "Hibernated" then return {status = "Suspended", message = ready.message} end
+    if ready.reason == "Hibernated" or ready.reason == "HandedOver" or ready.reason == "Moved" then return {status = "Suspended", message = ready.message} end
     if ready.status == "True" then return {status = "Healthy", message = ready.message} end
     return {status = "Progressing", message = ready.message}

@@ -171,6 +171,9 @@ type EtcdClusterSpecHostsPods struct {
 	// A Pod's metadata and spec, merged over each member's Pod. Lists of named things, such as containers, env and
 	// volumes, merge by name, and other lists replace. Quorate's own labels, names and command stay.
 	Template *apiextensionsv1.JSON `json:"template,omitempty"`
+	// Members advertise MEMBER.DOMAIN, which your DNS must lead to their Pods, also from another Kubernetes cluster.
+	// A change replaces each member.
+	Domain string `json:"domain,omitempty"`
 }
 
 // DeepCopy returns a copy that shares no memory with the original.
@@ -888,6 +891,75 @@ func (in *EtcdClusterSpecBackupKeep) DeepCopy() *EtcdClusterSpecBackupKeep {
 	return &out
 }
 
+// EtcdClusterSpecBackupMirrorSecretRef: The store's credentials; if omitted, the Pod's own cloud identity.
+type EtcdClusterSpecBackupMirrorSecretRef struct {
+	// A Secret in the cluster's namespace.
+	Name string `json:"name"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterSpecBackupMirrorSecretRef) DeepCopy() *EtcdClusterSpecBackupMirrorSecretRef {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	return &out
+}
+
+// EtcdClusterSpecBackupMirrorEncryptionSecretRef: Keys of 32 bytes, by name. With more than one, the entry
+// `current` names the one that encrypts.
+type EtcdClusterSpecBackupMirrorEncryptionSecretRef struct {
+	// A Secret in the cluster's namespace.
+	Name string `json:"name"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterSpecBackupMirrorEncryptionSecretRef) DeepCopy() *EtcdClusterSpecBackupMirrorEncryptionSecretRef {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	return &out
+}
+
+// EtcdClusterSpecBackupMirrorEncryption: The keys with which objects are encrypted before they leave the Pod.
+type EtcdClusterSpecBackupMirrorEncryption struct {
+	// Keys of 32 bytes, by name. With more than one, the entry `current` names the one that encrypts.
+	SecretRef EtcdClusterSpecBackupMirrorEncryptionSecretRef `json:"secretRef"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterSpecBackupMirrorEncryption) DeepCopy() *EtcdClusterSpecBackupMirrorEncryption {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.SecretRef = *in.SecretRef.DeepCopy()
+	return &out
+}
+
+// EtcdClusterSpecBackupMirror: A second store, which is written to apart from the first. Without its own
+// encryption, it has the backup's.
+type EtcdClusterSpecBackupMirror struct {
+	// Such as s3://bucket/prefix; also gs://, azblob://, swift:// and pvc://claim/prefix.
+	URL string `json:"url"`
+	// The store's credentials; if omitted, the Pod's own cloud identity.
+	SecretRef *EtcdClusterSpecBackupMirrorSecretRef `json:"secretRef,omitempty"`
+	// The keys with which objects are encrypted before they leave the Pod.
+	Encryption *EtcdClusterSpecBackupMirrorEncryption `json:"encryption,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterSpecBackupMirror) DeepCopy() *EtcdClusterSpecBackupMirror {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.SecretRef = in.SecretRef.DeepCopy()
+	out.Encryption = in.Encryption.DeepCopy()
+	return &out
+}
+
 // EtcdClusterSpecBackup: Continuous backup. Adding or removing it gives each member a new Pod.
 type EtcdClusterSpecBackup struct {
 	// Such as s3://bucket/prefix; also gs://, azblob://, swift:// and pvc://claim/prefix.
@@ -912,6 +984,8 @@ type EtcdClusterSpecBackup struct {
 	// The ID of the store's newest history, in quotes, as `quorate backups list` shows it. A new cluster then does
 	// not start from it, and retention removes it in time.
 	AbandonHistory string `json:"abandonHistory,omitempty"`
+	// A second store, which is written to apart from the first. Without its own encryption, it has the backup's.
+	Mirror *EtcdClusterSpecBackupMirror `json:"mirror,omitempty"`
 }
 
 // DeepCopy returns a copy that shares no memory with the original.
@@ -924,6 +998,76 @@ func (in *EtcdClusterSpecBackup) DeepCopy() *EtcdClusterSpecBackup {
 	out.Encryption = in.Encryption.DeepCopy()
 	out.Keep = in.Keep.DeepCopy()
 	out.VerifySchedule = in.VerifySchedule.DeepCopy()
+	out.Mirror = in.Mirror.DeepCopy()
+	return &out
+}
+
+// EtcdClusterSpecStandbySecretRef: The store's credentials; if omitted, the Pod's own cloud identity.
+type EtcdClusterSpecStandbySecretRef struct {
+	// A Secret in the cluster's namespace.
+	Name string `json:"name"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterSpecStandbySecretRef) DeepCopy() *EtcdClusterSpecStandbySecretRef {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	return &out
+}
+
+// EtcdClusterSpecStandbyEncryptionSecretRef: Keys of 32 bytes, by name. With more than one, the entry `current`
+// names the one that encrypts.
+type EtcdClusterSpecStandbyEncryptionSecretRef struct {
+	// A Secret in the cluster's namespace.
+	Name string `json:"name"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterSpecStandbyEncryptionSecretRef) DeepCopy() *EtcdClusterSpecStandbyEncryptionSecretRef {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	return &out
+}
+
+// EtcdClusterSpecStandbyEncryption: The keys with which objects are encrypted before they leave the Pod.
+type EtcdClusterSpecStandbyEncryption struct {
+	// Keys of 32 bytes, by name. With more than one, the entry `current` names the one that encrypts.
+	SecretRef EtcdClusterSpecStandbyEncryptionSecretRef `json:"secretRef"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterSpecStandbyEncryption) DeepCopy() *EtcdClusterSpecStandbyEncryption {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.SecretRef = *in.SecretRef.DeepCopy()
+	return &out
+}
+
+// EtcdClusterSpecStandby: Another cluster's backup, which this one follows until it is promoted. While this one
+// is the primary, the field has no effect.
+type EtcdClusterSpecStandby struct {
+	// Such as s3://bucket/prefix; also gs://, azblob://, swift:// and pvc://claim/prefix.
+	URL string `json:"url"`
+	// The store's credentials; if omitted, the Pod's own cloud identity.
+	SecretRef *EtcdClusterSpecStandbySecretRef `json:"secretRef,omitempty"`
+	// The keys with which objects are encrypted before they leave the Pod.
+	Encryption *EtcdClusterSpecStandbyEncryption `json:"encryption,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterSpecStandby) DeepCopy() *EtcdClusterSpecStandby {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.SecretRef = in.SecretRef.DeepCopy()
+	out.Encryption = in.Encryption.DeepCopy()
 	return &out
 }
 
@@ -1060,6 +1204,8 @@ type EtcdClusterSpecBootstrapJoin struct {
 	TlsSecretRef *EtcdClusterSpecBootstrapJoinTlsSecretRef `json:"tlsSecretRef,omitempty"`
 	// For a source with auth on: `password`, and `username` if not root.
 	AuthSecretRef *EtcdClusterSpecBootstrapJoinAuthSecretRef `json:"authSecretRef,omitempty"`
+	// The source is an EtcdCluster whose CAs have been copied for this one, as `quorate migrate` does.
+	MovesCluster *bool `json:"movesCluster,omitempty"`
 }
 
 // DeepCopy returns a copy that shares no memory with the original.
@@ -1071,6 +1217,7 @@ func (in *EtcdClusterSpecBootstrapJoin) DeepCopy() *EtcdClusterSpecBootstrapJoin
 	out.Endpoints = copyFlat(in.Endpoints)
 	out.TlsSecretRef = in.TlsSecretRef.DeepCopy()
 	out.AuthSecretRef = in.AuthSecretRef.DeepCopy()
+	out.MovesCluster = copyPointer(in.MovesCluster)
 	return &out
 }
 
@@ -1211,6 +1358,9 @@ type EtcdClusterSpec struct {
 	Etcd *EtcdClusterSpecEtcd `json:"etcd,omitempty"`
 	// Continuous backup. Adding or removing it gives each member a new Pod.
 	Backup *EtcdClusterSpecBackup `json:"backup,omitempty"`
+	// Another cluster's backup, which this one follows until it is promoted. While this one is the primary, the
+	// field has no effect.
+	Standby *EtcdClusterSpecStandby `json:"standby,omitempty"`
 	// Where a new cluster's data comes from, if neither a retained volume nor backup.url has it. If omitted, it
 	// starts empty.
 	Bootstrap *EtcdClusterSpecBootstrap `json:"bootstrap,omitempty"`
@@ -1238,6 +1388,7 @@ func (in *EtcdClusterSpec) DeepCopy() *EtcdClusterSpec {
 	out.NetworkPolicy = in.NetworkPolicy.DeepCopy()
 	out.Etcd = in.Etcd.DeepCopy()
 	out.Backup = in.Backup.DeepCopy()
+	out.Standby = in.Standby.DeepCopy()
 	out.Bootstrap = in.Bootstrap.DeepCopy()
 	out.Recovery = in.Recovery.DeepCopy()
 	out.Maintenance = in.Maintenance.DeepCopy()
@@ -1426,6 +1577,82 @@ func (in *EtcdClusterStatusBackupLastVerified) DeepCopy() *EtcdClusterStatusBack
 	return &out
 }
 
+// EtcdClusterStatusBackupMirrorRestorableFrom: The oldest moment.
+type EtcdClusterStatusBackupMirrorRestorableFrom struct {
+	// etcd's revision.
+	Revision *int64 `json:"revision,omitempty"`
+	// When.
+	Time string `json:"time,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterStatusBackupMirrorRestorableFrom) DeepCopy() *EtcdClusterStatusBackupMirrorRestorableFrom {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Revision = copyPointer(in.Revision)
+	return &out
+}
+
+// EtcdClusterStatusBackupMirrorRestorableTo: The last change that is stored.
+type EtcdClusterStatusBackupMirrorRestorableTo struct {
+	// etcd's revision.
+	Revision *int64 `json:"revision,omitempty"`
+	// When.
+	Time string `json:"time,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterStatusBackupMirrorRestorableTo) DeepCopy() *EtcdClusterStatusBackupMirrorRestorableTo {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Revision = copyPointer(in.Revision)
+	return &out
+}
+
+// EtcdClusterStatusBackupMirrorRestorable: What a restore can reach there.
+type EtcdClusterStatusBackupMirrorRestorable struct {
+	// The oldest moment.
+	From *EtcdClusterStatusBackupMirrorRestorableFrom `json:"from,omitempty"`
+	// The last change that is stored.
+	To *EtcdClusterStatusBackupMirrorRestorableTo `json:"to,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterStatusBackupMirrorRestorable) DeepCopy() *EtcdClusterStatusBackupMirrorRestorable {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.From = in.From.DeepCopy()
+	out.To = in.To.DeepCopy()
+	return &out
+}
+
+// EtcdClusterStatusBackupMirror: What the second store holds.
+type EtcdClusterStatusBackupMirror struct {
+	// The store that this tells of.
+	URL string `json:"url,omitempty"`
+	// What a restore can reach there.
+	Restorable *EtcdClusterStatusBackupMirrorRestorable `json:"restorable,omitempty"`
+	// How many of the cluster's revisions it lacked.
+	LagRevisions *int64 `json:"lagRevisions,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterStatusBackupMirror) DeepCopy() *EtcdClusterStatusBackupMirror {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Restorable = in.Restorable.DeepCopy()
+	out.LagRevisions = copyPointer(in.LagRevisions)
+	return &out
+}
+
 // EtcdClusterStatusBackup: What the backup holds.
 type EtcdClusterStatusBackup struct {
 	// The store that this tells of.
@@ -1448,6 +1675,8 @@ type EtcdClusterStatusBackup struct {
 	LastVerified *EtcdClusterStatusBackupLastVerified `json:"lastVerified,omitempty"`
 	// Why the last verification failed, if it did.
 	VerificationFailure string `json:"verificationFailure,omitempty"`
+	// What the second store holds.
+	Mirror *EtcdClusterStatusBackupMirror `json:"mirror,omitempty"`
 }
 
 // DeepCopy returns a copy that shares no memory with the original.
@@ -1462,6 +1691,33 @@ func (in *EtcdClusterStatusBackup) DeepCopy() *EtcdClusterStatusBackup {
 	out.Restorable = in.Restorable.DeepCopy()
 	out.EarlierEpochs = copyEach(in.EarlierEpochs)
 	out.LastVerified = in.LastVerified.DeepCopy()
+	out.Mirror = in.Mirror.DeepCopy()
+	return &out
+}
+
+// EtcdClusterStatusStandby: Present while the cluster is a standby: how far it has followed.
+type EtcdClusterStatusStandby struct {
+	// The EtcdCluster that is followed, as NAMESPACE/NAME at its own site.
+	Source string `json:"source,omitempty"`
+	// The source's last revision that the standby has.
+	Revision *int64 `json:"revision,omitempty"`
+	// The standby has every write up to then, by the source's clock.
+	Time string `json:"time,omitempty"`
+	// How many later revisions the source has told of.
+	LagRevisions int64 `json:"lagRevisions"`
+	// How long ago that time was.
+	LagSeconds int64 `json:"lagSeconds"`
+	// When these were last written: at most twice a minute.
+	UpdatedAt string `json:"updatedAt,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdClusterStatusStandby) DeepCopy() *EtcdClusterStatusStandby {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Revision = copyPointer(in.Revision)
 	return &out
 }
 
@@ -1538,6 +1794,7 @@ const (
 	EtcdClusterStatusRestorationKindBootstrap EtcdClusterStatusRestorationKind = "Bootstrap"
 	EtcdClusterStatusRestorationKindRestore   EtcdClusterStatusRestorationKind = "Restore"
 	EtcdClusterStatusRestorationKindRecovery  EtcdClusterStatusRestorationKind = "Recovery"
+	EtcdClusterStatusRestorationKindPromotion EtcdClusterStatusRestorationKind = "Promotion"
 )
 
 // EtcdClusterStatusRestorationState is one of the constants below.
@@ -1571,7 +1828,7 @@ func (in *EtcdClusterStatusRestorationLastWrite) DeepCopy() *EtcdClusterStatusRe
 	return &out
 }
 
-// EtcdClusterStatusRestoration: The last restore, recovery or bootstrap from a backup.
+// EtcdClusterStatusRestoration: The last restore, recovery, promotion or bootstrap from a backup.
 type EtcdClusterStatusRestoration struct {
 	// Why it was begun.
 	Kind EtcdClusterStatusRestorationKind `json:"kind,omitempty"`
@@ -1597,6 +1854,8 @@ type EtcdClusterStatusRestoration struct {
 	LastWrite *EtcdClusterStatusRestorationLastWrite `json:"lastWrite,omitempty"`
 	// It reads bootstrap.fromBackup, and not backup.url.
 	FollowsBootstrap *bool `json:"followsBootstrap,omitempty"`
+	// A promotion that does not ask the source.
+	Forced *bool `json:"forced,omitempty"`
 	// Why it failed, as one stable word.
 	Code string `json:"code,omitempty"`
 	// What was taken and what may have been lost, or why it failed.
@@ -1614,6 +1873,7 @@ func (in *EtcdClusterStatusRestoration) DeepCopy() *EtcdClusterStatusRestoration
 	out.SavedRevision = copyPointer(in.SavedRevision)
 	out.LastWrite = in.LastWrite.DeepCopy()
 	out.FollowsBootstrap = copyPointer(in.FollowsBootstrap)
+	out.Forced = copyPointer(in.Forced)
 	return &out
 }
 
@@ -1649,7 +1909,8 @@ type EtcdClusterStatus struct {
 	ObservedGeneration *int64 `json:"observedGeneration,omitempty"`
 	// Ready, QuorumReached, Writable, AllMembersAlive, FaultTolerant, DataVolumesReady, CertificatesValid,
 	// Progressing and Degraded; with a backup, also FullSnapshotBackupReady and DeltaSnapshotBackupReady; with a
-	// KubeadmControlPlane, also ControlPlaneUpToDate. While it is not Ready, also Reconciling or Stalled.
+	// mirror, also MirrorBackupReady; as a standby, also StandbyReady; with a KubeadmControlPlane, also
+	// ControlPlaneUpToDate. While it is not Ready, also Reconciling or Stalled.
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// The cluster's EtcdMembers.
 	MemberRefs []EtcdClusterStatusMemberRefsItem `json:"memberRefs,omitempty"`
@@ -1665,6 +1926,8 @@ type EtcdClusterStatus struct {
 	Selector string `json:"selector,omitempty"`
 	// What the backup holds.
 	Backup *EtcdClusterStatusBackup `json:"backup,omitempty"`
+	// Present while the cluster is a standby: how far it has followed.
+	Standby *EtcdClusterStatusStandby `json:"standby,omitempty"`
 	// What is worth knowing and stops nothing.
 	Warnings []string `json:"warnings,omitempty"`
 	// What Quorate is doing, or did last.
@@ -1685,7 +1948,7 @@ type EtcdClusterStatus struct {
 	AgentImage string `json:"agentImage,omitempty"`
 	// The scheme that stays served until a task finishClientTLS.
 	ClientsUseTLS *bool `json:"clientsUseTLS,omitempty"`
-	// The last restore, recovery or bootstrap from a backup.
+	// The last restore, recovery, promotion or bootstrap from a backup.
 	Restoration *EtcdClusterStatusRestoration `json:"restoration,omitempty"`
 	// Present while the members share etcd's membership with a source.
 	Migration *EtcdClusterStatusMigration `json:"migration,omitempty"`
@@ -1704,6 +1967,7 @@ func (in *EtcdClusterStatus) DeepCopy() *EtcdClusterStatus {
 	out.MemberRefs = copyEach(in.MemberRefs)
 	out.Endpoints = copyFlat(in.Endpoints)
 	out.Backup = in.Backup.DeepCopy()
+	out.Standby = in.Standby.DeepCopy()
 	out.Warnings = copyFlat(in.Warnings)
 	out.LastOperation = in.LastOperation.DeepCopy()
 	out.LastErrors = copyEach(in.LastErrors)
@@ -2525,6 +2789,8 @@ func (in *EtcdTaskSpecCopyBackupsTo) DeepCopy() *EtcdTaskSpecCopyBackupsTo {
 type EtcdTaskSpecCopyBackups struct {
 	// The other store. Objects stay encrypted as they are.
 	To EtcdTaskSpecCopyBackupsTo `json:"to"`
+	// Waits up to this long for the backup to have the cluster's last write, and then copies either way.
+	WaitForHandover string `json:"waitForHandover,omitempty"`
 }
 
 // DeepCopy returns a copy that shares no memory with the original.
@@ -2545,6 +2811,52 @@ type EtcdTaskSpecRotateUser struct {
 
 // DeepCopy returns a copy that shares no memory with the original.
 func (in *EtcdTaskSpecRotateUser) DeepCopy() *EtcdTaskSpecRotateUser {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	return &out
+}
+
+// EtcdTaskSpecPromote: Makes a standby the primary, once its source has handed over.
+type EtcdTaskSpecPromote struct {
+	// Does not ask the source, which must be silent. Writes that the standby lacks are lost.
+	Force *bool `json:"force,omitempty"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskSpecPromote) DeepCopy() *EtcdTaskSpecPromote {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	out.Force = copyPointer(in.Force)
+	return &out
+}
+
+// EtcdTaskSpecHandOver: Stops writes for good, stores a last snapshot, and fences the members. Any one standby
+// may then be promoted.
+type EtcdTaskSpecHandOver struct {
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskSpecHandOver) DeepCopy() *EtcdTaskSpecHandOver {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	return &out
+}
+
+// EtcdTaskSpecMoveOut: Lets the members of another EtcdCluster join, and take the place of this one's. `quorate
+// migrate` makes it.
+type EtcdTaskSpecMoveOut struct {
+	// The EtcdCluster that joins, as NAMESPACE/NAME at its own site.
+	To string `json:"to"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskSpecMoveOut) DeepCopy() *EtcdTaskSpecMoveOut {
 	if in == nil {
 		return nil
 	}
@@ -2588,6 +2900,12 @@ type EtcdTaskSpec struct {
 	CopyBackups *EtcdTaskSpecCopyBackups `json:"copyBackups,omitempty"`
 	// Gives a user a new password and certificate. The old ones stop working at once.
 	RotateUser *EtcdTaskSpecRotateUser `json:"rotateUser,omitempty"`
+	// Makes a standby the primary, once its source has handed over.
+	Promote *EtcdTaskSpecPromote `json:"promote,omitempty"`
+	// Stops writes for good, stores a last snapshot, and fences the members. Any one standby may then be promoted.
+	HandOver *EtcdTaskSpecHandOver `json:"handOver,omitempty"`
+	// Lets the members of another EtcdCluster join, and take the place of this one's. `quorate migrate` makes it.
+	MoveOut *EtcdTaskSpecMoveOut `json:"moveOut,omitempty"`
 	// How long the task is kept once it has finished. If omitted, it stays; with metadata.generateName, for 1h.
 	ExpireAfter string `json:"expireAfter,omitempty"`
 }
@@ -2614,6 +2932,9 @@ func (in *EtcdTaskSpec) DeepCopy() *EtcdTaskSpec {
 	out.CompactBackups = in.CompactBackups.DeepCopy()
 	out.CopyBackups = in.CopyBackups.DeepCopy()
 	out.RotateUser = in.RotateUser.DeepCopy()
+	out.Promote = in.Promote.DeepCopy()
+	out.HandOver = in.HandOver.DeepCopy()
+	out.MoveOut = in.MoveOut.DeepCopy()
 	return &out
 }
 
@@ -2834,7 +3155,7 @@ type EtcdUserStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// Its Secret.
 	SecretName string `json:"secretName,omitempty"`
-	// The UID of the last task that gave it new credentials.
+	// The UID of the last task that gave it new credentials, or what a move has carried over.
 	Rotation string `json:"rotation,omitempty"`
 }
 

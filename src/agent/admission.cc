@@ -126,7 +126,7 @@ Record without_fence(Record record, const std::string& request) {
 
 Status check_job(const Record& record, const api::Job& job) {
   constexpr const char* kOperation = "start a job";
-  if (job.kind != api::Job::Kind::PrepareData) return {};
+  if (!job.prepares_data()) return {};
   if (job.salvages && record.fence.empty()) return refusal(kOperation, "only a fenced member's data is salvaged");
   const std::string& directory = job.data_directory;
   if (!directory.starts_with(kPreparedPrefix) || directory.find('/') != std::string::npos) {

@@ -4,6 +4,7 @@
 
 #include "agent/protocol/accounts.h"
 #include "agent/protocol/protocol.h"
+#include "agent/reach.h"
 
 namespace quorate::agent {
 namespace {
@@ -122,6 +123,8 @@ struct Executor {
   Status operator()(const api::Disarm& command) const { return client.disarm(as_etcds(command.alarm), limit); }
   Status operator()(const api::RaiseAlarm& command) const { return client.raise(as_etcds(command.alarm), limit); }
 
+  Status operator()(const api::Reach& command) const { return reach(command); }
+
   Status operator()(const api::HashKeyspace& command) const {
     // Otherwise a member that is merely behind would refuse.
     QUORATE_TRY(local.catch_up(kLookLimit));
@@ -180,6 +183,7 @@ Status Commands::set_accounts(const api::Accounts& accounts) {
 }
 
 Status Commands::run(const api::Command& command) {
+  if (const auto* without_etcd = std::get_if<api::Reach>(&command)) return reach(*without_etcd);
   const std::shared_ptr<LocalEtcd> local = shared_.lock()->etcd;
   // Without this, a call to an etcd that has never had quorum would wait out its whole limit.
   if (!local || !local->has_answered()) return Error{Code::EtcdNotReady, "run a command", "etcd is not answering"};

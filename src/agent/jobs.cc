@@ -49,7 +49,7 @@ void Jobs::step(Facts& facts, const std::string& etcd) {
 
 Status Jobs::start(Facts& facts, const std::string& etcd) {
   const api::Job& job = *facts.job;
-  if (job.kind == api::Job::Kind::PrepareData) {
+  if (job.prepares_data()) {
     Record record = facts.volume.record();
     record.disposable.insert(job.data_directory);
     QUORATE_TRY(facts.volume.save(std::move(record)));
@@ -97,7 +97,7 @@ void Jobs::conclude(Facts& facts, api::JobReport outcome) {
   const api::Job job = *std::exchange(facts.job, std::nullopt);
   outcome.request = job.request;
   log_.with("request", job.request).info("a job has ended: " + outcome.message);
-  if (job.kind == api::Job::Kind::PrepareData && outcome.state == State::Succeeded) {
+  if (job.prepares_data() && outcome.state == State::Succeeded) {
     Record record = facts.volume.record();
     record.prepared = Prepared{job.data_directory, outcome};
     const Status saved = facts.volume.save(std::move(record));

@@ -137,7 +137,8 @@ Duration Supervisor::step() {
         note_service(*facts, workspace_);
         start_if_due(*facts);
         facts->orders_followed = facts->orders_given;
-        if (jobs_.child() != 0) return kJobInterval;
+        // A standby's job never ends, and no etcd runs beside it.
+        if (jobs_.child() != 0) return facts->job->kind == api::Job::Kind::Follow ? kInspectionInterval : kJobInterval;
         if (process_) {
           const Record& record = facts->volume.record();
           return record.assignment->authorization || record.joining ? kFirstLogInterval : kInspectionInterval;

@@ -87,9 +87,33 @@ struct Keep {
   bool operator==(const Keep&) const = default;
 };
 
+// What a store says of a cluster that gives up its place as the primary. docs/standby.md has the sequence.
+struct HandoverRecord {
+  enum class Kind {
+    Request,  // a standby asks for it
+    Final,    // the primary has stopped, and the store has its last write
+    Forced,   // a standby has taken its place unasked
+  };
+
+  Kind kind = Kind::Request;
+  std::string successor;  // the EtcdCluster, as namespace/name; empty if any standby may follow
+  std::string successor_uid;
+  std::string request;   // tells one attempt from the next
+  int64_t sequence = 0;  // these three are of the history that ends
+  int64_t epoch = 0;
+  std::string history;
+  int64_t revision = 0;  // the last that the successor has
+
+  bool operator==(const HandoverRecord&) const = default;
+};
+
+// CORRUPT for this ID stops the writes of a cluster that has handed over. No member has it, and it is never disarmed.
+inline constexpr uint64_t kHandoverAlarm = 0x68616e646f766572;
+
 struct CaptureOrder {
   std::string id;  // changes whenever anything else here does
   StoreAccess store;
+  std::optional<StoreAccess> mirror;
   std::string owner;              // the EtcdCluster, as namespace/name
   std::string owner_uid;          // tells it from any other object of that name
   std::string take_over_from;     // as in spec.backup
@@ -99,16 +123,16 @@ struct CaptureOrder {
   Duration delta_period{};
   Duration retention{};
   Keep keep;
-  std::string snapshot_request;     // each new value asks for one full snapshot now
-  std::string last_corrupt_member;  // so does each new one here, since earlier fulls may be of its data
+  std::string snapshot_request;            // each new value asks for one full snapshot now
+  std::string last_corrupt_member;         // so does each new one here, since earlier fulls may be of its data
+  int64_t promoted_epoch = 0;              // handovers of earlier epochs are over
+  std::optional<HandoverRecord> handover;  // stops writes, and records that once the last is stored
 
   bool operator==(const CaptureOrder&) const = default;
 };
 
-// Times are on the capturer's clock.
-struct CaptureReport {
-  std::string order;       // the ID of the order that it follows
-  bool capturing = false;  // its member leads; all below is empty otherwise
+// How capture into one store stands. Times are on the capturer's clock.
+struct StoreReport {
   std::optional<Point> last_full;
   std::optional<Point> last_delta;
   std::optional<Point> oldest;                              // where the restorable window begins
@@ -122,6 +146,15 @@ struct CaptureReport {
 
   std::string answered_request;  // the last snapshot request for which a full has been stored
   int64_t answered_revision = 0;
+  std::optional<HandoverRecord> handover;  // one that has happened, or else a request that is still waiting
+
+  bool operator==(const StoreReport&) const = default;
+};
+
+struct CaptureReport : StoreReport {
+  std::string order;       // the ID of the order that it follows
+  bool capturing = false;  // its member leads; all else is empty otherwise
+  std::optional<StoreReport> mirror;
 
   bool operator==(const CaptureReport&) const = default;
 };
@@ -132,11 +165,15 @@ struct Job {
     PrepareData,  // makes the data directory from which a new epoch's first member starts
     PutBack,      // makes the live keys under `prefix`, or those of `selection`, what they were
     Measure,      // names the prefixes that hold most of the live data
+    Follow,       // keeps a standby's data up to date with `store`, and never ends
+    Promote,      // as PrepareData, from that data, once the source has handed over
+    Announce,     // records `handover` in `store`
   };
 
   Kind kind = Kind::PrepareData;
   std::string request;
   std::optional<StoreAccess> store;
+  std::optional<StoreAccess> mirror;  // read in place of `store` if it reaches further
   Moment moment;
   std::string prefix;
   std::optional<KeySelection> selection;  // only with this does the report name keys
@@ -160,6 +197,11 @@ struct Job {
   std::string peer_url;
   std::string cluster_token;
 
+  bool may_follow = false;  // with `claims_store`: a backup that has been handed over counts as none
+  bool forces = false;      // Promote does not ask the source
+  std::optional<HandoverRecord> handover;
+
+  [[nodiscard]] bool prepares_data() const { return kind == Kind::PrepareData || kind == Kind::Promote; }
   bool operator==(const Job&) const = default;
 };
 
@@ -173,7 +215,7 @@ struct JobReport {
 
   std::string request;
   State state = State::Running;
-  Code code = Code::None;         // of the failure
+  Code code = Code::None;         // of the failure, or of what keeps a standby from following
   std::string message;            // its progress, its outcome or its failure, for people
   int64_t revision = 0;           // the source's revision that was reached
   std::optional<ExactTime> time;  // up to when the source is known to be complete, if it was a backup
@@ -185,6 +227,12 @@ struct JobReport {
   std::string history;     // with `claims_store`: the ID of the etcd cluster whose backup was restored
   int64_t last_epoch = 0;  // likewise: the highest that has written to the store
   std::optional<KeyChanges> keys;
+
+  // Of a standby.
+  std::string source;           // the EtcdCluster that writes the store, as namespace/name
+  int64_t source_revision = 0;  // the newest that it has told of
+  std::optional<HandoverRecord> handover;
+  bool is_unannounced = false;  // a forced promotion could not write that to the store
 
   bool operator==(const JobReport&) const = default;
 };

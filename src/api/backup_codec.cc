@@ -7,7 +7,9 @@
 
 namespace quorate::api {
 
-constexpr auto names(Of<Job::Kind>) { return std::array{"Seed", "PutBack", "Measure"}; }
+constexpr auto names(Of<Job::Kind>) {
+  return std::array{"Seed", "PutBack", "Measure", "Follow", "Promote", "Announce"};
+}
 constexpr auto names(Of<JobReport::State>) { return std::array{"Running", "Succeeded", "FoundNothing", "Failed"}; }
 
 // These are in no schema, so backup.h alone describes them.
@@ -46,6 +48,7 @@ void owner_fields(auto& field) {
 void fields(Of<CaptureOrder>, auto& field) {
   field("id", &CaptureOrder::id, "");
   field("store", &CaptureOrder::store, "");
+  field("mirror", &CaptureOrder::mirror, "");
   owner_fields<CaptureOrder>(field);
   field("epoch", &CaptureOrder::epoch, "");
   field("fullSchedule", &CaptureOrder::full_schedule, "");
@@ -54,27 +57,36 @@ void fields(Of<CaptureOrder>, auto& field) {
   field("keep", &CaptureOrder::keep, "");
   field("snapshotRequest", &CaptureOrder::snapshot_request, "");
   field("lastCorruptMember", &CaptureOrder::last_corrupt_member, "");
+  field("promotedEpoch", &CaptureOrder::promoted_epoch, "");
+  field("handover", &CaptureOrder::handover, "");
+}
+
+void fields(Of<StoreReport>, auto& field) {
+  field("lastFull", &StoreReport::last_full, "");
+  field("lastDelta", &StoreReport::last_delta, "");
+  field("oldest", &StoreReport::oldest, "");
+  field("newest", &StoreReport::newest, "");
+  field("earlierEpochs", &StoreReport::earlier_epochs, "");
+  field("fullProblem", &StoreReport::full_problem, "");
+  field("deltaProblem", &StoreReport::delta_problem, "");
+  field("warning", &StoreReport::warning, "");
+  field("answeredRequest", &StoreReport::answered_request, "");
+  field("answeredRevision", &StoreReport::answered_revision, "");
+  field("handover", &StoreReport::handover, "");
 }
 
 void fields(Of<CaptureReport>, auto& field) {
+  fields(Of<StoreReport>{}, field);
   field("order", &CaptureReport::order, "");
   field("capturing", &CaptureReport::capturing, "");
-  field("lastFull", &CaptureReport::last_full, "");
-  field("lastDelta", &CaptureReport::last_delta, "");
-  field("oldest", &CaptureReport::oldest, "");
-  field("newest", &CaptureReport::newest, "");
-  field("earlierEpochs", &CaptureReport::earlier_epochs, "");
-  field("fullProblem", &CaptureReport::full_problem, "");
-  field("deltaProblem", &CaptureReport::delta_problem, "");
-  field("warning", &CaptureReport::warning, "");
-  field("answeredRequest", &CaptureReport::answered_request, "");
-  field("answeredRevision", &CaptureReport::answered_revision, "");
+  field("mirror", &CaptureReport::mirror, "");
 }
 
 void fields(Of<Job>, auto& field) {
   field("kind", &Job::kind, "");
   field("request", &Job::request, "");
   field("store", &Job::store, "");
+  field("mirror", &Job::mirror, "");
   field("moment", &Job::moment, "");
   field("prefix", &Job::prefix, "");
   field("selection", &Job::selection, "");
@@ -92,6 +104,9 @@ void fields(Of<Job>, auto& field) {
   field("etcdName", &Job::etcd_name, "");
   field("peerUrl", &Job::peer_url, "");
   field("clusterToken", &Job::cluster_token, "");
+  field("mayFollow", &Job::may_follow, "");
+  field("forces", &Job::forces, "");
+  field("handover", &Job::handover, "");
 }
 
 void fields(Of<JobReport>, auto& field) {
@@ -109,6 +124,10 @@ void fields(Of<JobReport>, auto& field) {
   field("history", &JobReport::history, "");
   field("lastEpoch", &JobReport::last_epoch, "");
   field("keys", &JobReport::keys, "");
+  field("source", &JobReport::source, "");
+  field("sourceRevision", &JobReport::source_revision, "");
+  field("handover", &JobReport::handover, "");
+  field("isUnannounced", &JobReport::is_unannounced, "");
 }
 
 namespace {
@@ -116,15 +135,19 @@ namespace {
 // A Secret's entries are bytes, which JSON cannot carry.
 template <typename Message, typename Change>
 void change_secrets(Message& message, Change change) {
-  StoreAccess* store = nullptr;
-  if constexpr (std::is_same_v<Message, CaptureOrder>) store = &message.store;
-  if constexpr (std::is_same_v<Message, Job>) {
-    if (message.store) store = &*message.store;
-    if (message.accounts) message.accounts->root_password = change(message.accounts->root_password);
+  const auto change_store = [&](StoreAccess& store) {
+    for (auto* entries : {&store.settings, &store.keys}) {
+      for (auto& [name, content] : *entries) content = change(content);
+    }
+  };
+  if constexpr (std::is_same_v<Message, CaptureOrder>) {
+    change_store(message.store);
+    if (message.mirror) change_store(*message.mirror);
   }
-  if (store == nullptr) return;
-  for (auto* entries : {&store->settings, &store->keys}) {
-    for (auto& [name, content] : *entries) content = change(content);
+  if constexpr (std::is_same_v<Message, Job>) {
+    if (message.store) change_store(*message.store);
+    if (message.mirror) change_store(*message.mirror);
+    if (message.accounts) message.accounts->root_password = change(message.accounts->root_password);
   }
 }
 
@@ -140,6 +163,8 @@ std::string encode(const CaptureOrder& order) { return encode_any(order); }
 std::string encode(const CaptureReport& report) { return encode_any(report); }
 std::string encode(const Job& job) { return encode_any(job); }
 std::string encode(const JobReport& report) { return encode_any(report); }
+
+std::string encode(const HandoverRecord& record) { return encode_any(record); }
 
 template <typename Message>
 Result<Message> decode(std::string_view text) {
@@ -160,6 +185,7 @@ Result<Message> decode(std::string_view text) {
 
 template Result<CaptureOrder> decode(std::string_view text);
 template Result<CaptureReport> decode(std::string_view text);
+template Result<HandoverRecord> decode(std::string_view text);
 template Result<Job> decode(std::string_view text);
 template Result<JobReport> decode(std::string_view text);
 

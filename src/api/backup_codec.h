@@ -11,6 +11,7 @@ namespace quorate::api {
 
 std::string encode(const CaptureOrder& order);
 std::string encode(const CaptureReport& report);
+std::string encode(const HandoverRecord& record);
 std::string encode(const Job& job);
 std::string encode(const JobReport& report);
 

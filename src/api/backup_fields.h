@@ -11,6 +11,19 @@ void fields(Of<Point>, auto& field) {
   field("time", &Point::time, "When.");
 }
 
+constexpr auto names(Of<HandoverRecord::Kind>) { return std::array{"Request", "Final", "Forced"}; }
+
+void fields(Of<HandoverRecord>, auto& field) {
+  field("kind", &HandoverRecord::kind, "Who recorded it, and why.");
+  field("successor", &HandoverRecord::successor, "The EtcdCluster that takes over, as NAMESPACE/NAME.");
+  field("successorUID", &HandoverRecord::successor_uid, "Its UID.");
+  field("request", &HandoverRecord::request, "Tells one attempt from the next.");
+  field("sequence", &HandoverRecord::sequence, "The number of the history that ends.");
+  field("epoch", &HandoverRecord::epoch, "Its epoch.");
+  field("history", &HandoverRecord::history, "etcd's ID for its cluster.");
+  field("revision", &HandoverRecord::revision, "The last revision that the successor has.");
+}
+
 void fields(Of<Moment>, auto& field) {
   field("toRevision", &Moment::to_revision, "The last revision to restore; if omitted, the latest.",
         Rules{.schema = R"({"minimum":1})"});

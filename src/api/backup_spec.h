@@ -35,6 +35,10 @@ struct Backup : StoreRef {
   Scalar verify_schedule{"@daily"};
   std::string take_over_from;
   std::string abandon_history;
+  std::optional<StoreRef> mirror;
+
+  // The mirror is encrypted as the backup is, unless it names keys of its own.
+  [[nodiscard]] std::optional<StoreRef> mirror_with_keys() const;
 
   bool operator==(const Backup&) const = default;
 };
@@ -53,6 +57,7 @@ struct Join {
   std::vector<std::string> endpoints;
   std::optional<SecretRef> tls_secret_ref;
   std::optional<SecretRef> auth_secret_ref;
+  bool moves_cluster = false;
 
   bool operator==(const Join&) const = default;
 };
@@ -80,6 +85,25 @@ struct RestorableWindow {
   bool operator==(const RestorableWindow&) const = default;
 };
 
+struct MirrorStatus {
+  std::string url;
+  std::optional<RestorableWindow> restorable;
+  int64_t lag_revisions = 0;
+
+  bool operator==(const MirrorStatus&) const = default;
+};
+
+struct StandbyStatus {
+  std::string source;
+  int64_t revision = 0;
+  std::optional<Time> time;
+  int64_t lag_revisions = 0;
+  int64_t lag_seconds = 0;
+  Time updated_at;
+
+  bool operator==(const StandbyStatus&) const = default;
+};
+
 struct BackupStatus {
   std::string url;
   int64_t epoch = 0;
@@ -91,11 +115,12 @@ struct BackupStatus {
   Time updated_at;
   std::optional<Verification> last_verified;
   std::string verification_failure;
+  std::optional<MirrorStatus> mirror;
 
   bool operator==(const BackupStatus&) const = default;
 };
 
-enum class RestorationKind { Bootstrap, Restore, Recovery };
+enum class RestorationKind { Bootstrap, Restore, Recovery, Promotion };
 enum class RestorationState { Saving, Preparing, StoppingWrites, Fencing, Switching, Succeeded, Failed };
 
 // One attempt to begin an epoch from existing data.
@@ -112,6 +137,7 @@ struct Restoration {
   int64_t saved_revision = 0;
   std::optional<Point> last_write;
   bool follows_bootstrap = false;
+  bool forced = false;
   Code code = Code::None;
   std::string message;
 
@@ -119,6 +145,29 @@ struct Restoration {
     return state != RestorationState::Succeeded && state != RestorationState::Failed;
   }
   bool operator==(const Restoration&) const = default;
+};
+
+enum class HandoverState { StoringLastWrite, Fenced };
+
+// This cluster has given up its place as the primary, or lost it. There is no way back but a promotion.
+struct Handover {
+  HandoverState state = HandoverState::StoringLastWrite;
+  HandoverRecord record;  // of the kind Request while its own record is yet to be written
+  bool through_mirror = false;
+  bool is_move = false;
+  int64_t last_write = 0;
+  Time since;
+
+  bool operator==(const Handover&) const = default;
+};
+
+// The last time that this cluster took over from another.
+struct Promotion {
+  int64_t epoch = 0;
+  HandoverRecord record;
+  std::optional<Time> unannounced_since;
+
+  bool operator==(const Promotion&) const = default;
 };
 
 }  // namespace quorate::api

@@ -7,7 +7,8 @@
 
 namespace quorate::api {
 
-constexpr auto names(Of<RestorationKind>) { return std::array{"Bootstrap", "Restore", "Recovery"}; }
+constexpr auto names(Of<RestorationKind>) { return std::array{"Bootstrap", "Restore", "Recovery", "Promotion"}; }
+constexpr auto names(Of<HandoverState>) { return std::array{"StoringLastWrite", "Fenced"}; }
 constexpr auto names(Of<RestorationState>) {
   return std::array{"Saving", "Preparing", "StoppingWrites", "Fencing", "Switching", "Succeeded", "Failed"};
 }
@@ -15,6 +16,8 @@ constexpr auto names(Of<RestorationState>) {
 inline Check one_moment() {
   return {"!has(self.toRevision) || !has(self.toTime)", "give toRevision or toTime, not both"};
 }
+
+inline Check in_a_bucket() { return {"!self.url.startsWith('pvc:')", "url must name a bucket, and not a claim"}; }
 
 void fields(Of<Nothing>, auto& /*field*/) {}
 
@@ -57,6 +60,9 @@ void fields(Of<Backup>, auto& field) {
         "The ID of the store's newest history, in quotes, as `quorate backups list` shows it. A new cluster then does "
         "not start from it, and retention removes it in time.",
         Rules{.schema = R"({"pattern":"^[0-9a-f]{1,16}$"})"});
+  field("mirror", &Backup::mirror,
+        "A second store, which is written to apart from the first. Without its own encryption, it has the backup's.",
+        Rules{.checks = {in_a_bucket()}});
 }
 
 void fields(Of<RestorePoint>, auto& field) {
@@ -79,6 +85,8 @@ void fields(Of<Join>, auto& field) {
   field("tlsSecretRef", &Join::tls_secret_ref,
         "For https: ca.crt, and tls.crt and tls.key if the source asks for them.");
   field("authSecretRef", &Join::auth_secret_ref, "For a source with auth on: `password`, and `username` if not root.");
+  field("movesCluster", &Join::moves_cluster,
+        "The source is an EtcdCluster whose CAs have been copied for this one, as `quorate migrate` does.");
 }
 
 void fields(Of<Bootstrap>, auto& field) {
@@ -102,6 +110,37 @@ void fields(Of<RestorableWindow>, auto& field) {
   field("to", &RestorableWindow::to, "The last change that is stored.");
 }
 
+void fields(Of<MirrorStatus>, auto& field) {
+  field("url", &MirrorStatus::url, "The store that this tells of.");
+  field("restorable", &MirrorStatus::restorable, "What a restore can reach there.");
+  field("lagRevisions", &MirrorStatus::lag_revisions, "How many of the cluster's revisions it lacked.");
+}
+
+void fields(Of<StandbyStatus>, auto& field) {
+  field("source", &StandbyStatus::source, "The EtcdCluster that is followed, as NAMESPACE/NAME at its own site.");
+  field("revision", &StandbyStatus::revision, "The source's last revision that the standby has.");
+  field("time", &StandbyStatus::time, "The standby has every write up to then, by the source's clock.");
+  field("lagRevisions", &StandbyStatus::lag_revisions, "How many later revisions the source has told of.",
+        Rules{.required = true});
+  field("lagSeconds", &StandbyStatus::lag_seconds, "How long ago that time was.", Rules{.required = true});
+  field("updatedAt", &StandbyStatus::updated_at, "When these were last written: at most twice a minute.");
+}
+
+void fields(Of<Handover>, auto& field) {
+  field("state", &Handover::state, "How it stands.");
+  field("record", &Handover::record, "What the store says, or is to say.");
+  field("throughMirror", &Handover::through_mirror, "The standby follows the mirror.");
+  field("isMove", &Handover::is_move, "The members have left etcd's membership to those of another EtcdCluster.");
+  field("lastWrite", &Handover::last_write, "This cluster's last revision.");
+  field("since", &Handover::since, "When it entered this state.");
+}
+
+void fields(Of<Promotion>, auto& field) {
+  field("epoch", &Promotion::epoch, "The epoch that it began.");
+  field("record", &Promotion::record, "What the source's store says of it.");
+  field("unannouncedSince", &Promotion::unannounced_since, "While that store has not been told: the last attempt.");
+}
+
 void fields(Of<BackupStatus>, auto& field) {
   field("url", &BackupStatus::url, "The store that this tells of.");
   field("epoch", &BackupStatus::epoch, "The epoch that this tells of.");
@@ -113,6 +152,7 @@ void fields(Of<BackupStatus>, auto& field) {
   field("updatedAt", &BackupStatus::updated_at, "When the fields above were last written: at most every five minutes.");
   field("lastVerified", &BackupStatus::last_verified, "The last time that a real etcd started from the backup.");
   field("verificationFailure", &BackupStatus::verification_failure, "Why the last verification failed, if it did.");
+  field("mirror", &BackupStatus::mirror, "What the second store holds.");
 }
 
 void fields(Of<Restoration>, auto& field) {
@@ -128,6 +168,7 @@ void fields(Of<Restoration>, auto& field) {
   field("savedRevision", &Restoration::saved_revision, "The revision of the snapshot that was taken first.");
   field("lastWrite", &Restoration::last_write, "The last write of the epoch that a restore ends, once that is stored.");
   field("followsBootstrap", &Restoration::follows_bootstrap, "It reads bootstrap.fromBackup, and not backup.url.");
+  field("forced", &Restoration::forced, "A promotion that does not ask the source.");
   field("code", &Restoration::code, "Why it failed, as one stable word.");
   field("message", &Restoration::message, "What was taken and what may have been lost, or why it failed.");
 }

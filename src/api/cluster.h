@@ -104,6 +104,13 @@ struct Ledger {
   Quantity disk_size;
   std::vector<std::string> user_authorities;
 
+  std::optional<Time> standby_since;  // it follows spec.standby; moves on when that work is begun again
+  std::optional<Handover> handover;
+  std::optional<Promotion> promotion;
+  std::string moving_to;  // an EtcdCluster, as namespace/name
+  std::string last_moved_to;
+  std::vector<std::string> reached;
+
   bool operator==(const Ledger&) const = default;
 };
 
@@ -162,6 +169,7 @@ struct ClusterStatus : Ledger {
   std::string service_url;
   std::string selector;
   std::optional<BackupStatus> backup;
+  std::optional<StandbyStatus> standby;
   std::vector<std::string> warnings;
   std::optional<LastOperation> last_operation;
   std::vector<LastError> last_errors;

@@ -74,7 +74,8 @@ void fields(Of<ClusterStatus>, auto& field) {
   field("conditions", &ClusterStatus::conditions,
         "Ready, QuorumReached, Writable, AllMembersAlive, FaultTolerant, DataVolumesReady, CertificatesValid, "
         "Progressing and "
-        "Degraded; with a backup, also FullSnapshotBackupReady and DeltaSnapshotBackupReady; with a "
+        "Degraded; with a backup, also FullSnapshotBackupReady and DeltaSnapshotBackupReady; with a mirror, also "
+        "MirrorBackupReady; as a standby, also StandbyReady; with a "
         "KubeadmControlPlane, also ControlPlaneUpToDate. While it is not Ready, also Reconciling or Stalled.",
         Rules{.schema = kConditionList});
   field("memberRefs", &ClusterStatus::member_refs, "The cluster's EtcdMembers.");
@@ -85,6 +86,7 @@ void fields(Of<ClusterStatus>, auto& field) {
   field("serviceURL", &ClusterStatus::service_url, "The client Service's URL.");
   field("selector", &ClusterStatus::selector, "Selects the members' Pods.");
   field("backup", &ClusterStatus::backup, "What the backup holds.");
+  field("standby", &ClusterStatus::standby, "Present while the cluster is a standby: how far it has followed.");
   field("warnings", &ClusterStatus::warnings, "What is worth knowing and stops nothing.");
   field("lastOperation", &ClusterStatus::last_operation, "What Quorate is doing, or did last.");
   field("lastErrors", &ClusterStatus::last_errors, "Up to ten errors since the cluster was last in order.");
@@ -96,7 +98,7 @@ void fields(Of<ClusterStatus>, auto& field) {
   field("version", &Ledger::version, "The release of etcd that the cluster runs; during a change, the one it leaves.");
   field("agentImage", &Ledger::agent_image, "The image of the members' agent, which follows the operator's.");
   field("clientsUseTLS", &Ledger::clients_use_tls, "The scheme that stays served until a task finishClientTLS.");
-  field("restoration", &Ledger::restoration, "The last restore, recovery or bootstrap from a backup.");
+  field("restoration", &Ledger::restoration, "The last restore, recovery, promotion or bootstrap from a backup.");
   field("migration", &Ledger::migration, "Present while the members share etcd's membership with a source.");
 }
 
@@ -135,6 +137,12 @@ void fields(Of<InternalStatus>, auto& field) {
   field("diskSize", &Ledger::disk_size,
         "On nodes and machines: the room on the smallest disk, when it was first seen.");
   field("userAuthorities", &Ledger::user_authorities, "The IDs of the client CAs that have signed for an EtcdUser.");
+  field("standbySince", &Ledger::standby_since, "When the cluster last began to follow spec.standby.");
+  field("handover", &Ledger::handover, "The cluster has given up its place as the primary, or lost it.");
+  field("promotion", &Ledger::promotion, "The last time that it took over from another.");
+  field("movingTo", &Ledger::moving_to, "The EtcdCluster whose members are taking the place of this one's.");
+  field("lastMovedTo", &Ledger::last_moved_to, "The last such cluster, which may have written to the backup.");
+  field("reached", &Ledger::reached, "The URLs of peers and new members that an agent has been able to connect to.");
   field("lastVoters", &ClusterStatus::last_voters,
         "The voters when there last was quorum; peer URLs for those with no EtcdMember.");
 }

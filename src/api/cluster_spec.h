@@ -26,6 +26,7 @@ struct PodsHost {
   Storage storage;
   Opaque resources;
   Opaque pod_template;
+  std::string domain;
 
   bool operator==(const PodsHost&) const = default;
 };
@@ -184,6 +185,7 @@ struct ClusterSpec {
   std::optional<NetworkPolicy> network_policy;
   EtcdOptions etcd;
   std::optional<Backup> backup;
+  std::optional<StoreRef> standby;
   Bootstrap bootstrap;
   Recovery recovery;
   Maintenance maintenance;

@@ -49,6 +49,7 @@ std::vector<Check> host_checks() {
     on(host, "!has(self.auth) || !has(self.auth.enabled) || !self.auth.enabled",
        format("auth cannot be enabled on {}: it would lock out the API server", host));
     on(host, "!has(self.networkPolicy)", format("a NetworkPolicy shields only Pods, and not members on {}", host));
+    on(host, "!has(self.standby)", format("a standby runs in Pods, and not on {}", host));
     on(host, "!has(self.bootstrap) || !has(self.bootstrap.join)",
        format("bootstrap.join is for members in Pods, and not on {}", host));
     on(host, "!has(self.backup) || !self.backup.url.startsWith('pvc:')",
@@ -57,6 +58,15 @@ std::vector<Check> host_checks() {
        "!has(self.bootstrap) || !has(self.bootstrap.fromBackup) || !self.bootstrap.fromBackup.url.startsWith('pvc:')",
        format("a static pod cannot mount a claim: on {}, bootstrap.fromBackup.url must name a bucket", host));
   }
+  checks.push_back(
+      {"!has(self.standby) || !has(self.backup) || (self.standby.url != self.backup.url && "
+       "(!has(self.backup.mirror) || self.standby.url != self.backup.mirror.url))",
+       "standby.url is the source's backup: give this cluster's own backup another URL"});
+  on("pods",
+     "!has(self.hosts.pods.domain) || !has(self.tls) || "
+     "!((has(self.tls.client) && (has(self.tls.client.secretRef) || has(self.tls.client.issuerRef))) || "
+     "(has(self.tls.peer) && (has(self.tls.peer.secretRef) || has(self.tls.peer.issuerRef))))",
+     "hosts.pods.domain needs certificates that Quorate signs: use caSecretRef, and not Provided or issuerRef");
   const char* runs = "!has(self.replicas) || self.replicas > 0";
   on("nodes", runs, "replicas cannot be 0 on nodes: with the API server gone, nothing could undo it");
   on("nodes", "!has(self.deletionPolicy) || self.deletionPolicy == 'Retain'",

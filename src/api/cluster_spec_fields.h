@@ -38,6 +38,13 @@ void fields(Of<PodsHost>, auto& field) {
   field("template", &PodsHost::pod_template,
         "A Pod's metadata and spec, merged over each member's Pod. Lists of named things, such as containers, env and "
         "volumes, merge by name, and other lists replace. Quorate's own labels, names and command stay.");
+  field(
+      "domain", &PodsHost::domain,
+      "Members advertise MEMBER.DOMAIN, which your DNS must lead to their Pods, also from another Kubernetes "
+      "cluster. A change replaces each member.",
+      Rules{.checks = {{"!self.endsWith('.svc')", "give the whole domain, or leave it out for the usual names"}},
+            .schema =
+                R"({"maxLength":180,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)+$"})"});
 }
 
 void fields(Of<LabelRequirement>, auto& field) {
@@ -230,7 +237,12 @@ void fields(Of<ClusterSpec>, auto& field) {
   field("networkPolicy", &ClusterSpec::network_policy, "If given, a NetworkPolicy shields the members' Pods.");
   field("etcd", &ClusterSpec::etcd, "etcd's own settings. A change restarts the members, one at a time.",
         Rules{.checks = flag_checks()});
-  field("backup", &ClusterSpec::backup, "Continuous backup. Adding or removing it gives each member a new Pod.");
+  field("backup", &ClusterSpec::backup, "Continuous backup. Adding or removing it gives each member a new Pod.",
+        Rules{.checks = {{"!has(self.mirror) || self.mirror.url != self.url", "the mirror needs a URL of its own"}}});
+  field("standby", &ClusterSpec::standby,
+        "Another cluster's backup, which this one follows until it is promoted. While this one is the primary, the "
+        "field has no effect.",
+        Rules{.checks = {in_a_bucket()}});
   field("bootstrap", &ClusterSpec::bootstrap,
         "Where a new cluster's data comes from, if neither a retained volume nor backup.url has it. If omitted, it "
         "starts empty.",

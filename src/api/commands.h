@@ -62,8 +62,14 @@ struct EnableDowngrade {
 struct CancelDowngrade {
   bool operator==(const CancelDowngrade&) const = default;
 };
+// Connects to the URL's port, and so needs no etcd. Needs Report::protocol 1.
+struct Reach {
+  std::string url;
+  Duration longest_round_trip{};
+  bool operator==(const Reach&) const = default;
+};
 
 using Command = std::variant<AddLearner, PromoteLearner, RemoveMember, UpdatePeerUrl, MoveLeader, Compact, Defragment,
-                             Disarm, HashKeyspace, EnableDowngrade, CancelDowngrade, RaiseAlarm>;
+                             Disarm, HashKeyspace, EnableDowngrade, CancelDowngrade, RaiseAlarm, Reach>;
 
 }  // namespace quorate::api

@@ -62,6 +62,7 @@ struct RecoverTask {
 
 struct CopyTask {
   StoreRef to;
+  std::optional<Duration> wait_for_handover;
 
   bool operator==(const CopyTask&) const = default;
 };
@@ -69,6 +70,18 @@ struct CopyTask {
 struct RotateUserTask {
   std::string user;
   bool operator==(const RotateUserTask&) const = default;
+};
+
+struct PromoteTask {
+  bool force = false;
+
+  bool operator==(const PromoteTask&) const = default;
+};
+
+struct MoveOutTask {
+  std::string to;
+
+  bool operator==(const MoveOutTask&) const = default;
 };
 
 struct TaskSpec {
@@ -89,6 +102,9 @@ struct TaskSpec {
   std::optional<Nothing> compact_backups;
   std::optional<CopyTask> copy_backups;
   std::optional<RotateUserTask> rotate_user;
+  std::optional<PromoteTask> promote;
+  std::optional<Nothing> hand_over;
+  std::optional<MoveOutTask> move_out;
   std::optional<Duration> expire_after;
 
   bool operator==(const TaskSpec&) const = default;

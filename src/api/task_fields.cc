@@ -58,6 +58,18 @@ void fields(Of<RecoverTask>, auto& field) {
 void fields(Of<CopyTask>, auto& field) {
   field("to", &CopyTask::to, "The other store. Objects stay encrypted as they are.",
         Rules{.required = true, .checks = {{"!has(self.encryption)", "a copy keeps its objects' encryption"}}});
+  field("waitForHandover", &CopyTask::wait_for_handover,
+        "Waits up to this long for the backup to have the cluster's last write, and then copies either way.");
+}
+
+void fields(Of<PromoteTask>, auto& field) {
+  field("force", &PromoteTask::force,
+        "Does not ask the source, which must be silent. Writes that the standby lacks are lost.");
+}
+
+void fields(Of<MoveOutTask>, auto& field) {
+  field("to", &MoveOutTask::to, "The EtcdCluster that joins, as NAMESPACE/NAME at its own site.",
+        Rules{.required = true, .schema = R"({"maxLength":130,"pattern":"^[-a-z0-9]+/[-a-z0-9]+$"})"});
 }
 
 void fields(Of<RotateUserTask>, auto& field) {
@@ -105,6 +117,11 @@ void fields(Of<TaskSpec>, auto& field) {
   field("copyBackups", &TaskSpec::copy_backups, "Copies to another store what that one lacks.");
   field("rotateUser", &TaskSpec::rotate_user,
         "Gives a user a new password and certificate. The old ones stop working at once.");
+  field("promote", &TaskSpec::promote, "Makes a standby the primary, once its source has handed over.");
+  field("handOver", &TaskSpec::hand_over,
+        "Stops writes for good, stores a last snapshot, and fences the members. Any one standby may then be promoted.");
+  field("moveOut", &TaskSpec::move_out,
+        "Lets the members of another EtcdCluster join, and take the place of this one's. `quorate migrate` makes it.");
   field("expireAfter", &TaskSpec::expire_after,
         "How long the task is kept once it has finished. If omitted, it stays; with metadata.generateName, for 1h.");
 }
@@ -170,10 +187,13 @@ json::object task_definition() {
            "has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.restoreKeys), "
            "has(self.recoverQuorum), "
            "has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), "
-           "has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser)].exists_one(given, given)",
+           "has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser), has(self.promote), "
+           "has(self.handOver), has(self.moveOut)].exists_one(given, given)",
            "give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, "
-           "restoreKeys, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource and "
-           "rotateUser"},
+           "restoreKeys, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource, "
+           "rotateUser, promote, handOver and moveOut"},
+          {"has(self.epoch) || !(has(self.promote) || has(self.handOver) || has(self.moveOut))",
+           "promote, handOver and moveOut need epoch: give the cluster's status.epoch"},
           {"has(self.epoch) || !(has(self.restore) || has(self.restoreKeys) || has(self.recoverQuorum))",
            "restoreKeys, restore and recoverQuorum need epoch: give the cluster's status.epoch"}}};
   return render_definition(

@@ -20,6 +20,9 @@ struct UserSpec {
   bool operator==(const UserSpec&) const = default;
 };
 
+// In status.rotation, before the identity that the user had in the cluster that it was moved from.
+inline constexpr std::string_view kMovedUser = "moved:";
+
 struct UserStatus {
   int64_t observed_generation = 0;
   std::vector<Condition> conditions;
@@ -34,6 +37,11 @@ struct EtcdUser {
   UserSpec spec;
   UserStatus status;
 
+  // What its password and its certificate's name follow from.
+  [[nodiscard]] std::string identity() const {
+    return status.rotation.starts_with(kMovedUser) ? status.rotation.substr(kMovedUser.size())
+                                                   : metadata.uid + status.rotation;
+  }
   [[nodiscard]] std::string secret_name() const {
     return spec.secret_name.empty() ? metadata.name + "-etcd-user" : spec.secret_name;
   }

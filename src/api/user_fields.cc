@@ -29,7 +29,8 @@ void fields(Of<UserStatus>, auto& field) {
         "Ready: the Secret is there, and etcd enforces these permissions. Until then, also Reconciling or Stalled.",
         Rules{.schema = kConditionList});
   field("secretName", &UserStatus::secret_name, "Its Secret.");
-  field("rotation", &UserStatus::rotation, "The UID of the last task that gave it new credentials.");
+  field("rotation", &UserStatus::rotation,
+        "The UID of the last task that gave it new credentials, or what a move has carried over.");
 }
 
 EtcdUser read_user(const json::value& object) {

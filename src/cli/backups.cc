@@ -28,6 +28,7 @@ struct BackupsArguments {
   std::string to;
   std::string to_secret;
   std::string to_credentials_directory;
+  std::string wait_for_handover;
   TaskFlags task;
 };
 
@@ -61,7 +62,16 @@ Result<api::JobReport> copy(const BackupsArguments& arguments, const api::StoreA
   }
   const auto settings = read_secret_directory("--to-credentials-dir", arguments.to_credentials_directory);
   QUORATE_TRY(settings);
-  return maintenance::copy(store, {*url, *settings}, work);
+  if (arguments.wait_for_handover.empty()) return maintenance::copy(store, {*url, *settings}, work);
+  const auto limit = parse_duration(arguments.wait_for_handover);
+  if (!limit) return invalid_flag("--wait-for-handover: " + limit.error().message());
+  const auto has_ended = maintenance::await_handover(store, *limit, work);
+  QUORATE_TRY(has_ended);
+  auto report = maintenance::copy(store, {*url, *settings}, work);
+  if (report && !*has_ended)
+    report->message +=
+        format(". Warning: no handover came within {}, so later writes may be missing", format_duration(*limit));
+  return report;
 }
 
 // In place, since it may be a mount.
@@ -117,6 +127,7 @@ Status run_as_task(const BackupsArguments& arguments, const PeriodicTask& task, 
   QUORATE_TRY(cluster->backup_url());
   json::object request;
   if (!arguments.to.empty()) request["to"] = store_reference(arguments.to, arguments.to_secret, "");
+  if (!arguments.wait_for_handover.empty()) request["waitForHandover"] = arguments.wait_for_handover;
   return cluster->run_task(task.task, std::move(request), arguments.task);
 }
 
@@ -167,7 +178,9 @@ Command copy_command() {
        .parameters = {{"--to URL", &arguments->to, "The other store.", true},
                       {"--to-secret NAME", &arguments->to_secret, "For a cluster: the other store's Secret."},
                       {"--to-credentials-dir DIR", &arguments->to_credentials_directory,
-                       "For a URL: the other store's Secret, a file for each entry."}},
+                       "For a URL: the other store's Secret, a file for each entry."},
+                      {"--wait-for-handover TIME", &arguments->wait_for_handover,
+                       "First wait up to this long for the cluster's last write."}},
        .examples = {"quorate backups copy demo --to gs://bucket/demo --to-secret offsite",
                     "quorate backups copy s3://bucket/prefix --to ./backups"}},
       arguments, {"copyBackups", copy});

@@ -192,7 +192,7 @@ Result<json::value> Cluster::create_task(std::string_view kind, json::object req
   json::object spec{{"cluster", name}};
   spec[kind] = std::move(request);
   // The epoch of which the user was told, so that the task is rejected if another has begun since.
-  if (kind.starts_with("restore") || kind == "recoverQuorum") {
+  if (kind.starts_with("restore") || kind == "recoverQuorum" || kind == "promote" || kind == "moveOut") {
     const int64_t epoch = json::integer(object_, "/status/epoch");
     if (epoch == 0) return Error{Code::TaskRejected, "", format("{} has never run: it has no status.epoch", title())};
     spec["epoch"] = epoch;

@@ -25,6 +25,7 @@ std::vector<Command> commands_for_people() {
   commands.push_back(snapshot_command());
   commands.push_back(restore_command());
   commands.push_back(recover_command());
+  commands.push_back(promote_command());
   commands.push_back(backups_command());
   commands.push_back(replace_command());
   commands.push_back(restart_command());

@@ -58,6 +58,7 @@ Command rotate_ca_command();
 Command finish_client_tls_command();
 Command rotate_user_command();
 Command migrate_command();
+Command promote_command();
 Command render_command();
 Command renew_command();
 Command etcdctl_command();

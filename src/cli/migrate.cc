@@ -10,6 +10,7 @@
 #include "backup/druid/resources.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
+#include "cli/move.h"
 #include "cli/stateful_source.h"
 #include "cli/tunnel.h"
 #include "lib/base/format.h"
@@ -27,6 +28,10 @@ struct MigrateArguments {
   std::string auth_secret;
   std::string client_secret;
   std::string peer_secret;
+  std::string from_namespace;
+  std::string from_context;
+  std::string domain;
+  bool keeps_source = false;
   bool direct = false;
   bool dry_run = false;
   bool yes = false;
@@ -207,14 +212,36 @@ Result<StatefulSource> read_source(const kube::Client& client, const kube::Ref& 
   return StatefulSource({*std::move(stateful_set), read}, std::move(services->items));
 }
 
+Status migrate_own(const MigrateArguments& arguments, const std::string& source) {
+  QUORATE_TRY(refuse_flags({{"--tls-secret", !arguments.tls_secret.empty()},
+                            {"--auth-secret", !arguments.auth_secret.empty()},
+                            {"--client-secret", !arguments.client_secret.empty()},
+                            {"--peer-secret", !arguments.peer_secret.empty()},
+                            {"--direct", arguments.direct},
+                            {"--accept-losses", arguments.accepts_losses}},
+                           "does not go with etcdcluster/NAME, whose own Secrets are carried over"));
+  KubectlFlags from = arguments.kubectl;
+  if (!arguments.from_namespace.empty()) from.ns = arguments.from_namespace;
+  if (!arguments.from_context.empty()) from.context = arguments.from_context;
+  return move_cluster({from, source, arguments.kubectl, arguments.name, arguments.domain, arguments.output,
+                       arguments.dry_run, arguments.yes, arguments.keeps_source});
+}
+
 Status migrate(const MigrateArguments& arguments) {
   QUORATE_TRY(arguments.output.check());
   const size_t slash = arguments.from.find('/');
   const std::string kind = arguments.from.substr(0, slash);
   if (slash == std::string::npos || slash + 1 == arguments.from.size() ||
-      (kind != "statefulset" && kind != "sts" && kind != "druid")) {
-    return invalid_flag(format("--from is statefulset/NAME or druid/NAME, and not '{}'", arguments.from));
+      (kind != "statefulset" && kind != "sts" && kind != "druid" && kind != "etcdcluster")) {
+    return invalid_flag(
+        format("--from is statefulset/NAME, druid/NAME or etcdcluster/NAME, and not '{}'", arguments.from));
   }
+  if (kind == "etcdcluster") return migrate_own(arguments, arguments.from.substr(slash + 1));
+  QUORATE_TRY(refuse_flags({{"--from-namespace", !arguments.from_namespace.empty()},
+                            {"--from-context", !arguments.from_context.empty()},
+                            {"--domain", !arguments.domain.empty()},
+                            {"--keep-source", arguments.keeps_source}},
+                           "goes only with --from etcdcluster/NAME"));
   const auto client = arguments.kubectl.connect({});
   QUORATE_TRY(client);
   const std::string& ns = arguments.kubectl.ns.empty() ? client->default_namespace() : arguments.kubectl.ns;
@@ -252,25 +279,31 @@ Status migrate(const MigrateArguments& arguments) {
 
 Command migrate_command() {
   const auto arguments = std::make_shared<MigrateArguments>();
-  return {
-      "migrate",
-      "Check a running etcd, and write the manifest that joins it.",
-      Parameters{{"--from KIND/NAME", &arguments->from, "statefulset/NAME, or druid/NAME for an Etcd.", true},
-                 {"--name NAME", &arguments->name, "Of the new EtcdCluster; if omitted, NAME-quorate."},
-                 {"--tls-secret NAME", &arguments->tls_secret,
-                  "What a client of the source has: ca.crt, tls.crt and tls.key."},
-                 {"--auth-secret NAME", &arguments->auth_secret, "The password of the source's root."},
-                 {"--client-secret NAME", &arguments->client_secret,
-                  "The source's client CA with its key, or a certificate from it."},
-                 {"--peer-secret NAME", &arguments->peer_secret, "The same for its peer CA."},
-                 {"--direct", &arguments->direct, "Reach its Pods by name, and not by kubectl port-forward."},
-                 {"--accept-losses", &arguments->accepts_losses, "Go on though a setting, name or port is not kept."},
-                 {"--dry-run", &arguments->dry_run, "Do not offer to create it."},
-                 {"-y,--yes", &arguments->yes, "Create it without asking."}} +
-          arguments->kubectl.parameters() + arguments->output.parameters(),
-      [arguments] { return migrate(*arguments); },
-      {"quorate migrate --from statefulset/etcd > cluster.yaml",
-       "quorate migrate --from statefulset/etcd --tls-secret app --client-secret ca --peer-secret ca --yes"}};
+  return {"migrate",
+          "Write the manifest that joins a running etcd, or move an EtcdCluster.",
+          Parameters{
+              {"--from KIND/NAME", &arguments->from, "statefulset/NAME, druid/NAME for an Etcd, or etcdcluster/NAME.",
+               true},
+              {"--from-namespace NAME", &arguments->from_namespace, "That of an EtcdCluster that is to move."},
+              {"--from-context NAME", &arguments->from_context, "Its context, if it is in another Kubernetes."},
+              {"--domain DOMAIN", &arguments->domain, "In a move: spec.hosts.pods.domain of the new cluster."},
+              {"--keep-source", &arguments->keeps_source, "In a move: stop before the source is retired."},
+              {"--name NAME", &arguments->name, "Of the new EtcdCluster; if omitted, NAME-quorate, or in a move NAME."},
+              {"--tls-secret NAME", &arguments->tls_secret,
+               "What a client of the source has: ca.crt, tls.crt and tls.key."},
+              {"--auth-secret NAME", &arguments->auth_secret, "The password of the source's root."},
+              {"--client-secret NAME", &arguments->client_secret,
+               "The source's client CA with its key, or a certificate from it."},
+              {"--peer-secret NAME", &arguments->peer_secret, "The same for its peer CA."},
+              {"--direct", &arguments->direct, "Reach its Pods by name, and not by kubectl port-forward."},
+              {"--accept-losses", &arguments->accepts_losses, "Go on though a setting, name or port is not kept."},
+              {"--dry-run", &arguments->dry_run, "Do not offer to create it."},
+              {"-y,--yes", &arguments->yes, "Create it without asking."}} +
+              arguments->kubectl.parameters() + arguments->output.parameters(),
+          [arguments] { return migrate(*arguments); },
+          {"quorate migrate --from statefulset/etcd > cluster.yaml",
+           "quorate migrate --from statefulset/etcd --tls-secret app --client-secret ca --peer-secret ca --yes",
+           "quorate migrate --from etcdcluster/demo --from-context east --context west --domain etcd.west.example"}};
 }
 
 }  // namespace quorate::cli

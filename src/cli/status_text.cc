@@ -92,6 +92,10 @@ Standing standing_of(const json::value& cluster) {
   const auto is = [&](const char* type, const char* truth) { return part(type, "/status") == truth; };
   const std::string quorum = part("QuorumReached", "/reason");
   if (quorum == "NoQuorum") return {0, "NoQuorum", part("QuorumReached", "/message")};
+  if (quorum == "Standby" && is("Ready", "True") && !is("Degraded", "True"))
+    return {6, "Standby", part("Ready", "/message")};
+  if ((quorum == "HandedOver" || quorum == "Moved") && !is("Degraded", "True"))
+    return {7, "Fenced", part("Ready", "/message")};
   if (is("QuorumReached", "True") && is("Writable", "False")) return {1, "NotWritable", part("Writable", "/message")};
   if (is("QuorumReached", "Unknown")) return {2, "Unknown", part("QuorumReached", "/message")};
   if (is("Degraded", "True")) return {3, "Degraded", part("Degraded", "/message")};
@@ -129,6 +133,15 @@ void print_cluster(const json::value& object, std::span<const json::value> membe
     print_prose(format("\n{} can be restored from revision {} ({}) to {} ({}).", status.backup->url, from.revision,
                        format_time(from.time), to.revision, format_time(to.time)));
     print(timeline_of(status, wall_clock()));
+  }
+  if (const auto& mirror = status.backup ? status.backup->mirror : std::nullopt; mirror && mirror->restorable) {
+    print_prose(format("The mirror {} reaches revision {} ({}).", mirror->url, mirror->restorable->to.revision,
+                       format_time(mirror->restorable->to.time)));
+  }
+  if (const auto& standby = status.standby) {
+    print_prose(format("\nThe standby has revision {} of {}. At {} it was {} revisions and {}s behind.",
+                       standby->revision, standby->source, format_time(standby->updated_at), standby->lag_revisions,
+                       standby->lag_seconds));
   }
   for (const api::EarlierEpoch& earlier :
        status.backup ? status.backup->earlier_epochs : std::vector<api::EarlierEpoch>()) {

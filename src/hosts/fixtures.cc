@@ -113,8 +113,8 @@ json::value render_network_policy(const api::EtcdCluster& cluster, const std::st
   }
   if (clients.size() == 1) clients.emplace_back(json::object{{"podSelector", json::object{}}});
   allow(api::kClientPort, std::move(clients));
-  // Nothing says where a source's members are.
-  allow(api::kPeerPort, json::array(cluster.status.migration ? 0 : 1, members));
+  // Nothing says where a source's members are, or those of the cluster that this one moves to.
+  allow(api::kPeerPort, json::array(cluster.status.migration || !cluster.status.moving_to.empty() ? 0 : 1, members));
   allow(api::kControlPort,
         json::array(1,
                     json::object{{"namespaceSelector", matching({{"kubernetes.io/metadata.name", operator_namespace}})},

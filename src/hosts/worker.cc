@@ -60,6 +60,8 @@ object essentials(const api::Metadata& cluster, const api::Backup& backup, const
   if (backup.encryption) pass_secret("keys", backup.encryption->secret_ref);
   arguments.emplace_back(copy ? "--to=" + url_in_pod(copy->to) : "--scratch-dir=/var/lib/quorate");
   if (copy) pass_secret("to-credentials", copy->to.secret_ref);
+  if (copy && copy->wait_for_handover)
+    arguments.emplace_back("--wait-for-handover=" + format_duration(*copy->wait_for_handover));
 
   std::vector<std::string> claims{backup.claim(), copy ? copy->to.claim() : ""};
   if (claims.front() == claims.back()) claims.pop_back();

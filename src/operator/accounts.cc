@@ -23,18 +23,16 @@ std::string password_for(const View& view, const std::string& identity) {
   return view.control->token_for("password " + identity).substr(0, kPasswordDigits);
 }
 
-std::string identity_of(const api::EtcdUser& user) { return user.metadata.uid + user.status.rotation; }
-
 // etcd takes a certificate's common name for a user's, and nothing else of it. So the certificate has a user of its
 // own in etcd, whose name is never given out again. It is empty for a certificate that must identify nobody.
 std::string certificate_name_of(const api::EtcdUser& user) {
   if (user.spec.login == api::Login::Password) return "";
   constexpr size_t kLongestStem = 47;
-  return format("{}:{}", user.metadata.name.substr(0, kLongestStem), plan::fingerprint(identity_of(user)));
+  return format("{}:{}", user.metadata.name.substr(0, kLongestStem), plan::fingerprint(user.identity()));
 }
 
 hosts::SecretData login_of(const View& view, const api::EtcdUser& user) {
-  return {{"username", user.metadata.name}, {"password", password_for(view, identity_of(user))}};
+  return {{"username", user.metadata.name}, {"password", password_for(view, user.identity())}};
 }
 
 // Separated by commas, as etcdctl and kube-apiserver take them.
@@ -136,8 +134,8 @@ void observe_accounts(View& view, hosts::Lookups& lookups) {
   for (const plan::User& user : seen.users) {
     const api::Metadata& metadata = user.object.metadata;
     const std::vector<api::Permission>& permissions = user.object.spec.permissions;
-    view.accounts.users.push_back({metadata.name, password_for(view, identity_of(user.object)), permissions});
-    text += format("\n{} {}", identity_of(user.object), metadata.generation);
+    view.accounts.users.push_back({metadata.name, password_for(view, user.object.identity()), permissions});
+    text += format("\n{} {}", user.object.identity(), metadata.generation);
     if (view.seen.spec.tls.client.mode != api::TlsMode::Managed && !view.seen.client_secret) continue;
     if (user.certificate_name.empty()) continue;
     view.accounts.users.push_back({user.certificate_name, password_for(view, user.certificate_name), permissions});

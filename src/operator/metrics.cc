@@ -5,6 +5,7 @@
 #include "api/codec.h"
 #include "api/names.h"
 #include "lib/kube/resource.h"
+#include "plan/core/backup.h"
 #include "plan/core/member.h"
 #include "plan/core/settings.h"
 
@@ -27,6 +28,11 @@ constexpr Family kExpiry{"quorate_cluster_certificate_expiry_timestamp_seconds",
 constexpr Family kVerified{"quorate_cluster_backup_verified_timestamp_seconds",
                            "When the backup was last verified; 0 if it never was."};
 constexpr Family kUnsound{"quorate_cluster_backup_verification_failed", "Whether the last verification failed."};
+constexpr Family kMirrorLag{"quorate_cluster_mirror_lag_revisions", "The leader's revisions that the mirror lacks."};
+constexpr Family kStandbyLag{"quorate_cluster_standby_lag_revisions",
+                             "The revisions that a standby's source has told of, and that the standby lacks."};
+constexpr Family kStandbyTime{"quorate_cluster_standby_complete_timestamp_seconds",
+                              "A standby has every write of its source up to this time."};
 constexpr Family kServing{"quorate_member_serving", "Whether it has just served a linearizable read."};
 constexpr Family kSize{"quorate_member_db_size_bytes", "The size of its database."};
 constexpr Family kLag{"quorate_member_lag_entries",
@@ -68,6 +74,20 @@ void add_members(const plan::Observation& seen, const Labels& cluster, Samples& 
     if (!has_answered(member)) continue;
     samples.emplace_back(kSize, labels, member.report->db_size);
     samples.emplace_back(kLag, labels, static_cast<int64_t>(foremost - member.report->applied_index));
+  }
+}
+
+// From the agents' reports, since status is written only now and then.
+void add_lags(const plan::Observation& seen, const Labels& cluster, Samples& samples) {
+  for (const plan::Member& member : seen.members) {
+    if (!member.report) continue;
+    const api::Report& report = *member.report;
+    if (report.capture && report.capture->mirror && report.leader == report.id && report.epoch == seen.status.epoch)
+      return void(samples.emplace_back(kMirrorLag, cluster, plan::mirror_lag(report)));
+    if (!seen.status.standby_since || !report.job || report.job->source.empty() || !report.job->time) continue;
+    samples.emplace_back(kStandbyLag, cluster,
+                         std::max<int64_t>(report.job->source_revision - report.job->revision, 0));
+    return void(samples.emplace_back(kStandbyTime, cluster, Time(*report.job->time)));
   }
 }
 
@@ -113,12 +133,14 @@ void Metrics::note(const plan::Observation& seen, const api::ClusterStatus& stat
         {"condition", it.type}, {"status", kTruths.at(static_cast<size_t>(it.status))}, {"reason", it.reason}};
     samples.emplace_back(kCondition, with(cluster, labels), 1);
   }
-  if (const auto& backup = status.backup; backup && seen.spec.replicas > 0) {
+  if (const auto& backup = status.backup;
+      backup && seen.spec.replicas > 0 && !status.standby_since && !status.handover) {
     samples.emplace_back(kVerified, cluster, backup->last_verified ? backup->last_verified->time : Time{});
     samples.emplace_back(kUnsound, cluster, !backup->verification_failure.empty());
   }
   add_certificates(seen, cluster, samples);
   add_members(seen, cluster, samples);
+  add_lags(seen, cluster, samples);
   json::array targets = targets_of(seen);
   const std::string key = kube::Ref{seen.metadata.namespace_name, seen.metadata.name}.key();
   const std::scoped_lock lock(mutex_);

@@ -12,6 +12,9 @@ std::vector<api::StoreRef> stores_in_use(const plan::Observation& seen) {
   std::vector<api::StoreRef> stores;
   const auto add = [&](const api::StoreRef& store) { stores.push_back(store); };
   if (seen.spec.backup) add(*seen.spec.backup);
+  if (seen.spec.backup && seen.spec.backup->mirror) add(*seen.spec.backup->mirror);
+  const bool is_unannounced = seen.status.promotion && seen.status.promotion->unannounced_since;
+  if (seen.spec.standby && (!seen.status.bootstrapped || is_unannounced)) add(*seen.spec.standby);
   if (seen.spec.bootstrap.from_backup && !seen.status.bootstrapped) add(*seen.spec.bootstrap.from_backup);
   for (const api::EtcdTask& task : seen.tasks) {
     if (task.status.finished()) continue;
@@ -19,6 +22,15 @@ std::vector<api::StoreRef> stores_in_use(const plan::Observation& seen) {
     if (task.spec.copy_backups) add(task.spec.copy_backups->to);
   }
   return stores;
+}
+
+api::StoreAccess access_to(const View& view, const api::StoreRef& store) {
+  api::StoreAccess access{.url = hosts::url_in_pod(store)};
+  if (store.secret_ref) access.settings = view.store_secrets.at(store.secret_ref->name);
+  if (store.encryption) access.keys = view.store_secrets.at(store.encryption->secret_ref.name);
+  // The claim is mounted, so a missing directory is only a prefix that has not been used yet.
+  if (!store.claim().empty()) access.settings["mayBeAbsent"] = "true";
+  return access;
 }
 
 }  // namespace
@@ -51,16 +63,14 @@ api::Instruction with_access(const View& view, const plan::Instruct& action) {
     if (!accounts.root_password.empty()) accounts.auth = true;
   }
   if (!action.store) return instruction;
-  api::StoreAccess access{.url = hosts::url_in_pod(*action.store)};
-  if (const auto& secret = action.store->secret_ref) access.settings = view.store_secrets.at(secret->name);
-  if (const auto& encryption = action.store->encryption)
-    access.keys = view.store_secrets.at(encryption->secret_ref.name);
-  // The claim is mounted, so a missing directory is only a prefix that has not been used yet.
-  if (!action.store->claim().empty()) access.settings["mayBeAbsent"] = "true";
+  const auto give_to = [&](auto& message) {
+    message.store = access_to(view, *action.store);
+    if (action.mirror) message.mirror = access_to(view, *action.mirror);
+  };
   if (auto* capture = std::get_if<api::SetCapture>(&instruction)) {
-    capture->order->store = std::move(access);
+    give_to(*capture->order);
   } else {
-    std::get<api::StartJob>(instruction).job.store = std::move(access);
+    give_to(std::get<api::StartJob>(instruction).job);
   }
   return instruction;
 }

@@ -21,32 +21,58 @@ constexpr auto kPrerequisites = std::to_array<Entry>({
     open_ledger,
     adopt_volumes,
     close_migration,
+    note_handover,
+    step_down_to_standby,
     Stage::Resume,
     Stage::Follow,
 });
 
 // None of these can cost quorum, so one that fails or waits holds back no other.
 constexpr auto kHarmless = std::to_array<Entry>({
-    record_facts,          cancel_restoration,
-    disarm_stale_alarms,   record_first_member,
-    retire_superseded,     keep_authorities,
-    Stage::Observe,        choose_founders,
-    Stage::Publish,        hibernate,
-    release_retired,       provide_hosts,
-    issue_leaves,          publish_client_secret,
-    Stage::Provide,        drop_old_authorities,
-    advance_tasks,         rotate_on_request,
-    finish_client_tls,     reject_broken_change,
-    follow_newer_data,     reconfigure_down_members,
-    start_founders,        start_first_member,
-    Stage::Retire,         retire_broken,
-    retire_on_request,     give_up_on_joiner,
-    Stage::Handoff,        undo_leftovers,
-    order_capture,         save_before_upgrade,
-    put_back_on_request,   run_workers,
-    schedule_verification, rotate_user_on_request,
-    publish_credentials,   apply_accounts,
-    report_on_users,       measure_full_database,
+    record_facts,
+    note_move,
+    accept_handover,
+    fence_for_handover,
+    cancel_restoration,
+    disarm_stale_alarms,
+    record_first_member,
+    retire_superseded,
+    keep_authorities,
+    Stage::Observe,
+    choose_founders,
+    Stage::Publish,
+    hibernate,
+    release_retired,
+    provide_hosts,
+    issue_leaves,
+    publish_client_secret,
+    Stage::Provide,
+    drop_old_authorities,
+    advance_tasks,
+    rotate_on_request,
+    finish_client_tls,
+    reject_broken_change,
+    follow_newer_data,
+    reconfigure_down_members,
+    start_founders,
+    start_first_member,
+    Stage::Retire,
+    retire_broken,
+    retire_on_request,
+    give_up_on_joiner,
+    Stage::Handoff,
+    undo_leftovers,
+    order_capture,
+    save_before_upgrade,
+    put_back_on_request,
+    run_workers,
+    schedule_verification,
+    rotate_user_on_request,
+    publish_credentials,
+    apply_accounts,
+    report_on_users,
+    measure_full_database,
+    announce_promotion,
     Stage::Explain,
 });
 
@@ -68,6 +94,7 @@ constexpr auto kLocal = std::to_array<Entry>({
 
 // A Wait here holds back all that follows it.
 constexpr auto kDisruptions = std::to_array<Entry>({
+    keep_still_for_move,
     follow_source,
     advance_restoration,
     need_quorum,
@@ -153,7 +180,7 @@ Decision decide(const PlanContext& cluster) {
     }
   }
 
-  const bool runs = cluster.ledger.bootstrapped && !cluster.hibernating();
+  const bool runs = cluster.ledger.bootstrapped && !cluster.hibernating() && !cluster.ledger.handover;
   Decision decision = runs ? first_decision(kDisruptions, cluster) : Pass{};
   // One that was told to stop may look ready for a while yet.
   const auto is_stopping = [](const Member& it) { return it.host.ready && it.host.state == HostState::Stopping; };
@@ -180,7 +207,8 @@ Duration recheck_after(const Observation& seen, const Decision& decision, Time n
   Duration delay =
       std::min<Duration>({60s, seen.spec.tls.leaf_lifetime / 10, seen.spec.maintenance.hash_check_interval});
   // Nodes, Cluster API's objects and the Secrets of a store have no watch, and a verification may come due.
-  if (seen.spec.backup || !policy_for(seen.spec).traits.is_watched) delay = std::min<Duration>(delay, 5s);
+  if (seen.spec.backup || seen.spec.standby || !policy_for(seen.spec).traits.is_watched)
+    delay = std::min<Duration>(delay, 5s);
   // Nor have the Secret of root's password, and others' objects under names that are wanted.
   const bool wants_a_name = std::ranges::any_of(seen.accounts.users, [](const User& it) { return !it.flaw.empty(); });
   if (seen.spec.auth.root_password_secret_ref || wants_a_name || !seen.foreign_services.empty()) {

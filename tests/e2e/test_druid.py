@@ -117,6 +117,36 @@ def test_an_etcd_starts_from_druids_backups_and_its_tasks_run(namespace, store):
     assert cluster.volumes() == {f"{NAME}-0"}
 
 
+@pytest.mark.soak
+def test_a_copy_waits_for_the_final_snapshot_after_which_nothing_is_written(namespace, store):
+    credentials = store.credentials()
+    own = {"provider": "S3", "container": "backups", "prefix": NAME, "endpointOverride": credentials.pop("endpoint")}
+    own["secretRef"] = {"name": "etcd-backup-aws"}
+    namespace.apply_secret("etcd-backup-aws", {"credentials.json": json.dumps(credentials)})
+    etcd = example("Etcd")
+    etcd["spec"]["replicas"], etcd["spec"]["backup"]["store"] = 1, own
+    namespace.apply(etcd)
+    cluster = Cluster(namespace, NAME)
+    eventually(cluster.get)
+    cluster.wait_ready().wait_condition("FullSnapshotBackupReady")
+
+    copy = example("EtcdCopyBackupsTask")
+    copy["spec"] = {"sourceStore": own, "targetStore": own | {"prefix": "elsewhere"}}
+    copy["spec"]["waitForFinalSnapshot"] = {"enabled": True, "timeout": "5m0s"}
+    namespace.apply(copy)
+    consistently(lambda: "conditions" not in namespace.get("etcdcopybackupstask", NAME).get("status", {}), duration=10)
+    cluster.etcd().put("last", "1")
+    revision = cluster.etcd().json("get", "last")["header"]["revision"]
+    task = example("EtcdOpsTask")
+    task["spec"]["config"]["onDemandSnapshot"] |= {"type": "full", "isFinal": True}
+    namespace.apply(task)
+    namespace.wait("etcdopstask", task["metadata"]["name"], lambda found: found["status"]["state"] == "Succeeded")
+    cluster.wait_condition("QuorumReached", "False", "HandedOver")
+    done = namespace.wait("etcdcopybackupstask", NAME, lambda it: condition_of(it, "Succeeded")["status"] == "True")
+    assert f"reaches revision {revision}" in condition_of(done, "Succeeded")["message"]
+    assert "Warning" not in condition_of(done, "Succeeded")["message"]
+
+
 def test_members_are_taken_over_only_when_asked_and_once_druid_has_stopped(namespace, tmp_path):
     cluster, authority = Cluster(namespace, NAME), Authority(tmp_path)
     namespace.apply_secret("server", authority.issue_for(cluster))

@@ -49,6 +49,7 @@ VERIFIED, BEHIND = (
     series("quorate_cluster_backup_verified_timestamp_seconds"),
     condition("DeltaSnapshotBackupReady", "False"),
 )
+FOLLOWED = series("quorate_cluster_standby_complete_timestamp_seconds")
 LAGGING = series("etcd_debugging_mvcc_slow_watcher_total")
 CASES = {
     "QuorumLost": (
@@ -66,6 +67,8 @@ CASES = {
     "FastGrowth": (20, QUOTA | {SIZE: "10+0.5x200"}, QUOTA | {SIZE: "10+0.1x200"}),
     "QuotaNearlyFull": (11, QUOTA | {SIZE: 81}, QUOTA | {SIZE: 79}),
     "BackupStale": (16, {BEHIND: 1, REPLICAS: 3}, {BEHIND: 1, REPLICAS: 0}),
+    "MirrorStale": (16, {condition("MirrorBackupReady", "False"): 1}, {condition("MirrorBackupReady", "True"): 1}),
+    "StandbyBehind": (13, {FOLLOWED: 0}, {FOLLOWED: "0+60x20"}),
     "BackupUnsound": (6, {FAILED: 1}, {FAILED: 0}),
     "BackupUnverified": (1445, {VERIFIED: -7 * 86400}, {VERIFIED: 0}),
     "CertificateExpiring": (
@@ -181,6 +184,8 @@ def test_each_dashboard_query_and_each_alerts_series_has_data(shipped, cluster, 
         expressions = [each.replace(variable, value) for each in expressions]
     rules = " ".join(each["expr"] for each in shipped["PrometheusRule", "quorate"]["spec"]["groups"][0]["rules"])
     names = set(re.findall(r"\b(?:quorate|etcd)_(?!cluster\b)\w+", rules)) - {"quorate_operator_leader"}
+    # test_standby.py looks for this one.
+    names.remove("quorate_cluster_standby_complete_timestamp_seconds")
     own = f'{{namespace="{namespace.name}",etcd_cluster="demo"}}'
     with prometheus(tmp_path, jobs) as query, cluster.writing():
         for expression in expressions + [name + own for name in names]:

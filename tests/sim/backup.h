@@ -13,6 +13,8 @@ namespace quorate::sim {
 // The first is what spec.backup names. The second holds the backup of some other cluster.
 inline constexpr const char* kOwnStore = "s3://own";
 inline constexpr const char* kOtherStore = "s3://other";
+// That of the other site, for a standby.
+inline constexpr const char* kSourceStore = "s3://source";
 inline constexpr const char* kStoreSecret = "store";
 inline constexpr uint64_t kOtherClusterId = 0xfeed;
 // Another EtcdCluster, whose manifest names the same store.
@@ -32,6 +34,8 @@ struct Chain {
   int64_t answered_revision = 0;
   std::string owner;
   int64_t sequence = 1;
+  int64_t epoch = 0;
+  int64_t handovers_ended_at = 0;
 };
 
 struct Store {
@@ -41,12 +45,19 @@ struct Store {
   bool has_secret = true;
   int secret_version = 1;
   std::optional<Time> last_requested_full;
+  Time heartbeat_at;
+  int64_t handovers_ended_at = 0;
+  std::vector<api::HandoverRecord> handovers;  // all but requests
+  std::optional<api::HandoverRecord> request;
+  Time requested_at;
 };
 
 // A backup container whose member leads.
 struct Capture {
   std::optional<Time> full_ends;
   std::optional<Time> failing_since;
+  Time next_look;
+  std::optional<api::HandoverRecord> handover;
 };
 
 // What a Seed job has read, and made of it.

@@ -41,6 +41,8 @@ bool edit_backup(api::ClusterSpec& spec, Word verb, Word value) {
   if (verb == "backup") {
     spec.backup.reset();
     if (value == "on") spec.backup = api::Backup{{.url = kOwnStore, .secret_ref = api::SecretRef{kStoreSecret}}};
+  } else if (verb == "standby") {
+    spec.standby = api::StoreRef{.url = kSourceStore};
   } else if (verb == "take-over") {
     if (spec.backup) spec.backup->take_over_from = kRival;
   } else if (verb == "bootstrap") {
@@ -58,6 +60,10 @@ bool describe_backup_task(World& world, Word verb, Word value, api::TaskSpec& sp
   if (value == "stale") --spec.epoch;
   if (verb == "task-snapshot") {
     spec.snapshot.emplace();
+  } else if (verb == "task-promote") {
+    spec.promote = {value == "force"};
+  } else if (verb == "task-hand-over") {
+    spec.hand_over.emplace();
   } else if (verb == "task-verify") {
     spec.verify_backup.emplace();
   } else if (verb == "task-restore") {

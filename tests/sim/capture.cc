@@ -32,8 +32,11 @@ void store_full(World& world, const Disk& disk) {
   auto chain = std::ranges::find(chains, disk.cluster_id, &Chain::cluster_id);
   if (chain == chains.end()) {
     const int64_t sequence = std::max(disk.capture->epoch, chains.empty() ? 1 : chains.back().sequence + 1);
-    chain = chains.insert(
-        chain, {.cluster_id = disk.cluster_id, .oldest = point, .owner = disk.capture->owner, .sequence = sequence});
+    chain = chains.insert(chain, {.cluster_id = disk.cluster_id,
+                                  .oldest = point,
+                                  .owner = disk.capture->owner,
+                                  .sequence = sequence,
+                                  .epoch = disk.capture->epoch});
   }
   chain->minor = minor_of_data(disk);
   chain->last_full = point;
@@ -72,10 +75,11 @@ void run_capture(World& world, Site& site) {
   if (!capture) capture = Capture{};
   const api::CaptureOrder& order = *site.claim->disk.capture;
   if (world.store.down || site.node.lost || is_anothers(world.store, order.owner, order.take_over_from)) {
-    *capture = {.failing_since = capture->failing_since.value_or(world.now)};
+    *capture = {.failing_since = capture->failing_since.value_or(world.now), .handover = capture->handover};
     return;
   }
   capture->failing_since.reset();
+  if (world.other_site != nullptr) watch_for_handover(world, site);
   const Disk& disk = site.claim->disk;
   if (!needs_full(world, disk, chain_of(world, disk.cluster_id))) {
     capture->full_ends.reset();
@@ -100,6 +104,7 @@ std::optional<api::CaptureReport> capture_report(const World& world, const Site&
   report.capturing = capture && is_capturing(world, site);
   if (!report.capturing) return report;
 
+  report.handover = capture->handover;
   const Chain* chain = chain_of(world, disk.cluster_id);
   if (capture->failing_since && world.now - *capture->failing_since >= kPatience) {
     const bool is_refused = is_anothers(world.store, disk.capture->owner, disk.capture->take_over_from);

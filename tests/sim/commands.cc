@@ -91,6 +91,8 @@ struct CommandExecutor {
     return enabled.failed_with(Code::DowngradeInProgress) ? Status() : enabled;
   }
 
+  Status operator()(const api::Reach&) const { return {}; }
+
   Status operator()(const api::CancelDowngrade&) const {
     etcd.versions.cancel_downgrade();
     return {};

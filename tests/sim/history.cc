@@ -435,6 +435,7 @@ class History {
 }  // namespace
 
 Outcome run_history(uint64_t seed, const Planner& planner, bool keep_transcript) {
+  if (seed % 20 == 19) return run_two_sites(seed, planner, keep_transcript);
   History history(seed, planner, keep_transcript);
   Outcome outcome;
   try {

@@ -127,9 +127,10 @@ std::optional<std::string> difference_in(const World& world, const Site& site, c
   std::map<std::string, std::string> flags = site.process()->config.flags;
   // A default is not lowered below what the data needs.
   const int64_t quota = std::stoll(flags["quota-backend-bytes"]);
-  // Nor is a lone member restarted for a larger one.
+  // Nor is a lone member restarted for a larger one, or for any if it was adopted under an API server.
   const bool may_differ =
-      !spec.etcd.quota && (world.has_been_filled || (spec.replicas == 1 && quota < spec.quota().bytes));
+      !spec.etcd.quota &&
+      (world.has_been_filled || (spec.replicas == 1 && (quota < spec.quota().bytes || world.on_nodes())));
   if (quota != spec.quota().bytes && !may_differ) return "runs with another quota";
   for (const char* own : {"quota-backend-bytes", "auto-compaction-mode", "auto-compaction-retention",
                           "next-cluster-version-compatible"}) {
@@ -149,7 +150,8 @@ Moment::Moment(const World& world)
       is_unsettled(world.now - world.last_fault <= kLongestLag),
       asked_to_stop(!shares_membership_with_source(world) &&
                     (!world.cluster || world.cluster->metadata.deleting || world.cluster->spec.replicas == 0 ||
-                     is_changing_epoch(world))),
+                     is_changing_epoch(world) || world.cluster->status.handover ||
+                     world.cluster->status.standby_since)),
       voters(world.etcd.membership.voters()),
       leader(world.etcd.leader),
       connected_servers(sim::connected_servers(world)) {
@@ -260,7 +262,11 @@ void check_status(const World& world, const api::ClusterStatus& status, const pl
   }
   require(truth_of("Writable") != Truth::True || (moment.has_quorum && world.etcd.alarms.empty()), 8,
           "status claims that the cluster is writable");
-  if (truth_of("Ready") == Truth::True) {
+  if (truth_of("Ready") == Truth::True && status.standby_since) {
+    const auto follows = [](const auto& it) { return it.second.claim && it.second.claim->disk.followed; };
+    require(std::ranges::any_of(world.sites, follows) && moment.serving.empty(), 8,
+            "status claims that the standby is ready");
+  } else if (truth_of("Ready") == Truth::True) {
     require(moment.voters == world.cluster->spec.replicas && std::ssize(moment.serving) == moment.voters &&
                 world.etcd.alarms.empty(),
             8, "status claims that the cluster is ready");

@@ -32,6 +32,11 @@ Prepared read_backup(const World& world, const api::Job& job, int runs) {
                         .message = job.store->url + " holds no backup",
                         .last_epoch = last_epoch}};
   }
+  if (job.claims_store && !handovers_in(world.store).empty()) {
+    if (!job.may_follow) return failure(Code::HandedOver, "the backup has been handed over");
+    return {
+        .outcome = {.state = JobState::FoundNothing, .message = "it has been handed over", .last_epoch = last_epoch}};
+  }
   const std::optional<int64_t>& target = job.moment.to_revision;
   const auto chain = std::find_if(chains.rbegin(), chains.rend(), [&](const Chain& it) {
     return (job.history.empty() || job.history == api::hex_id(it.cluster_id)) &&
@@ -174,7 +179,7 @@ Status instruct(World& world, Site& site, const api::Instruction& instruction) {
 
 void run_job(World& world, Site& site) {
   Agent& agent = site.pod->agent;
-  if (!agent.job) return;
+  if (!agent.job || run_standby_job(world, site)) return;
   if (!agent.running_job) {
     agent.running_job = {world.now + world.delay(4) + world.job_delay, carry_out(world, site, *agent.job)};
   }

@@ -24,6 +24,7 @@ struct Totals {
   std::atomic<int64_t> calls = 0;
   std::atomic<int> failures = 0;
   std::atomic<int> epochs = 0;
+  std::atomic<int> promotions = 0;
   std::atomic<int> beyond_repair = 0;
 };
 
@@ -61,6 +62,7 @@ void search(const Options& options, Totals& totals) {
     const sim::Outcome outcome = sim::run_history(seed, plan::plan, false);
     totals.calls += outcome.calls;
     totals.epochs += outcome.epochs;
+    totals.promotions += outcome.promotions;
     totals.beyond_repair += outcome.beyond_repair ? 1 : 0;
     std::vector<std::string> lines;
     if (options.verbose || (outcome.violation && !options.keep_going)) {
@@ -81,7 +83,8 @@ int main(int count, char** arguments) {
   if (!options) {
     print(
         "usage: simulate [--histories N] [--seed FIRST] [--stride N] [--jobs N] [--keep-going] [--verbose]\n"
-        "  --stride      from one seed to the next; divided by 4, a seed leaves 0 on machines and 2 on nodes\n"
+        "  --stride      from one seed to the next; divided by 4, a seed leaves 0 on machines and 2 on nodes;\n"
+        "                divided by 20, it leaves 19 for two sites\n"
         "  --jobs        how many histories run at once; at least 1\n"
         "  --keep-going  list every seed that fails, without its transcript\n"
         "  --verbose     print the transcript of every history");
@@ -93,8 +96,8 @@ int main(int count, char** arguments) {
   for (std::jthread& thread : threads) thread = std::jthread([&] { search(*options, totals); });
   threads.clear();
   if (totals.failures > 0 && !options->keep_going) return 1;
-  print(format("{} histories, {} calls, {} failed; {} restores and recoveries; {} lost all their data",
+  print(format("{} histories, {} calls, {} failed; {} restores and recoveries; {} promotions; {} lost all their data",
                options->histories, totals.calls.load(), totals.failures.load(), totals.epochs.load(),
-               totals.beyond_repair.load()));
+               totals.promotions.load(), totals.beyond_repair.load()));
   return totals.failures == 0 ? 0 : 1;
 }

@@ -42,7 +42,7 @@ void Operator::run_once() {
     }
   }
   if (!world_.cluster && world_.now >= returns_at_) end_orphan_tasks(world_);
-  if (delay.value_or(1s) < 1s || is_in_motion(world_) || !late_.empty()) stride_ = 1s;
+  if (delay.value_or(1s) < 1s || is_in_motion(world_) || !late_.empty() || world_.other_site != nullptr) stride_ = 1s;
   if (loop_->has_failures()) stride_ = std::min(stride_, kLongestStrideAfterFailure);
   if (delay == Duration::zero() && !(world_.jitter && world_.random.percent(20))) return;
   pass_time(stride_);

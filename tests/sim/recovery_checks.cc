@@ -89,6 +89,9 @@ void check_restore(const World& world, const api::Restoration& before, const api
 
 void check_bootstrap(const World& world, const api::Ledger& after) {
   const api::ClusterSpec& spec = world.cluster->spec;
+  const bool is_promoted = after.restoration && after.restoration->kind == api::RestorationKind::Promotion;
+  require(is_promoted || handovers_in(world.store).empty(), 15, "a cluster starts on a backup that was handed over");
+  if (is_promoted) return;
   const bool is_empty = after.first_revision == 0;
   require(!is_empty || !spec.bootstrap.from_backup, 9, "a cluster with bootstrap.fromBackup starts empty");
   if (!spec.backup || world.store.chains.empty()) return;

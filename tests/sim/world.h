@@ -56,6 +56,7 @@ struct Disk {
   std::string lifted_fence;
   std::optional<api::CaptureOrder> capture;
   std::optional<Prepared> prepared;
+  std::optional<Chain> followed;  // as a standby
   std::optional<std::map<std::string, std::string>> proven_flags;
 
   api::MemberId member = api::MemberId::None;
@@ -260,6 +261,7 @@ struct World {
   Etcd etcd;                 // the history that began last
   std::vector<Etcd> former;  // the oldest first; their members may still run
   Store store;
+  World* other_site = nullptr;  // only its store is ever used, except by the checks
   std::vector<WorkerPod> workers;
   std::optional<ControlPlane> control_plane;
   std::map<std::string, Place> places;  // by name, which is also the address
@@ -372,6 +374,14 @@ std::optional<api::CaptureReport> capture_report(const World& world, const Site&
 const Chain* chain_of(const World& world, uint64_t cluster_id);
 bool is_anothers(const Store& store, const std::string& owner, const std::string& take_over_from);
 void run_workers(World& world);
+
+// standby.cc
+// Those that end the newest chain.
+std::vector<api::HandoverRecord> handovers_in(const Store& store);
+// The part of capture that hands over.
+void watch_for_handover(World& world, Site& site);
+// False if the member's job is none of a standby's.
+bool run_standby_job(World& world, Site& site);
 
 // raft.cc
 // The history that its data belongs to, or that it is to join.

@@ -120,6 +120,14 @@ spec:
                           description: A Pod's metadata and spec, merged over each member's Pod. Lists of named things, such as containers, env and volumes, merge by name, and other lists replace. Quorate's own labels, names and command stay.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
+                        domain:
+                          description: Members advertise MEMBER.DOMAIN, which your DNS must lead to their Pods, also from another Kubernetes cluster. A change replaces each member.
+                          type: string
+                          maxLength: 180
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)+$
+                          x-kubernetes-validations:
+                            - rule: "!self.endsWith('.svc')"
+                              message: give the whole domain, or leave it out for the usual names
                     nodes:
                       description: Each member is a static pod on a node, so that the API server can run on it.
                       type: object
@@ -940,8 +948,103 @@ spec:
                       description: The ID of the store's newest history, in quotes, as `quorate backups list` shows it. A new cluster then does not start from it, and retention removes it in time.
                       type: string
                       pattern: ^[0-9a-f]{1,16}$
+                    mirror:
+                      description: A second store, which is written to apart from the first. Without its own encryption, it has the backup's.
+                      type: object
+                      properties:
+                        url:
+                          description: Such as s3://bucket/prefix; also gs://, azblob://, swift:// and pvc://claim/prefix.
+                          type: string
+                          maxLength: 900
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(s3|gs|azblob|swift|pvc)://[^/]+(/.*)?$')
+                              message: must be s3://, gs://, azblob://, swift:// or pvc://, then a bucket or claim, then a prefix
+                            - rule: "!self.matches('/[.][.](/|$)')"
+                              message: must not have .. in its path
+                        secretRef:
+                          description: The store's credentials; if omitted, the Pod's own cloud identity.
+                          type: object
+                          properties:
+                            name:
+                              description: A Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          required:
+                            - name
+                        encryption:
+                          description: The keys with which objects are encrypted before they leave the Pod.
+                          type: object
+                          properties:
+                            secretRef:
+                              description: Keys of 32 bytes, by name. With more than one, the entry `current` names the one that encrypts.
+                              type: object
+                              properties:
+                                name:
+                                  description: A Secret in the cluster's namespace.
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              required:
+                                - name
+                          required:
+                            - secretRef
+                      required:
+                        - url
+                      x-kubernetes-validations:
+                        - rule: "!self.url.startsWith('pvc:')"
+                          message: url must name a bucket, and not a claim
                   required:
                     - url
+                  x-kubernetes-validations:
+                    - rule: "!has(self.mirror) || self.mirror.url != self.url"
+                      message: the mirror needs a URL of its own
+                standby:
+                  description: Another cluster's backup, which this one follows until it is promoted. While this one is the primary, the field has no effect.
+                  type: object
+                  properties:
+                    url:
+                      description: Such as s3://bucket/prefix; also gs://, azblob://, swift:// and pvc://claim/prefix.
+                      type: string
+                      maxLength: 900
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(s3|gs|azblob|swift|pvc)://[^/]+(/.*)?$')
+                          message: must be s3://, gs://, azblob://, swift:// or pvc://, then a bucket or claim, then a prefix
+                        - rule: "!self.matches('/[.][.](/|$)')"
+                          message: must not have .. in its path
+                    secretRef:
+                      description: The store's credentials; if omitted, the Pod's own cloud identity.
+                      type: object
+                      properties:
+                        name:
+                          description: A Secret in the cluster's namespace.
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      required:
+                        - name
+                    encryption:
+                      description: The keys with which objects are encrypted before they leave the Pod.
+                      type: object
+                      properties:
+                        secretRef:
+                          description: Keys of 32 bytes, by name. With more than one, the entry `current` names the one that encrypts.
+                          type: object
+                          properties:
+                            name:
+                              description: A Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                          required:
+                            - name
+                      required:
+                        - secretRef
+                  required:
+                    - url
+                  x-kubernetes-validations:
+                    - rule: "!self.url.startsWith('pvc:')"
+                      message: url must name a bucket, and not a claim
                 bootstrap:
                   description: Where a new cluster's data comes from, if neither a retained volume nor backup.url has it. If omitted, it starts empty.
                   type: object
@@ -1042,6 +1145,9 @@ spec:
                               pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                           required:
                             - name
+                        movesCluster:
+                          description: The source is an EtcdCluster whose CAs have been copied for this one, as `quorate migrate` does.
+                          type: boolean
                       required:
                         - endpoints
                   maxProperties: 1
@@ -1132,6 +1238,8 @@ spec:
                   message: "auth cannot be enabled on nodes: it would lock out the API server"
                 - rule: "!has(self.hosts) || !has(self.hosts.nodes) || !has(self.networkPolicy)"
                   message: a NetworkPolicy shields only Pods, and not members on nodes
+                - rule: "!has(self.hosts) || !has(self.hosts.nodes) || !has(self.standby)"
+                  message: a standby runs in Pods, and not on nodes
                 - rule: "!has(self.hosts) || !has(self.hosts.nodes) || !has(self.bootstrap) || !has(self.bootstrap.join)"
                   message: bootstrap.join is for members in Pods, and not on nodes
                 - rule: "!has(self.hosts) || !has(self.hosts.nodes) || !has(self.backup) || !self.backup.url.startsWith('pvc:')"
@@ -1148,12 +1256,18 @@ spec:
                   message: "auth cannot be enabled on machines: it would lock out the API server"
                 - rule: "!has(self.hosts) || !has(self.hosts.machines) || !has(self.networkPolicy)"
                   message: a NetworkPolicy shields only Pods, and not members on machines
+                - rule: "!has(self.hosts) || !has(self.hosts.machines) || !has(self.standby)"
+                  message: a standby runs in Pods, and not on machines
                 - rule: "!has(self.hosts) || !has(self.hosts.machines) || !has(self.bootstrap) || !has(self.bootstrap.join)"
                   message: bootstrap.join is for members in Pods, and not on machines
                 - rule: "!has(self.hosts) || !has(self.hosts.machines) || !has(self.backup) || !self.backup.url.startsWith('pvc:')"
                   message: "a static pod cannot mount a claim: on machines, backup.url must name a bucket"
                 - rule: "!has(self.hosts) || !has(self.hosts.machines) || !has(self.bootstrap) || !has(self.bootstrap.fromBackup) || !self.bootstrap.fromBackup.url.startsWith('pvc:')"
                   message: "a static pod cannot mount a claim: on machines, bootstrap.fromBackup.url must name a bucket"
+                - rule: "!has(self.standby) || !has(self.backup) || (self.standby.url != self.backup.url && (!has(self.backup.mirror) || self.standby.url != self.backup.mirror.url))"
+                  message: "standby.url is the source's backup: give this cluster's own backup another URL"
+                - rule: "!has(self.hosts) || !has(self.hosts.pods) || !has(self.hosts.pods.domain) || !has(self.tls) || !((has(self.tls.client) && (has(self.tls.client.secretRef) || has(self.tls.client.issuerRef))) || (has(self.tls.peer) && (has(self.tls.peer.secretRef) || has(self.tls.peer.issuerRef))))"
+                  message: "hosts.pods.domain needs certificates that Quorate signs: use caSecretRef, and not Provided or issuerRef"
                 - rule: "!has(self.hosts) || !has(self.hosts.nodes) || !has(self.replicas) || self.replicas > 0"
                   message: "replicas cannot be 0 on nodes: with the API server gone, nothing could undo it"
                 - rule: "!has(self.hosts) || !has(self.hosts.nodes) || !has(self.deletionPolicy) || self.deletionPolicy == 'Retain'"
@@ -1171,7 +1285,7 @@ spec:
                   type: integer
                   format: int64
                 conditions:
-                  description: Ready, QuorumReached, Writable, AllMembersAlive, FaultTolerant, DataVolumesReady, CertificatesValid, Progressing and Degraded; with a backup, also FullSnapshotBackupReady and DeltaSnapshotBackupReady; with a KubeadmControlPlane, also ControlPlaneUpToDate. While it is not Ready, also Reconciling or Stalled.
+                  description: Ready, QuorumReached, Writable, AllMembersAlive, FaultTolerant, DataVolumesReady, CertificatesValid, Progressing and Degraded; with a backup, also FullSnapshotBackupReady and DeltaSnapshotBackupReady; with a mirror, also MirrorBackupReady; as a standby, also StandbyReady; with a KubeadmControlPlane, also ControlPlaneUpToDate. While it is not Ready, also Reconciling or Stalled.
                   type: array
                   items:
                     type: object
@@ -1361,6 +1475,75 @@ spec:
                     verificationFailure:
                       description: Why the last verification failed, if it did.
                       type: string
+                    mirror:
+                      description: What the second store holds.
+                      type: object
+                      properties:
+                        url:
+                          description: The store that this tells of.
+                          type: string
+                        restorable:
+                          description: What a restore can reach there.
+                          type: object
+                          properties:
+                            from:
+                              description: The oldest moment.
+                              type: object
+                              properties:
+                                revision:
+                                  description: etcd's revision.
+                                  type: integer
+                                  format: int64
+                                time:
+                                  description: When.
+                                  type: string
+                                  format: date-time
+                            to:
+                              description: The last change that is stored.
+                              type: object
+                              properties:
+                                revision:
+                                  description: etcd's revision.
+                                  type: integer
+                                  format: int64
+                                time:
+                                  description: When.
+                                  type: string
+                                  format: date-time
+                        lagRevisions:
+                          description: How many of the cluster's revisions it lacked.
+                          type: integer
+                          format: int64
+                standby:
+                  description: "Present while the cluster is a standby: how far it has followed."
+                  type: object
+                  properties:
+                    source:
+                      description: The EtcdCluster that is followed, as NAMESPACE/NAME at its own site.
+                      type: string
+                    revision:
+                      description: The source's last revision that the standby has.
+                      type: integer
+                      format: int64
+                    time:
+                      description: The standby has every write up to then, by the source's clock.
+                      type: string
+                      format: date-time
+                    lagRevisions:
+                      description: How many later revisions the source has told of.
+                      type: integer
+                      format: int64
+                    lagSeconds:
+                      description: How long ago that time was.
+                      type: integer
+                      format: int64
+                    updatedAt:
+                      description: "When these were last written: at most twice a minute."
+                      type: string
+                      format: date-time
+                  required:
+                    - lagRevisions
+                    - lagSeconds
                 warnings:
                   description: What is worth knowing and stops nothing.
                   type: array
@@ -1442,7 +1625,7 @@ spec:
                   description: The scheme that stays served until a task finishClientTLS.
                   type: boolean
                 restoration:
-                  description: The last restore, recovery or bootstrap from a backup.
+                  description: The last restore, recovery, promotion or bootstrap from a backup.
                   type: object
                   properties:
                     kind:
@@ -1452,6 +1635,7 @@ spec:
                         - Bootstrap
                         - Restore
                         - Recovery
+                        - Promotion
                     state:
                       description: How it stands. Before Switching, it can fail and leave what was there.
                       type: string
@@ -1505,6 +1689,9 @@ spec:
                           format: date-time
                     followsBootstrap:
                       description: It reads bootstrap.fromBackup, and not backup.url.
+                      type: boolean
+                    forced:
+                      description: A promotion that does not ask the source.
                       type: boolean
                     code:
                       description: Why it failed, as one stable word.
@@ -1728,6 +1915,127 @@ spec:
                           message: "must be a size such as 512Mi or 8Gi: write 4GiB as 4Gi, and 4GB as 4G"
                     userAuthorities:
                       description: The IDs of the client CAs that have signed for an EtcdUser.
+                      type: array
+                      items:
+                        type: string
+                    standbySince:
+                      description: When the cluster last began to follow spec.standby.
+                      type: string
+                      format: date-time
+                    handover:
+                      description: The cluster has given up its place as the primary, or lost it.
+                      type: object
+                      properties:
+                        state:
+                          description: How it stands.
+                          type: string
+                          enum:
+                            - StoringLastWrite
+                            - Fenced
+                        record:
+                          description: What the store says, or is to say.
+                          type: object
+                          properties:
+                            kind:
+                              description: Who recorded it, and why.
+                              type: string
+                              enum:
+                                - Request
+                                - Final
+                                - Forced
+                            successor:
+                              description: The EtcdCluster that takes over, as NAMESPACE/NAME.
+                              type: string
+                            successorUID:
+                              description: Its UID.
+                              type: string
+                            request:
+                              description: Tells one attempt from the next.
+                              type: string
+                            sequence:
+                              description: The number of the history that ends.
+                              type: integer
+                              format: int64
+                            epoch:
+                              description: Its epoch.
+                              type: integer
+                              format: int64
+                            history:
+                              description: etcd's ID for its cluster.
+                              type: string
+                            revision:
+                              description: The last revision that the successor has.
+                              type: integer
+                              format: int64
+                        throughMirror:
+                          description: The standby follows the mirror.
+                          type: boolean
+                        isMove:
+                          description: The members have left etcd's membership to those of another EtcdCluster.
+                          type: boolean
+                        lastWrite:
+                          description: This cluster's last revision.
+                          type: integer
+                          format: int64
+                        since:
+                          description: When it entered this state.
+                          type: string
+                          format: date-time
+                    promotion:
+                      description: The last time that it took over from another.
+                      type: object
+                      properties:
+                        epoch:
+                          description: The epoch that it began.
+                          type: integer
+                          format: int64
+                        record:
+                          description: What the source's store says of it.
+                          type: object
+                          properties:
+                            kind:
+                              description: Who recorded it, and why.
+                              type: string
+                              enum:
+                                - Request
+                                - Final
+                                - Forced
+                            successor:
+                              description: The EtcdCluster that takes over, as NAMESPACE/NAME.
+                              type: string
+                            successorUID:
+                              description: Its UID.
+                              type: string
+                            request:
+                              description: Tells one attempt from the next.
+                              type: string
+                            sequence:
+                              description: The number of the history that ends.
+                              type: integer
+                              format: int64
+                            epoch:
+                              description: Its epoch.
+                              type: integer
+                              format: int64
+                            history:
+                              description: etcd's ID for its cluster.
+                              type: string
+                            revision:
+                              description: The last revision that the successor has.
+                              type: integer
+                              format: int64
+                        unannouncedSince:
+                          description: "While that store has not been told: the last attempt."
+                          type: string
+                          format: date-time
+                    movingTo:
+                      description: The EtcdCluster whose members are taking the place of this one's.
+                      type: string
+                    lastMovedTo:
+                      description: The last such cluster, which may have written to the backup.
+                      type: string
+                    reached:
+                      description: The URLs of peers and new members that an agent has been able to connect to.
                       type: array
                       items:
                         type: string

@@ -344,6 +344,13 @@ spec:
                       x-kubernetes-validations:
                         - rule: "!has(self.encryption)"
                           message: a copy keeps its objects' encryption
+                    waitForHandover:
+                      description: Waits up to this long for the backup to have the cluster's last write, and then copies either way.
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}(ms|s|m|h|d|w))+$') && self.matches('[1-9]')
+                          message: must be a duration above zero, such as 30s, 10m, 1h30m or 7d
                   required:
                     - to
                 rotateUser:
@@ -357,6 +364,27 @@ spec:
                       maxLength: 63
                   required:
                     - user
+                promote:
+                  description: Makes a standby the primary, once its source has handed over.
+                  type: object
+                  properties:
+                    force:
+                      description: Does not ask the source, which must be silent. Writes that the standby lacks are lost.
+                      type: boolean
+                handOver:
+                  description: Stops writes for good, stores a last snapshot, and fences the members. Any one standby may then be promoted.
+                  type: object
+                moveOut:
+                  description: Lets the members of another EtcdCluster join, and take the place of this one's. `quorate migrate` makes it.
+                  type: object
+                  properties:
+                    to:
+                      description: The EtcdCluster that joins, as NAMESPACE/NAME at its own site.
+                      type: string
+                      maxLength: 130
+                      pattern: ^[-a-z0-9]+/[-a-z0-9]+$
+                  required:
+                    - to
                 expireAfter:
                   description: How long the task is kept once it has finished. If omitted, it stays; with metadata.generateName, for 1h.
                   type: string
@@ -369,8 +397,10 @@ spec:
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: "a task cannot be changed: make a new one"
-                - rule: "[has(self.replaceMember), has(self.restart), has(self.defragment), has(self.rotateCA), has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.restoreKeys), has(self.recoverQuorum), has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser)].exists_one(given, given)"
-                  message: give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, restoreKeys, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource and rotateUser
+                - rule: "[has(self.replaceMember), has(self.restart), has(self.defragment), has(self.rotateCA), has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.restoreKeys), has(self.recoverQuorum), has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser), has(self.promote), has(self.handOver), has(self.moveOut)].exists_one(given, given)"
+                  message: give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, restoreKeys, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource, rotateUser, promote, handOver and moveOut
+                - rule: has(self.epoch) || !(has(self.promote) || has(self.handOver) || has(self.moveOut))
+                  message: "promote, handOver and moveOut need epoch: give the cluster's status.epoch"
                 - rule: has(self.epoch) || !(has(self.restore) || has(self.restoreKeys) || has(self.recoverQuorum))
                   message: "restoreKeys, restore and recoverQuorum need epoch: give the cluster's status.epoch"
             status:

@@ -151,7 +151,7 @@ spec:
                   description: Its Secret.
                   type: string
                 rotation:
-                  description: The UID of the last task that gave it new credentials.
+                  description: The UID of the last task that gave it new credentials, or what a move has carried over.
                   type: string
               default:
                 observedGeneration: -1

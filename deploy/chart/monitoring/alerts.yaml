@@ -3,7 +3,7 @@ groups:
     rules:
       - alert: QuorateQuorumLost
         expr: >-
-          max by (namespace, etcd_cluster) (quorate_cluster_condition{condition="QuorumReached", status!="True", reason!~"Hibernated|NotStarted"})
+          max by (namespace, etcd_cluster) (quorate_cluster_condition{condition="QuorumReached", status!="True", reason!~"Hibernated|NotStarted|Standby|HandedOver|Moved"})
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -84,13 +84,30 @@ groups:
           runbook_url: "RUNBOOKS#quoratequotanearlyfull"
       - alert: QuorateBackupStale
         expr: >-
-          max by (namespace, etcd_cluster) (quorate_cluster_condition{condition=~".*SnapshotBackupReady", status!="True"})
+          max by (namespace, etcd_cluster) (quorate_cluster_condition{condition=~".*SnapshotBackupReady", status!="True", reason!~"Standby|HandedOver|Moved"})
           and max by (namespace, etcd_cluster) (quorate_cluster_replicas) > 0
         for: 15m
         labels: {severity: critical}
         annotations:
           summary: "The etcd cluster {{ $labels.namespace }}/{{ $labels.etcd_cluster }} is behind with its backup."
           runbook_url: "RUNBOOKS#quoratebackupstale"
+      - alert: QuorateMirrorStale
+        expr: >-
+          max by (namespace, etcd_cluster) (quorate_cluster_condition{condition="MirrorBackupReady", status="False"})
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The etcd cluster {{ $labels.namespace }}/{{ $labels.etcd_cluster }} is behind with its second store."
+          runbook_url: "RUNBOOKS#quoratemirrorstale"
+      - alert: QuorateStandbyBehind
+        expr: >-
+          time() - max by (namespace, etcd_cluster) (quorate_cluster_standby_complete_timestamp_seconds) > 60
+          or max by (namespace, etcd_cluster) (quorate_cluster_condition{condition="StandbyReady", status!="True"})
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "The standby {{ $labels.namespace }}/{{ $labels.etcd_cluster }} is not keeping up with its source."
+          runbook_url: "RUNBOOKS#quoratestandbybehind"
       - alert: QuorateBackupUnsound
         expr: >-
           max by (namespace, etcd_cluster) (quorate_cluster_backup_verification_failed) == 1

@@ -184,6 +184,10 @@ struct CommandEncoder {
   void operator()(const api::EnableDowngrade& command) const { message.set_enable_downgrade(command.version); }
   void operator()(const api::CancelDowngrade&) const { message.mutable_cancel_downgrade(); }
   void operator()(const api::RaiseAlarm& command) const { *message.mutable_raise_alarm() = encode(command.alarm); }
+  void operator()(const api::Reach& command) const {
+    message.mutable_reach()->set_url(command.url);
+    message.mutable_reach()->set_longest_round_trip_ms(command.longest_round_trip.count());
+  }
 };
 
 }  // namespace
@@ -280,6 +284,8 @@ Result<api::Command> from_wire(const wire::Command& message) {
     case wire::Command::kEnableDowngrade: return Command(api::EnableDowngrade{message.enable_downgrade()});
     case wire::Command::kCancelDowngrade: return Command(api::CancelDowngrade{});
     case wire::Command::kRaiseAlarm: return Command(api::RaiseAlarm{decode(message.raise_alarm())});
+    case wire::Command::kReach:
+      return Command(api::Reach{message.reach().url(), Duration(message.reach().longest_round_trip_ms())});
     case wire::Command::KIND_NOT_SET: break;
   }
   return not_understood("read a command");

@@ -35,7 +35,7 @@ Status replace_file(const std::string& path, std::string_view content) {
   return {};
 }
 
-// Follows the order and etcd's leadership, with a session for as long as both stay.
+// Follows the order and etcd's leadership, with a session for each store for as long as both stay.
 class Capturer {
  public:
   Capturer(const Options& options, const Timing& timing) : options_(options), timing_(timing) {}
@@ -44,21 +44,48 @@ class Capturer {
   Duration step() {
     note("the order", read_order());
     note("etcd", look_at_etcd());
-    const bool is_wanted = order_ && leads_;
-    const bool is_winding = session_ && !(is_wanted && session_->follow(*order_, *etcd_, cluster_id_));
-    if (is_winding && session_->wind_down()) session_.reset();
-    if (!session_ && is_wanted) session_.emplace(*order_, etcd_, cluster_id_, timeline_, timing_, log_);
-    note("the report", write_report(session_ && is_wanted ? session_->report(wall_clock()) : idle_report()));
-    return is_winding ? kWindingPeriod : kLookPeriod;
+    const auto order = leads_ ? order_ : std::nullopt;
+    // Both run whatever the other does, so either store may be down.
+    const bool is_winding = steer(session_, order ? std::optional(for_store(*order, order->store)) : std::nullopt);
+    const bool is_mirror_winding =
+        steer(mirror_, order && order->mirror ? std::optional(for_store(*order, *order->mirror)) : std::nullopt);
+    note("the report", write_report(report()));
+    return is_winding || is_mirror_winding ? kWindingPeriod : kLookPeriod;
   }
 
   void finish() {
-    while (session_ && !session_->wind_down()) std::this_thread::sleep_for(kWindingPeriod);
-    session_.reset();
+    while (session_ || mirror_) {
+      steer(session_, std::nullopt);
+      steer(mirror_, std::nullopt);
+      std::this_thread::sleep_for(kWindingPeriod);
+    }
     note("the report", write_report(idle_report()));
   }
 
  private:
+  static api::CaptureOrder for_store(api::CaptureOrder order, const api::StoreAccess& store) {
+    order.store = store;
+    order.mirror.reset();
+    return order;
+  }
+
+  // Returns whether the session is winding down.
+  bool steer(std::optional<Session>& session, const std::optional<api::CaptureOrder>& order) {
+    const bool is_winding = session && !(order && session->follow(*order, *etcd_, cluster_id_));
+    if (is_winding && session->wind_down()) session.reset();
+    if (!session && order) session.emplace(*order, etcd_, cluster_id_, timeline_, timing_, log_);
+    return is_winding;
+  }
+
+  [[nodiscard]] api::CaptureReport report() const {
+    api::CaptureReport report = idle_report();
+    report.capturing = session_ && order_ && leads_;
+    if (!report.capturing) return report;
+    static_cast<api::StoreReport&>(report) = session_->report(wall_clock());
+    if (mirror_ && order_->mirror) report.mirror = mirror_->report(wall_clock());
+    return report;
+  }
+
   // One that cannot be read leaves the last in force.
   Status read_order() {
     const auto text = read_file(options_.order_file);
@@ -86,7 +113,9 @@ class Capturer {
     if (std::exchange(cluster_id_, status->cluster_id) != status->cluster_id) timeline_.clear();
     timeline_.note(status->revision, wall_clock());
     // Writes have stopped, and a restore or a compaction is waiting for the last of them to be stored.
-    if (session_ && !status->alarms.empty()) session_->hurry(status->revision);
+    for (std::optional<Session>* session : {&session_, &mirror_}) {
+      if (*session && !status->alarms.empty()) (*session)->hurry(status->revision);
+    }
     return {};
   }
 
@@ -122,6 +151,7 @@ class Capturer {
   std::optional<api::CaptureReport> reported_;
   Clock::time_point last_report_;
   std::optional<Session> session_;
+  std::optional<Session> mirror_;
 };
 
 bool await_signal(const sigset_t& signals, Duration limit) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "backup/capture/handover.h"
 #include "backup/format/heartbeat.h"
 #include "backup/format/merge_deltas.h"
 #include "backup/format/retention.h"
@@ -21,13 +22,10 @@ constexpr int kMostRefusals = 20;
 auto name_of(const backup::History& history) { return std::tie(history.sequence, history.cluster_id); }
 
 // Whether someone else has begun a history, or writes to ours, since the session began.
-bool has_company(SessionContext& context, const std::string& own_uid) {
+bool has_company(SessionContext& context, const std::string& own_uid, const backup::Roster& roster) {
   const auto heartbeat = backup::read_heartbeat(*context.store, context.history);
   if (heartbeat && *heartbeat && (*heartbeat)->owner_uid != own_uid) return true;
-  auto listing = context.store->list(backup::heartbeat_prefix());
-  if (!listing) return false;
-  const backup::Catalog catalog = backup::parse_catalog(*std::move(listing));
-  return !catalog.histories.empty() && name_of(catalog.histories.back()) > name_of(context.newest_known);
+  return !roster.histories.empty() && name_of(roster.histories.back()) > name_of(context.newest_known);
 }
 
 // `before` is from before the listing, so the listing must reach as far as it does.
@@ -165,6 +163,8 @@ void beat(SessionContext& context) {
     heartbeat.owner_uid = progress.order.owner_uid;
     heartbeat.epoch = progress.order.epoch;
     heartbeat.complete = progress.complete;
+    heartbeat.live_revision = revision ? *revision : 0;
+    heartbeat.handovers_ended_at = progress.handovers_ended_at;
     heartbeat.database = progress.database;
     heartbeat.auth = progress.auth;
     heartbeat.version = progress.version;
@@ -187,8 +187,12 @@ void keep_beating(SessionContext& context, const std::stop_token& stop) {
     if (net::Clock::now() >= next_look) {
       next_look = net::Clock::now() + period;
       note_database(context);
+      const auto roster = backup::read_roster(*context.store);
+      if (const Status looked = roster ? look_for_handover(context, *roster) : Status(); !looked)
+        context.log.warn("cannot tell whether a standby has taken over: " + looked.error().message());
       // While ours cannot be written, the heartbeat of a former owner proves nothing.
-      if (!before.warnings.contains(Warning::Heartbeat) && has_company(context, before.order.owner_uid)) {
+      if (roster && !before.warnings.contains(Warning::Heartbeat) &&
+          has_company(context, before.order.owner_uid, *roster)) {
         context.progress.update([](Progress& progress) { progress.obsolete = true; });
         return;
       }

@@ -87,9 +87,8 @@ void Progress::note_windows(std::vector<backup::Window> windows, int64_t then_st
                                             windows[windows.size() - 2].to.revision, windows.back().from.revision));
 }
 
-api::CaptureReport report_of(const Progress& progress, const RevisionTimeline& timeline, const Timing& timing,
-                             Time now) {
-  api::CaptureReport report{.order = progress.order.id, .capturing = true};
+api::StoreReport report_of(const Progress& progress, const RevisionTimeline& timeline, const Timing& timing, Time now) {
+  api::StoreReport report{.handover = progress.handover};
   if (!progress.attached) {
     report.full_problem = report.delta_problem = attach_problem(progress, timing, now);
     return report;

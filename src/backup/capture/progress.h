@@ -11,7 +11,7 @@
 
 namespace quorate::capture {
 
-enum class Warning { Rewound, Gap, Heartbeat, Retention, Auth };
+enum class Warning { Rewound, Gap, Heartbeat, Retention, Auth, Handover };
 
 // How far one session of capture has come.
 struct Progress {
@@ -42,6 +42,8 @@ struct Progress {
   std::optional<api::Point> complete;  // as in the heartbeat
   std::optional<std::vector<api::EarlierEpoch>> earlier_epochs;
   backup::Heartbeat::Database database;
+  std::optional<api::HandoverRecord> handover;  // as in the report
+  int64_t handovers_ended_at = 0;               // as in the heartbeat
   std::map<Warning, std::string> warnings;
 
   void note_full(const backup::FullObject& full);
@@ -52,7 +54,6 @@ struct Progress {
   void note_windows(std::vector<backup::Window> windows, int64_t then_stored);
 };
 
-api::CaptureReport report_of(const Progress& progress, const RevisionTimeline& timeline, const Timing& timing,
-                             Time now);
+api::StoreReport report_of(const Progress& progress, const RevisionTimeline& timeline, const Timing& timing, Time now);
 
 }  // namespace quorate::capture

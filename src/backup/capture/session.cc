@@ -3,6 +3,7 @@
 #include "backup/capture/attach.h"
 #include "backup/capture/deltas.h"
 #include "backup/capture/fulls.h"
+#include "backup/capture/handover.h"
 #include "backup/capture/housekeeping.h"
 #include "lib/net/deadline.h"
 
@@ -19,7 +20,7 @@ Session::Session(const api::CaptureOrder& order, std::shared_ptr<const etcd::Cli
                cluster_id,
                timeline,
                timing,
-               log.with("cluster", order.owner),
+               log.with("cluster", order.owner).with("store", order.store.url),
                Shared<Progress>({.order = order, .began = wall_clock()})},
       thread_([this] {
         run();
@@ -49,7 +50,7 @@ bool Session::wind_down() {
   return ended_;
 }
 
-api::CaptureReport Session::report(Time now) const {
+api::StoreReport Session::report(Time now) const {
   return report_of(context_.progress.get(), context_.timeline, context_.timing, now);
 }
 
@@ -61,6 +62,10 @@ Status Session::prepare() {
   QUORATE_TRY(store);
   context_.keyring = *std::move(keyring);
   context_.store = *std::move(store);
+  // First, since a cluster that has been replaced must stop its writes, whatever else the store holds.
+  const auto roster = backup::read_roster(*context_.store);
+  if (roster) QUORATE_TRY(look_for_handover(context_, *roster));
+  if (!roster.failed_with(Code::StoreMissing)) QUORATE_TRY(roster);
   return attach(context_, ending_.get_token());
 }
 
@@ -83,6 +88,7 @@ void Session::run() {
 
   const std::jthread fulls([&] { take_fulls(context_, stop); });
   const std::jthread tidying([&] { keep_tidy(context_, stop); });
+  const std::jthread handing_over([&] { hand_over_when_told(context_, stop); });
   {
     const std::jthread beating([&] { keep_beating(context_, stop); });
     record_deltas(context_, stop);

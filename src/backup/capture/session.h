@@ -20,7 +20,7 @@ class Session {
   bool wind_down();
   // Changes up to this revision do not wait for their period.
   void hurry(int64_t revision) { context_.urgent_revision = revision; }
-  [[nodiscard]] api::CaptureReport report(Time now) const;
+  [[nodiscard]] api::StoreReport report(Time now) const;
 
  private:
   void run();

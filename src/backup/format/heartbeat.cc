@@ -25,7 +25,7 @@ bool is_possible(const Heartbeat& heartbeat) {
          std::ranges::all_of(
              std::array{heartbeat.epoch, heartbeat.period.count(), complete.revision, heartbeat.answered_revision,
                         heartbeat.database.compacted, heartbeat.database.size, heartbeat.database.size_in_use,
-                        heartbeat.database.quota},
+                        heartbeat.database.quota, heartbeat.live_revision},
              is_number);
 }
 
@@ -51,6 +51,8 @@ Status write_heartbeat(stores::Store& store, const History& history, const Heart
                       {"answeredRevision", heartbeat.answered_revision},
                       {"key", heartbeat.key},
                       {"lastCorruptMember", heartbeat.last_corrupt_member},
+                      {"liveRevision", heartbeat.live_revision},
+                      {"handoversEndedAt", heartbeat.handovers_ended_at},
                       {"compacted", heartbeat.database.compacted},
                       {"size", heartbeat.database.size},
                       {"sizeInUse", heartbeat.database.size_in_use},
@@ -81,6 +83,8 @@ Result<std::optional<Heartbeat>> read_heartbeat(stores::Store& store, const Hist
   heartbeat.last_corrupt_member = json::text(*fields, "/lastCorruptMember");
   heartbeat.answered_request = json::text(*fields, "/answeredRequest");
   heartbeat.answered_revision = json::integer(*fields, "/answeredRevision");
+  heartbeat.live_revision = json::integer(*fields, "/liveRevision");
+  heartbeat.handovers_ended_at = json::integer(*fields, "/handoversEndedAt");
   heartbeat.database = {json::integer(*fields, "/compacted"), json::integer(*fields, "/size"),
                         json::integer(*fields, "/sizeInUse"), json::integer(*fields, "/quota")};
   if (!is_possible(heartbeat))

@@ -28,6 +28,9 @@ struct Heartbeat {
   std::string key;  // the ID of the one that sealed it, in hex
   std::string last_corrupt_member;
 
+  int64_t live_revision = 0;       // etcd's own, which may not be stored yet
+  int64_t handovers_ended_at = 0;  // those of histories with a lower sequence are over
+
   // What only etcd knows, for `quorate top`. Each is 0 if it is not known.
   struct Database {
     int64_t compacted = 0;  // the revision

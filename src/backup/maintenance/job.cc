@@ -7,8 +7,10 @@
 
 #include "api/backup_codec.h"
 #include "backup/maintenance/measure.h"
+#include "backup/maintenance/mirror.h"
 #include "backup/maintenance/prepare_data.h"
 #include "backup/maintenance/put_back.h"
+#include "backup/maintenance/standby.h"
 #include "lib/base/cgroup.h"
 #include "lib/base/files.h"
 #include "lib/base/format.h"
@@ -59,11 +61,14 @@ class Ticker {
 
 Status check(const api::Job& job) {
   const auto refuse = [](std::string cause) { return Error{Code::InvalidErrand, "read the job", std::move(cause)}; };
-  const bool prepares = job.kind == api::Job::Kind::PrepareData;
+  const bool prepares = job.prepares_data();
   if (job.kind == api::Job::Kind::Measure) return {};
   if (!job.store && !(prepares && job.salvages)) return refuse("it names no store");
-  if (!prepares) return job.prefix.empty() && !job.selection ? refuse("it names no prefix") : Status();
+  if (job.kind == api::Job::Kind::Announce) return job.handover ? Status() : refuse("it has nothing to announce");
+  if (job.kind == api::Job::Kind::PutBack)
+    return job.prefix.empty() && !job.selection ? refuse("it names no prefix") : Status();
   if (job.etcd_name.empty() || job.peer_url.empty()) return refuse("it lacks the member's name or peer URL");
+  if (!prepares) return {};
   const fs::path directory = fs::path(job.data_directory).lexically_normal();
   const std::string top = directory.empty() ? "." : directory.begin()->string();
   if (top == "." || top == ".." || top == "/" || top == kScratchFolder) {
@@ -83,21 +88,25 @@ Result<api::JobReport> carry_out(const api::Job& job, const JobOptions& options,
 
   Ticker ticker(job.request);
   const Work work{volume / kScratchFolder, std::bind_front(&Ticker::note, &ticker)};
-  if (job.kind != api::Job::Kind::PrepareData) {
+  if (job.kind == api::Job::Kind::Announce) return announce(job, work);
+  if (job.kind == api::Job::Kind::PutBack || job.kind == api::Job::Kind::Measure) {
     // A member may have been given no key.
     auto key = read_file(options.jwt_key_file);
     if (!key.failed_with(Code::NotFound)) QUORATE_TRY(key);
     const etcd::Client live({.target = "unix:" + options.etcd_socket, .jwt_key = key ? *key : ""});
-    return job.kind == api::Job::Kind::Measure ? name_largest_prefixes(live, work) : put_back(job, live, work);
+    if (job.kind == api::Job::Kind::Measure) return name_largest_prefixes(live, work);
+    api::Job chosen = job;
+    QUORATE_TRY(choose_store(chosen, Site().store_patience, work));
+    return put_back(chosen, live, work);
   }
   const auto etcd = EtcdProgram::find(options.etcd, work.stop);
   QUORATE_TRY(etcd);
-  return prepare_data(job,
-                      {.volume = volume,
-                       .present_directory = options.data_directory,
-                       .etcd = *etcd,
-                       .on_wrong_version = [&](const std::string& version) { unfit_version = version; }},
-                      work);
+  const Site site{.volume = volume,
+                  .present_directory = options.data_directory,
+                  .etcd = *etcd,
+                  .on_wrong_version = [&](const std::string& version) { unfit_version = version; }};
+  if (job.kind == api::Job::Kind::Follow) return follow(job, site, work, print).error();
+  return job.kind == api::Job::Kind::Promote ? promote(job, site, work) : prepare_data(job, site, work);
 }
 
 }  // namespace

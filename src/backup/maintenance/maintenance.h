@@ -15,6 +15,10 @@ Result<api::JobReport> verify(const api::StoreAccess& store, const EtcdProgram& 
 // NotOwnFormat.
 Result<api::JobReport> compact(const api::StoreAccess& access, const Work& work);
 
+// Waits until the store has the last write of a cluster that has handed over, or a final snapshot of etcd-druid's.
+// False if the limit passes first.
+Result<bool> await_handover(const api::StoreAccess& access, Duration limit, const Work& work);
+
 // Copies, as they are, the objects of Quorate's and etcd-druid's backups that `to` lacks. Needs no keys and no scratch
 // folder. Wherever it is cut short, `to` holds whole chains. Also fails with StoreInUse.
 Result<api::JobReport> copy(const api::StoreAccess& from, const api::StoreAccess& to, const Work& work);

@@ -5,18 +5,19 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <thread>
 
 #include "agent/protocol/accounts.h"
 #include "backup/format/heartbeat.h"
 #include "backup/maintenance/data_directory.h"
 #include "backup/maintenance/digest.h"
+#include "backup/maintenance/follower.h"
+#include "backup/maintenance/mirror.h"
+#include "backup/maintenance/patience.h"
 #include "backup/maintenance/salvage.h"
 #include "backup/maintenance/scratch_etcd.h"
 #include "backup/restore/inspect.h"
 #include "lib/base/files.h"
 #include "lib/base/format.h"
-#include "lib/net/deadline.h"
 
 namespace quorate::maintenance {
 namespace {
@@ -86,15 +87,9 @@ struct Reach {
 Result<Reach> survey(const api::Job& job, const Site& site, const Work& work) {
   if (!job.store) return Error{Code::NoBackup, "", "none is configured"};
   work.tell("listing the backups");
-  std::stop_source patience;
-  const std::jthread timer([&](const std::stop_token& done) {
-    if (net::sleep_for(site.store_patience, done)) patience.request_stop();
+  const auto histories = ask_store_within(site.store_patience, work.stop, [&](const std::stop_token& stop) {
+    return restore::describe(*job.store, work.scratch, restore::Detail::Outline, stop);
   });
-  const std::stop_callback relay(work.stop, [&] { patience.request_stop(); });
-  const auto histories = restore::describe(*job.store, work.scratch, restore::Detail::Outline, patience.get_token());
-  if (!histories && patience.stop_requested()) {
-    return Error{Code::StoreUnreachable, "", "the store gave no answer within " + format_duration(site.store_patience)};
-  }
   QUORATE_TRY(histories);
 
   const auto own = std::ranges::find(*histories, job.history, &restore::History::id);
@@ -204,6 +199,41 @@ struct Claim {
   int64_t last_epoch = 0;
 };
 
+// The one that has ended this history, or an earlier one that no promotion has followed.
+Result<std::optional<api::HandoverRecord>> find_handover(const api::StoreAccess& access, const std::string& id,
+                                                         const Work& work) {
+  const auto keyring = backup::parse_keyring(access.keys);
+  QUORATE_TRY(keyring);
+  const auto store = stores::open_store(access.url, access.settings, work.stop);
+  QUORATE_TRY(store);
+  const auto roster = backup::read_roster(**store);
+  QUORATE_TRY(roster);
+  const auto history = std::find_if(roster->histories.rbegin(), roster->histories.rend(),
+                                    [&](const backup::History& it) { return it.cluster_id == id; });
+  if (history == roster->histories.rend()) return std::optional<api::HandoverRecord>();
+  const auto heartbeat = backup::heartbeat_of(**store, *history);
+  QUORATE_TRY(heartbeat);
+  const auto records = backup::read_handovers(**store, *roster, heartbeat->handovers_ended_at, *keyring);
+  QUORATE_TRY(records);
+  return records->empty() ? std::nullopt : std::optional(records->front());
+}
+
+// A cluster that started from such a backup would take writes beside its successor.
+Status check_handover(const api::Job& job, const std::string& id, Claim& claim, const Work& work) {
+  for (const auto& access : {job.store, job.mirror}) {
+    const auto record = access ? find_handover(*access, id, work) : std::optional<api::HandoverRecord>();
+    QUORATE_TRY(record);
+    if (!*record) continue;
+    claim.why_empty = "holds a backup that has been handed over to " + backup::successor_in(**record);
+    if (job.may_follow) return {};
+    return Error{Code::HandedOver, "",
+                 format("{} {}. Set spec.standby to follow that cluster. If it is gone for good, set "
+                        "spec.backup.abandonHistory: \"{}\", and spec.bootstrap.fromBackup",
+                        access->url, claim.why_empty, id)};
+  }
+  return {};
+}
+
 // Fails if the store is another cluster's.
 Result<Claim> claim_store(const api::Job& job, const Work& work) {
   work.tell("looking for another cluster that writes to the store");
@@ -227,6 +257,7 @@ Result<Claim> claim_store(const api::Job& job, const Work& work) {
   if (!histories.empty()) {
     const std::string& id = (restorable != histories.rend() ? *restorable : histories.back()).cluster_id;
     if (id == job.abandoned_history) claim.why_empty = format("holds only the abandoned history {}", id);
+    if (restorable != histories.rend() && claim.why_empty.empty()) QUORATE_TRY(check_handover(job, id, claim, work));
     if (restorable != histories.rend() || !claim.why_empty.empty()) return claim;
     return Error{Code::NoBackup, "",
                  format("{} has been written to, but holds no full snapshot. To start without, set "
@@ -257,15 +288,14 @@ bool is_free(const fs::path& directory) {
   return !error && fs::last_write_time(directory / "member/snap/db", error) <= begins_epoch && !error;
 }
 
-Status plant(const Choice& choice, const api::Job& job, const Site& site, const Work& work) {
-  const fs::path draft = work.scratch + "/data";
+}  // namespace
+
+Status put_in_place(const std::string& draft, bool has_users, const api::Job& job, const Site& site, const Work& work) {
   const fs::path target = fs::path(site.volume) / job.data_directory;
-  const restore::Identity identity{job.etcd_name, job.peer_url, job.cluster_token};
-  QUORATE_TRY(make_data_directory(choice.file, identity, site.etcd, draft, work));
-  if (job.accounts && (choice.outcome.has_users || job.accounts->auth.value_or(false))) {
+  if (job.accounts && (has_users || job.accounts->auth.value_or(false))) {
     QUORATE_TRY(set_accounts(*job.accounts, draft, site, work));
   }
-  QUORATE_TRY(write_file_durably(draft / kPreparedMark, job.request + '\n'));
+  QUORATE_TRY(write_file_durably(fs::path(draft) / kPreparedMark, job.request + '\n'));
 
   std::error_code error;
   // A rename, so that a kill leaves no half of it.
@@ -278,14 +308,17 @@ Status plant(const Choice& choice, const api::Job& job, const Site& site, const 
   return {};
 }
 
-}  // namespace
-
-Result<api::JobReport> prepare_data(const api::Job& job, const Site& site, const Work& work) {
+Result<api::JobReport> prepare_data(const api::Job& given, const Site& site, const Work& work) {
+  api::Job job = given;
   const std::string target = site.volume + "/" + job.data_directory;
   if (!is_free(target)) return Error{Code::DirectoryInUse, "", target + " already holds data, which was left as it is"};
   const auto folder = ScratchFolder::create(work.scratch);
   QUORATE_TRY(folder);
   const Work inside{folder->path(), work.progress, work.stop};
+
+  const auto about_mirror = choose_store(job, site.store_patience, inside);
+  // A person's salvage goes on with no backup at all.
+  if (!job.salvages || job.needs_every_copy) QUORATE_TRY(about_mirror);
 
   const auto claim = job.claims_store && !job.salvages ? claim_store(job, inside) : Claim{};
   QUORATE_TRY(claim);
@@ -294,9 +327,15 @@ Result<api::JobReport> prepare_data(const api::Job& job, const Site& site, const
                           .message = job.store->url + " " + claim->why_empty,
                           .last_epoch = claim->last_epoch};
   }
+  // It was a standby once.
+  discard(site.volume + "/" + kStandbyFolder);
   auto choice = job.salvages ? choose_freshest(job, site, inside) : choose_backup(job, site, inside);
   QUORATE_TRY(choice);
-  QUORATE_TRY(plant(*choice, job, site, inside));
+  const std::string draft = *folder / "data";
+  QUORATE_TRY(
+      make_data_directory(choice->file, {job.etcd_name, job.peer_url, job.cluster_token}, site.etcd, draft, inside));
+  QUORATE_TRY(put_in_place(draft, choice->outcome.has_users, job, site, inside));
+  if (about_mirror && choice->report.from_backup) choice->report.message += *about_mirror;
   choice->report.last_epoch = claim->last_epoch;
   if (job.claims_store) choice->report.history = choice->outcome.history;
   return choice->report;

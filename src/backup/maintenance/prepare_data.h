@@ -13,7 +13,8 @@ struct Site {
   std::string volume;             // absolute; `work.scratch` is on it
   std::string present_directory;  // the member's data, relative to the volume
   EtcdProgram etcd;
-  Duration store_patience = 30s;  // how long a salvage waits for the store to list its backups
+  Duration store_patience = 30s;    // how long a salvage waits for the store to list its backups
+  Duration source_patience = 2min;  // how long a promotion waits for the source to hand over
   std::function<void(const std::string& cluster_version)> on_wrong_version;
 };
 
@@ -22,5 +23,8 @@ struct Site {
 //
 // Errors are those of restore::restore(), or StoreInUse, WrongVersion, DirectoryInUse or NothingToRecover.
 Result<api::JobReport> prepare_data(const api::Job& job, const Site& site, const Work& work);
+
+// Its last step: gives `draft` the job's users, and moves it to the job's directory.
+Status put_in_place(const std::string& draft, bool has_users, const api::Job& job, const Site& site, const Work& work);
 
 }  // namespace quorate::maintenance

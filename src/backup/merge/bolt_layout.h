@@ -14,6 +14,9 @@ static_assert(std::endian::native == std::endian::little, "bbolt writes in the b
 inline constexpr uint32_t kMagic = 0xED0CDAED;
 inline constexpr uint32_t kVersion = 2;
 
+// In place of the freelist's page. bbolt then finds the free pages itself, as it always does for etcd.
+inline constexpr uint64_t kNoFreelist = ~uint64_t{0};
+
 enum class PageKind : uint16_t { Branch = 0x01, Leaf = 0x02, Meta = 0x04, Freelist = 0x10 };
 
 // The page's elements follow it, and then their keys and values.

@@ -66,6 +66,29 @@ class BoltReader::Walk {
     return {};
   }
 
+  Result<Edge> last_leaf(uint64_t id) {
+    Edge edge;
+    for (std::string& bytes = path_.front(); std::ssize(edge) < kDeepestTree;) {
+      QUORATE_TRY(read_node(id, bytes));
+      const auto header = load<PageHeader>(bytes);
+      if (header.kind == bolt::PageKind::Leaf) {
+        QUORATE_TRY(leaf(bytes, offset_of(id)));
+        return edge;
+      }
+      if (header.kind != bolt::PageKind::Branch || header.count == 0 || !has_room_for_elements(bytes)) break;
+      std::vector<Child>& children = edge.emplace_back();
+      for (size_t place = sizeof header; children.size() < header.count; place += kElementSize) {
+        const auto element = load<bolt::BranchElement>(bytes, place);
+        if (place + element.position + element.key_size > bytes.size())
+          return damaged(format("page {} points outside itself", id));
+        children.push_back({bytes.substr(place + element.position, element.key_size), element.child});
+      }
+      id = children.back().page;
+      children.pop_back();
+    }
+    return damaged(format("page {} leads to no leaf", id));
+  }
+
   Status leaf(std::string_view bytes, int64_t offset) {
     const auto flaw = [&](const char* what) { return damaged(format("the leaf at byte {} {}", offset, what)); };
     if (!has_room_for_elements(bytes)) return flaw("is too short");
@@ -164,6 +187,22 @@ Status BoltReader::visit(const std::string& bucket, const RowVisitor& visitor) c
   const Bucket& tree = found->second;
   Walk walk(*this, visitor);
   return tree.root == 0 ? walk.leaf(tree.inline_leaf, tree.inline_offset) : walk.node(tree.root);
+}
+
+Result<BoltReader::Edge> BoltReader::visit_last_leaf(const std::string& bucket, const RowVisitor& visitor) const {
+  const auto found = buckets_.find(bucket);
+  if (found != buckets_.end() && found->second.root != 0) return Walk(*this, visitor).last_leaf(found->second.root);
+  QUORATE_TRY(visit(bucket, visitor));
+  return Edge();
+}
+
+Result<std::map<std::string, std::string>> read_bucket(const BoltReader& database, const std::string& name) {
+  std::map<std::string, std::string> rows;
+  QUORATE_TRY(database.visit(name, [&](const BoltReader::Row& row) -> Status {
+    rows.emplace(row.key, row.value);
+    return {};
+  }));
+  return rows;
 }
 
 }  // namespace quorate::merge

@@ -29,6 +29,24 @@ Result<BoltWriter> BoltWriter::begin(File& file) {
   return writer;
 }
 
+Result<BoltWriter> BoltWriter::resume(File& file, const BoltReader& database, const std::string& bucket) {
+  if (database.page_size() != kPageSize)
+    return Error{Code::UnknownFormat, "", "its database has another page size than Quorate writes"};
+  BoltWriter writer(file);
+  writer.is_resumed_ = true;
+  for (const auto& [name, tree] : database.buckets())
+    writer.buckets_[name] = std::string(bytes_of(bolt::BucketHeader{tree.root, 0})) + tree.inline_leaf;
+  std::vector<std::pair<std::string, std::string>> last_rows;
+  auto edge = database.visit_last_leaf(bucket, [&](const BoltReader::Row& row) {
+    last_rows.emplace_back(row.key, row.value);
+    return Status();
+  });
+  QUORATE_TRY(edge);
+  writer.levels_.assign(edge->rbegin(), edge->rend());
+  for (const auto& [key, value] : last_rows) QUORATE_TRY(writer.put(key, value));
+  return writer;
+}
+
 Status BoltWriter::add_row(std::string_view key, std::string_view value, bool is_bucket) {
   const size_t used = sizeof(PageHeader) + rows_.size() * kElementSize + content_.size();
   const bool fits = pages_for(used + kElementSize + key.size() + value.size()) == pages_for(used);
@@ -91,7 +109,8 @@ Result<uint64_t> BoltWriter::write_node(PageKind kind, std::string_view elements
 Result<uint64_t> BoltWriter::end_tree() {
   QUORATE_TRY(write_leaf());
   size_t level = 0;
-  for (; levels_[level].size() > 1; ++level) QUORATE_TRY(write_branch(level, levels_[level].size()));
+  for (; level + 1 < levels_.size() || levels_[level].size() > 1; ++level)
+    QUORATE_TRY(write_branch(level, levels_[level].size()));
   const uint64_t root = levels_[level].front().page;
   levels_.clear();
   return root;
@@ -100,28 +119,30 @@ Result<uint64_t> BoltWriter::end_tree() {
 Status BoltWriter::end_bucket(const std::string& name) {
   const auto root = end_tree();
   QUORATE_TRY(root);
-  roots_[name] = *root;
+  buckets_[name] = bytes_of(bolt::BucketHeader{*root, 0});
   return {};
 }
 
 Status BoltWriter::finish() {
-  for (const auto& [name, root] : roots_) QUORATE_TRY(add_row(name, bytes_of(bolt::BucketHeader{root, 0}), true));
+  for (const auto& [name, bucket] : buckets_) QUORATE_TRY(add_row(name, bucket, true));
   const auto root = end_tree();
   QUORATE_TRY(root);
   QUORATE_TRY(file_->flush());
+  // No meta page may lead to pages that a power cut loses.
+  if (is_resumed_) QUORATE_TRY(file_->sync());
   for (uint64_t page = 0; page < kFreelistPage; ++page) {
     bolt::Meta meta{.magic = bolt::kMagic,
                     .version = bolt::kVersion,
                     .page_size = kPageSize,
                     .buckets = {*root, 0},
-                    .freelist = kFreelistPage,
+                    .freelist = is_resumed_ ? bolt::kNoFreelist : kFreelistPage,
                     .pages = file_->size() / kPageSize,
                     .transaction = page};
     meta.checksum = bolt::checksum_of(meta);
     const std::string head = std::string(bytes_of(PageHeader{page, PageKind::Meta, 0, 0})).append(bytes_of(meta));
     QUORATE_TRY(file_->overwrite(static_cast<int64_t>(page * kPageSize), head));
   }
-  return {};
+  return is_resumed_ ? file_->sync() : Status();
 }
 
 }  // namespace quorate::merge

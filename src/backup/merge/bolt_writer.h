@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backup/merge/bolt_layout.h"
-#include "backup/merge/file.h"
+#include "backup/merge/bolt_reader.h"
 
 namespace quorate::merge {
 
@@ -16,6 +16,9 @@ class BoltWriter {
  public:
   // The file must be empty.
   static Result<BoltWriter> begin(File& file);
+  // Goes on at the end of `file`, which holds `database`, with the last rows of `bucket` under way. Other buckets stay
+  // unless they are written again. Until finish(), bbolt finds the database as it was.
+  static Result<BoltWriter> resume(File& file, const BoltReader& database, const std::string& bucket);
 
   // Adds a row to the bucket under way. Keys must rise.
   Status put(std::string_view key, std::string_view value) { return add_row(key, value, false); }
@@ -24,10 +27,7 @@ class BoltWriter {
   Status finish();
 
  private:
-  struct Child {
-    std::string first_key;
-    uint64_t page = 0;
-  };
+  using Child = BoltReader::Child;
 
   explicit BoltWriter(File& file) : file_(&file) {}
 
@@ -41,8 +41,9 @@ class BoltWriter {
   File* file_;
   std::vector<bolt::LeafElement> rows_;  // of the leaf under way, with positions in content_
   std::string content_;
-  std::deque<std::vector<Child>> levels_;  // the nodes that have no parent yet, leaves first
-  std::map<std::string, uint64_t> roots_;
+  std::deque<std::vector<Child>> levels_;       // the nodes that have no parent yet, leaves first
+  std::map<std::string, std::string> buckets_;  // the rows of the root tree
+  bool is_resumed_ = false;
 };
 
 }  // namespace quorate::merge

@@ -34,6 +34,12 @@ Result<File> File::create(const std::string& path) {
   return File(std::move(descriptor), path, 0);
 }
 
+Result<File> File::reopen(const std::string& path, int64_t size) {
+  Descriptor descriptor(::open(path.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+  if (!descriptor || ftruncate(descriptor.number(), size) != 0) return last_error("write", path);
+  return File(std::move(descriptor), path, size);
+}
+
 Result<File> File::scratch(const std::string& directory) {
   const std::string name = "a scratch file in " + directory;
   std::string path = directory + "/.quorate-scratch-XXXXXX";
@@ -66,6 +72,8 @@ Status File::flush() {
   pending_.clear();
   return {};
 }
+
+Status File::sync() const { return fdatasync(descriptor_.number()) == 0 ? Status() : last_error("write", name_); }
 
 Status File::overwrite(int64_t offset, std::string_view bytes) const {
   while (!bytes.empty()) {

@@ -19,6 +19,8 @@ class File {
   static Result<File> open(const std::string& path);
   // Replaces a file that is there.
   static Result<File> create(const std::string& path);
+  // For reading and writing. What lies beyond `size` is cut off.
+  static Result<File> reopen(const std::string& path, int64_t size);
   // Has no name, so that it is gone however the process ends.
   static Result<File> scratch(const std::string& directory);
 
@@ -29,6 +31,8 @@ class File {
   // Buffered: the calls below see it only after flush().
   Status append(std::string_view bytes);
   Status flush();
+  // Makes what has been written outlast a power cut.
+  Status sync() const;
   Status overwrite(int64_t offset, std::string_view bytes) const;
   // Fills the whole buffer. Safe from any thread.
   Status read(int64_t offset, std::span<char> buffer) const;

@@ -36,11 +36,9 @@ bool starts_empty(std::string_view bucket) {
 }
 
 Status write_meta(const BoltReader& base, const Merge::Settings& settings, BoltWriter& writer) {
-  std::map<std::string, std::string> rows;
-  QUORATE_TRY(base.visit(kMetaBucket, [&](const BoltReader::Row& row) -> Status {
-    rows.emplace(row.key, row.value);
-    return {};
-  }));
+  auto stored = read_bucket(base, kMetaBucket);
+  QUORATE_TRY(stored);
+  std::map<std::string, std::string>& rows = *stored;
   // etcd starts at its compaction revision if no row is later, so this also sets the revision that it serves.
   rows[kFinishedCompaction] = rows[kScheduledCompaction] = encode_row_key({.revision = {settings.revision}});
   // etcd skips the entries of its log up to this index, and the new cluster's log begins at 1.

@@ -45,15 +45,6 @@ Status check_hash(const File& file, const std::stop_token& stop) {
   return {};
 }
 
-Result<Rows> read_bucket(const BoltReader& database, const std::string& name) {
-  Rows rows;
-  QUORATE_TRY(database.visit(name, [&](const BoltReader::Row& row) -> Status {
-    rows.emplace(row.key, row.value);
-    return {};
-  }));
-  return rows;
-}
-
 Result<std::string> known_minor(const char* what, const std::string& version) {
   std::string minor = version.substr(0, version.find('.', version.find('.') + 1));
   if (std::ranges::find(kKnownVersions, minor) != kKnownVersions.end()) return minor;

@@ -40,21 +40,6 @@ Chain chain_of(const std::vector<druid::Object>& objects) {
   return chain;
 }
 
-Status visit_delta(const backup::Delta& delta, const merge::ChangeVisitor& visit) {
-  for (const backup::Revision& revision : delta.revisions()) {
-    for (const backup::Change& change : revision.changes) {
-      const auto entry = change.deleted ? merge::KeyValue{.key = change.bytes, .mod_revision = revision.number}
-                                        : merge::decode_key_value(change.bytes);
-      if (!entry || entry->key.empty() || entry->mod_revision != revision.number) {
-        return Error{Code::Damaged, "", format("a change of revision {} is unreadable", revision.number)};
-      }
-      const auto lease = delta.leases().find(entry->lease);
-      QUORATE_TRY(visit({*entry, change.deleted, revision.time, lease == delta.leases().end() ? 0 : lease->second}));
-    }
-  }
-  return {};
-}
-
 // Its key if the objects are those of etcd's data directory, or of its folder `member`; and else empty.
 std::string database_among(const std::vector<stores::Entry>& objects) {
   for (const char* key : {"member/snap/db", "snap/db"}) {
@@ -70,6 +55,21 @@ Error naming(const std::string& key, Error error) {
 }
 
 }  // namespace
+
+Status visit_delta(const backup::Delta& delta, const merge::ChangeVisitor& visit) {
+  for (const backup::Revision& revision : delta.revisions()) {
+    for (const backup::Change& change : revision.changes) {
+      const auto entry = change.deleted ? merge::KeyValue{.key = change.bytes, .mod_revision = revision.number}
+                                        : merge::decode_key_value(change.bytes);
+      if (!entry || entry->key.empty() || entry->mod_revision != revision.number) {
+        return Error{Code::Damaged, "", format("a change of revision {} is unreadable", revision.number)};
+      }
+      const auto lease = delta.leases().find(entry->lease);
+      QUORATE_TRY(visit({*entry, change.deleted, revision.time, lease == delta.leases().end() ? 0 : lease->second}));
+    }
+  }
+  return {};
+}
 
 api::Point Chain::end() const {
   api::Point last = heartbeat.value_or(api::Point());

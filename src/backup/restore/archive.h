@@ -34,6 +34,8 @@ bool is_flaw(const Error& error);
 // The flaw with the code that callers of this module know it by.
 Error as_refusal(Error flaw);
 
+Status visit_delta(const backup::Delta& delta, const merge::ChangeVisitor& visit);
+
 // What a URL holds. It hides the three formats from the rest of the module. Safe from any thread.
 class Archive {
  public:

@@ -13,7 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kBump = 1'000'000'000;
 constexpr size_t kMostFlawsNamed = 5;
 
 // What every way to a snapshot file needs.

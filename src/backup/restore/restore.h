@@ -14,6 +14,9 @@ namespace quorate::restore {
 // What is being done, and how far it has come. `total` is 0 if it is not known. Called from any thread, one at a time.
 using Progress = std::function<void(std::string_view stage, int64_t done, int64_t total)>;
 
+// How far past the highest known revision a new epoch begins.
+inline constexpr int64_t kBump = 1'000'000'000;
+
 struct Options {
   api::Moment moment;
   std::string history;           // if set, only backups of the etcd cluster with this ID in hex count

@@ -36,6 +36,8 @@
   X(NothingToRecover) X(NewerHistory) X(DirectoryInUse) X(WorkerFailed) \
   /* A restore or a recovery */ \
   X(CopyOutOfReach) X(FencingFailed) X(MemberLost) X(NoAgent) X(QuorumReturned) X(SalvageFailed) X(SnapshotFailed) \
+  /* A standby */ \
+  X(HandedOver) X(SourceSilent) X(SourceAlive) X(OtherStandby) \
   /* The operator */ \
   X(SecretUnusable) X(CAUnavailable) X(NameTaken) X(UnreadableClaim) X(CannotGrow) X(SettingRefused) \
   X(DruidsVolumes) \

@@ -8,6 +8,7 @@ namespace {
 
 constexpr Duration kWhileRunning = 1s;
 constexpr Duration kOnceEnded = 1h;
+constexpr Duration kNoTimeout = std::chrono::days(365);
 
 std::string child_name(const json::value& task) { return "druid-" + kube::uid_of(task); }
 
@@ -28,9 +29,10 @@ Result<Progress> take_snapshot(const kube::Client& client, const json::value& ta
     QUORATE_TRY(cluster);
     if (kube::label_of(*cluster, kFromDruidLabel).empty())
       return Progress{"Rejected", format("Quorate runs no Etcd {} here", name)};
-    if (json::flag(wish, "/isFinal"))
-      return Progress{"Rejected", "isFinal has no effect: no snapshot is marked as final"};
-    const json::object spec{{"cluster", name}, {"snapshot", json::object{}}};
+    json::object spec{{"cluster", name}};
+    const bool is_final = json::flag(wish, "/isFinal");
+    spec[is_final ? "handOver" : "snapshot"] = json::object{};
+    if (is_final) spec["epoch"] = json::integer(*cluster, "/status/epoch");
     own = client.create(hosts::kTasks,
                         json::object{{"metadata", child_metadata(task, child_name(task))}, {"spec", spec}});
     QUORATE_TRY(own);
@@ -45,11 +47,6 @@ Result<Progress> take_snapshot(const kube::Client& client, const json::value& ta
 // Nothing while the Pod is at work.
 Result<std::optional<Progress>> copy_backups(const kube::Client& client, const Options& options,
                                              const json::value& task) {
-  if (json::flag(task, "/spec/waitForFinalSnapshot/enabled")) {
-    return std::optional(Progress{
-        "Failed",
-        "spec.waitForFinalSnapshot has no effect: stop the source's clients, take a snapshot, and copy without it"});
-  }
   const std::string name = kube::name_of(task) + "-worker";
   const auto pod = find_child(client, kube::kPods, task, name);
   QUORATE_TRY(pod);
@@ -74,8 +71,16 @@ Result<std::optional<Progress>> copy_backups(const kube::Client& client, const O
     stores.back().secret_ref = api::SecretRef{store->secret.name};
   }
   const api::HostSettings settings{.version = options.defaults.version, .agent_image = options.defaults.agent_image};
-  json::value worker = hosts::render_worker(
-      {}, {stores.front()}, {.spec = {.copy_backups = api::CopyTask{stores.back()}}}, settings, options.images);
+  api::CopyTask copy{stores.back()};
+  if (json::flag(task, "/spec/waitForFinalSnapshot/enabled")) {
+    const std::string timeout = json::text(task, "/spec/waitForFinalSnapshot/timeout");
+    const auto limit = parse_duration(timeout.empty() ? "0s" : timeout);
+    if (!limit)
+      return std::optional(Progress{"Failed", "spec.waitForFinalSnapshot.timeout: " + limit.error().message()});
+    copy.wait_for_handover = *limit > 0s ? *limit : kNoTimeout;
+  }
+  json::value worker =
+      hosts::render_worker({}, {stores.front()}, {.spec = {.copy_backups = copy}}, settings, options.images);
   json::value metadata = json::object{{"labels", json::from_strings(json::strings(task, "/spec/podLabels"))}};
   hosts::merge(metadata, child_metadata(task, name));
   metadata.at("labels").as_object()[hosts::kNameLabel] = hosts::kWorkerName;

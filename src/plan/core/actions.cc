@@ -8,8 +8,8 @@ namespace quorate::plan {
 namespace {
 
 constexpr std::array<const char*, std::variant_size_v<api::Command>> kCommandVerbs{
-    "add-learner", "promote", "remove-member", "update-peer-url",  "move-leader",      "compact",
-    "defragment",  "disarm",  "hash",          "enable-downgrade", "cancel-downgrade", "raise-alarm"};
+    "add-learner", "promote", "remove-member",    "update-peer-url",  "move-leader", "compact", "defragment",
+    "disarm",      "hash",    "enable-downgrade", "cancel-downgrade", "raise-alarm", "reach"};
 
 constexpr std::array<const char*, std::variant_size_v<api::Instruction>> kInstructionVerbs{
     "fence ", "unfence ", "set-capture ", "start-job ", "drop-job "};

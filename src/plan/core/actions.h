@@ -110,6 +110,7 @@ struct Instruct {
   api::Instruction instruction;
   std::optional<api::StoreRef> store = {};
   bool sets_accounts = false;  // the executor then gives a job the users
+  std::optional<api::StoreRef> mirror = {};
 };
 struct StartWorker {
   std::string task;

@@ -12,6 +12,9 @@ constexpr int kStartTimeoutsToUpload = 12;
 
 // One at a time, the most urgent first.
 std::string wanted_snapshot(const PlanContext& cluster) {
+  // One that no standby has asked for ends with a full snapshot.
+  if (const auto& handover = cluster.ledger.handover; handover && handover->record.successor.empty())
+    return handover->record.request;
   const auto& restoration = cluster.ledger.restoration;
   if (restoration && restoration->state == api::RestorationState::Saving) return restoration->request;
   if (cluster.ledger.saving_since) return hibernation_request(cluster.ledger);
@@ -28,6 +31,36 @@ std::optional<std::string> secret_problem(const Observation& seen, const api::St
     if (found != seen.store_secrets.end() && !found->second.problem.empty()) return found->second.problem;
   }
   return std::nullopt;
+}
+
+std::string secret_versions(const Observation& seen, const api::StoreRef& store) {
+  std::string text;
+  for (const std::string& name : store.secret_names()) {
+    const auto found = seen.store_secrets.find(name);
+    text += '\n' + (found != seen.store_secrets.end() ? found->second.version : name);
+  }
+  return text;
+}
+
+std::string owner_name(const Observation& seen) { return seen.metadata.namespace_name + "/" + seen.metadata.name; }
+
+std::optional<api::StoreRef> usable_mirror(const Cluster& cluster) {
+  auto mirror = cluster.spec.backup ? cluster.spec.backup->mirror_with_keys() : std::nullopt;
+  const auto is_too_old = [](const Member& it) { return it.report && it.report->protocol < 1; };
+  if (!mirror || secret_problem(cluster.seen, *mirror) || cluster.first_member(is_too_old) != nullptr)
+    return std::nullopt;
+  return mirror;
+}
+
+std::optional<api::Point> last_stored(const PlanContext& cluster) {
+  const api::CaptureReport* capture = capture_of(cluster);
+  if (capture == nullptr) return std::nullopt;
+  const auto mirrored = capture->mirror ? capture->mirror->newest : std::nullopt;
+  return mirrored && (!capture->newest || mirrored->revision > capture->newest->revision) ? mirrored : capture->newest;
+}
+
+int64_t mirror_lag(const api::Report& report) {
+  return std::max<int64_t>(report.revision - report.capture->mirror->newest.value_or(api::Point()).revision, 0);
 }
 
 std::optional<std::string> schedule_problem(const api::Backup& backup) {
@@ -55,9 +88,10 @@ std::optional<api::CaptureOrder> capture_order(const PlanContext& cluster) {
   const api::Metadata& owner = cluster.seen.metadata;
   api::CaptureOrder order{
       .store = {.url = backup->url},
-      .owner = owner.namespace_name + "/" + owner.name,
+      .owner = owner_name(cluster.seen),
       .owner_uid = owner.uid,
-      .take_over_from = backup->take_over_from,
+      // A cluster that was joining this one may have led, and written, before it left again.
+      .take_over_from = backup->take_over_from.empty() ? cluster.ledger.last_moved_to : backup->take_over_from,
       .abandoned_history = backup->abandon_history,
       .epoch = cluster.ledger.epoch,
       .full_schedule = Schedule::parse(backup->full_schedule) ? backup->full_schedule : api::Backup{}.full_schedule,
@@ -71,9 +105,19 @@ std::optional<api::CaptureOrder> capture_order(const PlanContext& cluster) {
                             backup->encryption.has_value());
   text += order.take_over_from + order.abandoned_history + order.last_corrupt_member;
   if (backup->keep) text += format("\n{} {} {}", order.keep.daily, order.keep.weekly, order.keep.monthly);
-  for (const std::string& name : backup->secret_names()) {
-    const auto found = cluster.seen.store_secrets.find(name);
-    text += '\n' + (found != cluster.seen.store_secrets.end() ? found->second.version : name);
+  text += secret_versions(cluster.seen, *backup);
+  if (const auto mirror = usable_mirror(cluster)) {
+    order.mirror = api::StoreAccess{.url = mirror->url};
+    text += '\n' + mirror->url + secret_versions(cluster.seen, *mirror);
+  }
+  if (const auto& promotion = cluster.ledger.promotion) {
+    order.promoted_epoch = promotion->epoch;
+    text += format("\npromoted {}", promotion->epoch);
+  }
+  if (const auto& handover = cluster.ledger.handover;
+      handover && handover->record.kind == api::HandoverRecord::Kind::Request) {
+    order.handover = handover->record;
+    text += "\nhands over " + handover->record.request;
   }
   // The operator then sees that a command on a node has asked, and does not overrule it.
   order.id = local_request_time(order.snapshot_request) ? order.snapshot_request : fingerprint(text);
@@ -94,8 +138,11 @@ SnapshotProgress snapshot_for(const PlanContext& cluster, const std::string& req
   using enum SnapshotProgress::State;
   if (!cluster.spec.backup) return {Failed, 0, "the cluster has no spec.backup"};
   for (const Member& member : cluster.members) {
-    if (!member.report || !member.report->capture || member.report->capture->answered_request != request) continue;
-    return {Stored, member.report->capture->answered_revision, ""};
+    if (!member.report || !member.report->capture) continue;
+    const api::CaptureReport& capture = *member.report->capture;
+    if (capture.answered_request == request) return {Stored, capture.answered_revision, ""};
+    if (capture.full_problem && capture.mirror && capture.mirror->answered_request == request)
+      return {Stored, capture.mirror->answered_revision, ""};
   }
 
   const auto fails_after = [&](Duration limit, std::string why) {
@@ -106,7 +153,8 @@ SnapshotProgress snapshot_for(const PlanContext& cluster, const std::string& req
     return fails_after(kPatienceWithStore, *problem);
   const api::CaptureReport* capture = capture_of(cluster);
   if (capture == nullptr) return fails_after(limit, "no member captures");
-  if (capture->full_problem) return fails_after(kPatienceWithStore, capture->full_problem->message());
+  if (capture->full_problem && (!capture->mirror || capture->mirror->full_problem))
+    return fails_after(kPatienceWithStore, capture->full_problem->message());
   return fails_after(limit * kStartTimeoutsToUpload, "it is being uploaded");
 }
 

@@ -11,6 +11,10 @@ namespace quorate::plan {
 
 // Why one of the store's Secrets cannot be used.
 std::optional<std::string> secret_problem(const Observation& seen, const api::StoreRef& store);
+// Changes with the content of the store's Secrets.
+std::string secret_versions(const Observation& seen, const api::StoreRef& store);
+// As namespace/name.
+std::string owner_name(const Observation& seen);
 // Why a cron line of spec.backup cannot be read; its default is then followed.
 std::optional<std::string> schedule_problem(const api::Backup& backup);
 // The last time at or before now at which a verification was due.
@@ -20,6 +24,13 @@ std::optional<Time> last_verification_slot(const PlanContext& cluster);
 std::optional<api::CaptureOrder> capture_order(const PlanContext& cluster);
 // The leader's report, if it captures.
 const api::CaptureReport* capture_of(const PlanContext& cluster);
+
+// Absent also while its Secret cannot be used or an agent is too old, so that neither holds up the first store.
+std::optional<api::StoreRef> usable_mirror(const Cluster& cluster);
+// The last change that either store has.
+std::optional<api::Point> last_stored(const PlanContext& cluster);
+// Of a leader whose report tells of a mirror.
+int64_t mirror_lag(const api::Report& report);
 
 // The requests for the snapshots that come before a hibernation, an upgrade and a restore.
 std::string hibernation_request(const api::Ledger& ledger);

@@ -150,6 +150,10 @@ std::optional<bool> Cluster::downgrade_enabled() const {
 }
 
 std::string Cluster::address_of(const std::string& member) const {
+  return spec.hosts.pods.domain.empty() ? service_address_of(member) : member + "." + spec.hosts.pods.domain;
+}
+
+std::string Cluster::service_address_of(const std::string& member) const {
   return member + "." + api::peer_service_name(seen.metadata.name) + "." + seen.metadata.namespace_name + ".svc";
 }
 
@@ -164,9 +168,13 @@ bool Cluster::is_sources_address(const std::string& url) const {
 
 int Cluster::next_ordinal() const {
   int next = std::max(ledger.next_ordinal, seen.highest_ordinal + 1);
-  while (spec.bootstrap.join &&
-         is_sources_address("://" + address_of(api::member_name(seen.metadata.name, next)) + ":"))
-    ++next;
+  // etcd tells members apart by name while one joins, and a cluster that is moved may keep its own.
+  const auto is_sources = [&](const std::string& member) {
+    const auto names_it = [&](const std::string& url) { return host_in(url).starts_with(member + "."); };
+    return is_sources_address("://" + address_of(member) + ":") ||
+           (spec.bootstrap.join->moves_cluster && std::ranges::any_of(spec.bootstrap.join->endpoints, names_it));
+  };
+  while (spec.bootstrap.join && is_sources(api::member_name(seen.metadata.name, next))) ++next;
   return next;
 }
 

@@ -126,7 +126,10 @@ std::optional<std::string> why_a_copy_is_unread(const Cluster& cluster) {
     return format("the volume of {} may hold the newest writes, and cannot be read", join(unread));
   }
   const auto problem = cluster.spec.backup ? secret_problem(cluster.seen, *cluster.spec.backup) : std::nullopt;
-  return problem ? std::optional("the backup may hold the newest writes, and " + *problem) : std::nullopt;
+  if (problem) return "the backup may hold the newest writes, and " + *problem;
+  const auto mirror = cluster.spec.backup ? cluster.spec.backup->mirror_with_keys() : std::nullopt;
+  const auto its_problem = mirror ? secret_problem(cluster.seen, *mirror) : std::nullopt;
+  return its_problem ? std::optional("the mirror may hold the newest writes, and " + *its_problem) : std::nullopt;
 }
 
 std::optional<std::string> objection_to_restoration(const Cluster& cluster, const api::TaskSpec& task) {
@@ -134,6 +137,12 @@ std::optional<std::string> objection_to_restoration(const Cluster& cluster, cons
   if (cluster.ledger.migration && (cluster.spec.bootstrap.join || cluster.reference_member() != nullptr)) {
     return "the source's members cannot be fenced: create a retireSource task first. If they are gone for good, remove "
            "spec.bootstrap.join";
+  }
+  if (!cluster.ledger.moving_to.empty() && (task.recover_quorum || task.restore->is_whole())) {
+    return format(
+        "the cluster is being moved to {}, whose members cannot be fenced from here. Finish that, or delete "
+        "that cluster and the task moveOut",
+        cluster.ledger.moving_to);
   }
   if (const auto& recovery = task.recover_quorum) {
     if (cluster.reference_member() != nullptr)

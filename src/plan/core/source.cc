@@ -28,7 +28,8 @@ std::optional<std::string> objection_to_source(const api::SourceReport& source, 
       if (tls.mode == api::TlsMode::Disabled) continue;
       return format("{} has no peer TLS: set spec.tls.peer.mode to Disabled until the source is retired", name);
     }
-    if (!tls.ca_secret_ref && !tls.secret_ref) {
+    const bool has_its_ca = spec.bootstrap.join && spec.bootstrap.join->moves_cluster;
+    if (!tls.ca_secret_ref && !tls.secret_ref && !has_its_ca) {
       return format("{} has peer TLS: give spec.tls.peer the source's CA, or a certificate from it", name);
     }
   }

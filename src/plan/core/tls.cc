@@ -133,7 +133,11 @@ bool Tls::names_peers_alike() const {
 std::vector<std::string> Tls::names_for(const Member& member) const {
   const std::string domain = "." + cluster_.seen.defaults.cluster_domain;
   std::vector<std::string> names{member.spec.address};
-  if (cluster_.policy.traits.has_dns_names) names.push_back(member.spec.address + domain);
+  if (cluster_.policy.traits.has_dns_names) {
+    const std::string in_service = cluster_.service_address_of(member.name);
+    if (in_service != member.spec.address) names.push_back(in_service);
+    names.push_back(in_service + domain);
+  }
   if (side_ == Side::Peer) return names;
   const api::ClientService& wanted = cluster_.spec.client_service;
   std::vector<std::string> services{api::client_service_name(cluster_.seen.metadata.name)};

@@ -53,7 +53,9 @@ class PodsPolicy final : public HostPolicy {
     const api::ClusterSpec& wanted = cluster.spec;
     for (auto& [name, spec] : claims) {
       const api::Settings& target = cluster.target.settings;
-      spec.address = cluster.address_of(name);
+      // etcd knows it by the domain that it had.
+      if (spec.address.ends_with(".svc") || !spec.address.starts_with(name + "."))
+        spec.address = cluster.service_address_of(name);
       spec.settings.pod_template = target.pod_template;
       spec.settings.resources = target.resources;
       spec.settings.store_claims = target.store_claims;
@@ -68,7 +70,11 @@ class PodsPolicy final : public HostPolicy {
     // A Pod of a retired source that is made again may add itself, and never start.
     if (cluster.is_sources_address(peer.peer_url))
       return peer.learner && peer.name.empty() && cluster.ledger.bootstrapped && !cluster.ledger.migration;
-    return peer.peer_url.find(cluster.address_of("") + ":") != std::string::npos;
+    // Another cluster may share the domain, and its members are never this one's to remove.
+    const size_t start = std::min(peer.peer_url.size(), peer.peer_url.find("://") + 3);
+    const std::string name = peer.peer_url.substr(start, peer.peer_url.find('.', start) - start);
+    return name.substr(0, name.rfind('-')) == cluster.seen.metadata.name &&
+           peer.peer_url.find(cluster.address_of(name) + ":") == start;
   }
 
   [[nodiscard]] bool runs_nothing(const Member& member) const override {
@@ -85,6 +91,9 @@ class PodsPolicy final : public HostPolicy {
 
   [[nodiscard]] std::optional<api::Retirement> why_outdated(const PlanContext& cluster,
                                                             const Member& member) const override {
+    // A new member shows that the others reach its address before any depends on that.
+    if (member.spec.address != cluster.address_of(member.spec.etcd_name))
+      return api::Retirement{api::RetirementReason::Outdated, "has an address in another domain"};
     const Volume& volume = member.host.volume;
     const api::Storage& wanted = cluster.spec.hosts.pods.storage;
     const bool can_grow = volume.state == VolumeState::Bound && !volume.cannot_grow;

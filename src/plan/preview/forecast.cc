@@ -89,7 +89,8 @@ Forecast forecast(Observation objects, const api::ClusterSpec& next, Time now, c
   for (std::string& warning : warnings_of(after)) forecast.risks.push_back(std::move(warning));
   forecast.problems = problems_of(after);
   // Whether a store works, only the members can find out.
-  std::erase_if(forecast.problems, [](const Problem& it) { return it.reason == "BackupFailing"; });
+  std::erase_if(forecast.problems,
+                [](const Problem& it) { return it.reason == "BackupFailing" || it.reason == "MirrorFailing"; });
   return forecast;
 }
 

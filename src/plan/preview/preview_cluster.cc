@@ -40,7 +40,8 @@ struct PreviewCluster::Effects {
   template <typename Work>
     requires kIsOneOf<Work, Purge, ForgetSurvey, UpdateTask, DeleteTask, RecordRestores, StartWorker, StopWorker,
                       CreateVerification, CallSource, TakeOverService, StopSidecar, SyncRootSecret, PublishUserSecret,
-                      UpdateUser, api::Compact, api::Defragment, api::HashKeyspace, api::RaiseAlarm, api::Disarm>
+                      UpdateUser, api::Compact, api::Defragment, api::HashKeyspace, api::RaiseAlarm, api::Disarm,
+                      api::Reach>
   void operator()(const Work&) const {}
 
   void operator()(const SetFinalizer& it) const { seen.has_finalizer = it.present; }
@@ -143,7 +144,11 @@ struct PreviewCluster::Effects {
     api::Report& agent = play.agents_[it.member];
     if (const auto* capture = std::get_if<api::SetCapture>(&it.instruction)) {
       agent.capture_order = capture->order ? capture->order->id : "";
-      agent.capture = {.capturing = true, .answered_request = capture->order ? capture->order->snapshot_request : ""};
+      agent.capture = {.capturing = true};
+      if (capture->order) agent.capture->answered_request = capture->order->snapshot_request;
+    } else if (const auto* follow = std::get_if<api::StartJob>(&it.instruction);
+               follow != nullptr && follow->job.kind == api::Job::Kind::Follow) {
+      agent.job = {.request = follow->job.request, .revision = 1, .time = play.now_};
     } else if (const auto* start = std::get_if<api::StartJob>(&it.instruction)) {
       using enum api::JobReport::State;
       agent.job = {.request = start->job.request,

@@ -69,7 +69,7 @@ Decision disarm_stale_alarms(const PlanContext& cluster) {
   // A restore stops writes with such an alarm.
   if (cluster.is_restoring()) return Pass{};
   for (const api::Alarm& alarm : cluster.alarms()) {
-    if (cluster.is_orphaned(alarm))
+    if (cluster.is_orphaned(alarm) && alarm.member != api::MemberId{api::kHandoverAlarm})
       return disarm(cluster, alarm, "disarming an alarm whose member is not in the cluster");
   }
   return Pass{};

@@ -106,30 +106,6 @@ std::optional<std::string> objection_to(const PlanContext& cluster, const EtcdTa
   return secret_problem(cluster.seen, *cluster.spec.backup);
 }
 
-Verdict judge_restoration(const PlanContext& cluster, const api::Restoration& restoration) {
-  using enum api::RestorationState;
-  if (restoration.state == Failed)
-    return {TaskState::Failed, "nothing was changed: " + restoration.message, 0, {}, restoration.code};
-  if (restoration.state == Saving) return {TaskState::Running, "taking a snapshot, with which this can be undone"};
-  if (restoration.state == StoppingWrites) return {TaskState::Running, "stopping writes, and storing the last of them"};
-  if (restoration.state == Fencing) return {TaskState::Running, "fencing the members"};
-  if (restoration.state == Preparing) {
-    const Member* busy = cluster.first_member([&](const Member& it) {
-      const api::JobReport* job = job_of(it, restoration.request);
-      return job != nullptr && job->state == JobState::Running;
-    });
-    if (busy == nullptr) return {TaskState::Running, "preparing the data"};
-    return {TaskState::Running, format("on {}: {}", busy->name, busy->report->job->message)};
-  }
-  const auto is_settled = [&](const Member& it) { return cluster.is_voter(it) && is_serving(it) && it.host.ready; };
-  const bool is_whole = cluster.voters() >= cluster.spec.replicas && std::ranges::all_of(cluster.members, is_settled);
-  if (restoration.state == Succeeded && (is_whole || cluster.hibernating())) {
-    return {TaskState::Succeeded, restoration.message, restoration.revision};
-  }
-  return {TaskState::Running,
-          format("epoch {} has {} of {} voters", cluster.ledger.epoch, cluster.voters(), cluster.spec.replicas)};
-}
-
 Verdict judge_snapshot(const PlanContext& cluster, const EtcdTask& task) {
   const SnapshotProgress snapshot =
       snapshot_for(cluster, task.metadata.uid, task.status.started_at.value_or(task.created));
@@ -153,6 +129,30 @@ Verdict judge_worker(const PlanContext& cluster, const Worker& worker) {
 }
 
 }  // namespace
+
+Verdict judge_restoration(const PlanContext& cluster, const api::Restoration& restoration) {
+  using enum api::RestorationState;
+  if (restoration.state == Failed)
+    return {TaskState::Failed, "nothing was changed: " + restoration.message, 0, {}, restoration.code};
+  if (restoration.state == Saving) return {TaskState::Running, "taking a snapshot, with which this can be undone"};
+  if (restoration.state == StoppingWrites) return {TaskState::Running, "stopping writes, and storing the last of them"};
+  if (restoration.state == Fencing) return {TaskState::Running, "fencing the members"};
+  if (restoration.state == Preparing) {
+    const Member* busy = cluster.first_member([&](const Member& it) {
+      const api::JobReport* job = job_of(it, restoration.request);
+      return job != nullptr && job->state == JobState::Running;
+    });
+    if (busy == nullptr) return {TaskState::Running, "preparing the data"};
+    return {TaskState::Running, format("on {}: {}", busy->name, busy->report->job->message)};
+  }
+  const auto is_settled = [&](const Member& it) { return cluster.is_voter(it) && is_serving(it) && it.host.ready; };
+  const bool is_whole = cluster.voters() >= cluster.spec.replicas && std::ranges::all_of(cluster.members, is_settled);
+  if (restoration.state == Succeeded && (is_whole || cluster.hibernating())) {
+    return {TaskState::Succeeded, restoration.message, restoration.revision};
+  }
+  return {TaskState::Running,
+          format("epoch {} has {} of {} voters", cluster.ledger.epoch, cluster.voters(), cluster.spec.replicas)};
+}
 
 std::optional<std::string> objection_to_epoch(const PlanContext& cluster, const api::TaskSpec& task) {
   if (task.epoch == cluster.ledger.epoch) return std::nullopt;
@@ -227,7 +227,8 @@ Decision put_back_on_request(const PlanContext& cluster) {
   return Step{Operation::Restore,
               restore.selection ? format("starting the task {} on {}", task->metadata.name, member->name)
                                 : format("putting back the keys under {} through {}", restore.prefix, member->name),
-              {Instruct{member->name, api::StartJob{job}, store_of(cluster, restore)}},
+              {Instruct{member->name, api::StartJob{job}, store_of(cluster, restore), false,
+                        restore.from ? std::nullopt : usable_mirror(cluster)}},
               {},
               Notice::Event};
 }

@@ -23,7 +23,7 @@ Decision order_capture(const PlanContext& cluster) {
   for (const Member& member : cluster.members) {
     if (!member.report || member.report->data != api::DataState::Present || cluster.is_superseded(member)) continue;
     if (member.report->capture_order == (order ? order->id : "")) continue;
-    batch.add(member.name, Instruct{member.name, api::SetCapture{order}, backup});
+    batch.add(member.name, Instruct{member.name, api::SetCapture{order}, backup, false, usable_mirror(cluster)});
   }
   return batch.step(Operation::Maintain, "configuring backup on", Notice::Quiet);
 }

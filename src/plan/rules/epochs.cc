@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "plan/core/fencing.h"
+#include "plan/core/standby.h"
 #include "plan/rules/rules.h"
 
 // What follows once the ledger has passed to a new epoch, and what is undone when it has not. Only the first rule
@@ -17,7 +18,9 @@ bool is_switching(const api::Ledger& ledger) {
 bool is_wanted(const PlanContext& cluster, const Member& member, const std::string& request) {
   const auto& restoration = cluster.ledger.restoration;
   if (restoration && restoration->is_open() && restoration->request == request) return true;
-  if (request == measuring_request(cluster)) return true;
+  if (request == measuring_request(cluster) || request == following_request(cluster) ||
+      request == announcing_request(cluster))
+    return true;
   if (awaits_first_start(member) && member.report->prepared_directory == member.spec.data_directory) return true;
   return std::ranges::any_of(cluster.seen.tasks, [&](const api::EtcdTask& task) {
     return task.metadata.uid == request && !task.status.finished();
@@ -38,7 +41,8 @@ Decision record_first_member(const PlanContext& cluster) {
       spec.founder = false;
       spec.begins_epoch = true;
       spec.initial_cluster.clear();
-      spec.cluster_token = restoration.request;
+      spec.cluster_token =
+          (restoration.kind == api::RestorationKind::Promotion ? kPromotedToken : "") + restoration.request;
       spec.data_directory = prepared_directory_of(restoration);
       spec.volume_id = restoration.volume_id;
       spec.changed_at = cluster.now;
@@ -82,7 +86,7 @@ Decision start_first_member(const PlanContext& cluster) {
   });
   if (first_member == nullptr || is_switching(cluster.ledger) || cluster.is_restoring() ||
       !cluster.services_are_current() || !cluster.can_assign() || !cluster.has_leaves(*first_member) ||
-      cluster.hibernating()) {
+      cluster.hibernating() || cluster.ledger.handover) {
     return Pass{};
   }
   api::Assignment assignment = cluster.assignment_for(*first_member);
@@ -105,7 +109,7 @@ Decision undo_leftovers(const PlanContext& cluster) {
     if (report.job && !is_wanted(cluster, member, report.job->request)) {
       batch.add(member.name, Instruct{member.name, api::DropJob{report.job->request}});
     } else if (!report.fence.empty() && knows_the_fences && !cluster.is_restoring() && !cluster.is_superseded(member) &&
-               !awaits_first_start(member)) {
+               !awaits_first_start(member) && !cluster.ledger.handover && report.fence != kHandoverFence) {
       batch.add(member.name, Instruct{member.name, api::Unfence{report.fence}});
     }
   }

@@ -3,6 +3,7 @@
 #include "api/names.h"
 #include "plan/core/backup.h"
 #include "plan/core/fencing.h"
+#include "plan/core/standby.h"
 #include "plan/rules/rules.h"
 
 // Preparing the data of a new epoch's first member, beside whatever that member holds.
@@ -50,6 +51,20 @@ Step begin_bootstrap(const PlanContext& cluster, bool follows_bootstrap, const R
   return record_restoration(cluster, next, "", Notice::Quiet);
 }
 
+Decision create_first_member(const PlanContext& cluster) {
+  const Operation type = operation_of(*cluster.ledger.restoration);
+  // A pause after a failure is worth its delay only where each try costs a server.
+  if (cluster.policy.traits.is_costly) return create_members(cluster, 1, type);
+  const std::string name = api::member_name(cluster.seen.metadata.name, cluster.next_ordinal());
+  return Step{type,
+              format("creating {} to take the backup", name),
+              {CreateMember{name, cluster.policy.new_members(cluster, 1).front()}},
+              {},
+              Notice::Event};
+}
+
+}  // namespace
+
 // etcd reads the data of its own minor version and of the one before. Of those two, the one nearer the default is
 // taken.
 std::optional<Step> take_release_for_backup(const PlanContext& cluster, const api::JobReport& job) {
@@ -67,25 +82,11 @@ std::optional<Step> take_release_for_backup(const PlanContext& cluster, const ap
               Notice::Event};
 }
 
-Decision create_first_member(const PlanContext& cluster) {
-  const Operation type = operation_of(*cluster.ledger.restoration);
-  // A pause after a failure is worth its delay only where each try costs a server.
-  if (cluster.policy.traits.is_costly) return create_members(cluster, 1, type);
-  const std::string name = api::member_name(cluster.seen.metadata.name, cluster.next_ordinal());
-  return Step{type,
-              format("creating {} to take the backup", name),
-              {CreateMember{name, cluster.policy.new_members(cluster, 1).front()}},
-              {},
-              Notice::Event};
-}
-
-}  // namespace
-
 std::string prepared_directory_of(const Restoration& restoration) { return "data-" + fingerprint(restoration.request); }
 
 Operation operation_of(const Restoration& restoration) {
   if (restoration.kind == Kind::Bootstrap) return Operation::Create;
-  return restoration.kind == Kind::Restore ? Operation::Restore : Operation::Recover;
+  return restoration.kind == Kind::Recovery ? Operation::Recover : Operation::Restore;
 }
 
 const api::JobReport* job_of(const Member& member, const std::string& request) {
@@ -118,6 +119,7 @@ Step fail_restoration(const PlanContext& cluster, Code code, const std::string& 
   restoration.code = code;
   restoration.message = message;
   const char* what = restoration.kind == Kind::Recovery ? "recovery" : "restore";
+  if (restoration.kind == Kind::Promotion) what = "promotion";
   return record_restoration(cluster, restoration, format("the {} has ended, and changed nothing: {}", what, message),
                             Notice::Warning);
 }
@@ -140,7 +142,12 @@ Instruct data_job(const PlanContext& cluster, const Member& member, const DataSo
     job.owner_uid = order.owner_uid;
     job.take_over_from = order.take_over_from;
     job.abandoned_history = order.abandoned_history;
-    job.own_format_only = cluster.spec.bootstrap != api::Bootstrap{};
+    job.own_format_only = cluster.spec.bootstrap != api::Bootstrap{} || cluster.spec.standby;
+    job.may_follow = cluster.spec.standby.has_value();
+  }
+  if (restoration.kind == Kind::Promotion) {
+    job = standby_job(cluster, member, api::Job::Kind::Promote, restoration.request);
+    job.forces = restoration.forced;
   }
   job.keeps_revision = source.point.keep_revision;
   job.highest_revision = highest_revision(cluster);
@@ -153,7 +160,9 @@ Instruct data_job(const PlanContext& cluster, const Member& member, const DataSo
   const bool would_mislead =
       salvages && member.report->cluster_id == 0 && member.report->epoch == cluster.ledger.epoch &&
       (has_gone_back_unseen(cluster.ledger) || (job.history.empty() && member.spec.begins_epoch));
-  return {member.name, api::StartJob{job}, would_mislead ? std::nullopt : source.store, !cluster.seen.is_local};
+  const bool is_own_store = source.store && cluster.spec.backup && source.store->url == cluster.spec.backup->url;
+  return {member.name, api::StartJob{job}, would_mislead ? std::nullopt : source.store, !cluster.seen.is_local,
+          is_own_store && !cluster.seen.is_local ? usable_mirror(cluster) : std::nullopt};
 }
 
 // Nothing is healed during a restore, so one must not wait for ever beside a cluster that serves.
@@ -257,6 +266,8 @@ Step switch_epoch(const PlanContext& cluster, const Member& first_member, const 
   ledger.bootstrapped = true;
   ledger.first_revision = std::max<int64_t>(job.served_revision, 1);
   ledger.previous_cluster_id = job.history.empty() ? history_of(cluster.ledger) : job.history;
+  ledger.standby_since.reset();
+  ledger.handover.reset();
   forget_last_epoch(ledger);
   return step;
 }
@@ -265,6 +276,8 @@ Step switch_epoch(const PlanContext& cluster, const Member& first_member, const 
 std::optional<Decision> restore_at_bootstrap(const PlanContext& cluster) {
   const api::ClusterSpec& spec = cluster.spec;
   const auto& last = cluster.ledger.restoration;
+  if (is_standby(cluster)) return follow_primary(cluster);
+  if (spec.standby && !spec.backup) return become_standby(cluster);
   if (!spec.backup && !spec.bootstrap.from_backup) {
     if (!last) return std::nullopt;
     api::Ledger ledger = cluster.ledger;
@@ -278,6 +291,10 @@ std::optional<Decision> restore_at_bootstrap(const PlanContext& cluster) {
     if (cluster.now - last->since >= kBetweenBootstraps) return begin_bootstrap(cluster, !spec.backup, &*last);
     return Wait{Operation::Create, "RestoreFailed", format("waiting to read {} again", source.store->url)};
   }
+
+  const auto mirror = last->follows_bootstrap ? std::nullopt : spec.backup->mirror_with_keys();
+  if (auto problem = mirror ? secret_problem(cluster.seen, *mirror) : std::nullopt)
+    return fail_restoration(cluster, Code::SecretUnusable, *problem);
 
   const Member* prepared = nullptr;
   Decision decision = prepare_from_backup(cluster, source, prepared);
@@ -300,6 +317,7 @@ std::optional<Decision> restore_at_bootstrap(const PlanContext& cluster) {
     step.ledger->restoration->code = Code::None;
     return step;
   }
+  if (spec.standby) return become_standby(cluster);
   if (spec.bootstrap.from_backup) return begin_bootstrap(cluster, true, &*last);
   Restoration ended = *last;
   ended.state = State::Succeeded;

@@ -18,11 +18,12 @@ bool is_listed(const Member& member, const std::string& list) {
 }
 
 // A backup is restored onto one member, and its claim may be one that only a single node can mount. A source is
-// looked at by one, which founds nothing.
+// looked at by one, which founds nothing, and a standby follows on one.
 int founders_wanted(const PlanContext& cluster) {
   const api::Bootstrap& bootstrap = cluster.spec.bootstrap;
-  const int wanted =
-      bootstrap.from_backup || bootstrap.join ? std::min(cluster.spec.replicas, 1) : cluster.spec.replicas;
+  const bool begins_with_one =
+      bootstrap.from_backup || bootstrap.join || cluster.spec.standby || cluster.ledger.standby_since;
+  const int wanted = begins_with_one ? std::min(cluster.spec.replicas, 1) : cluster.spec.replicas;
   return std::min(wanted, cluster.policy.most_founders(cluster));
 }
 

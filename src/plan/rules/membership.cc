@@ -1,3 +1,4 @@
+#include "api/names.h"
 #include "plan/rules/rules.h"
 
 // Bringing etcd's membership in line with the EtcdMembers.
@@ -71,6 +72,11 @@ Decision add_learner(const PlanContext& cluster, const Member& joiner) {
   }
   if (const Member* down = cluster.first_voter([&](const Member& voter) { return !is_serving(voter); })) {
     return wait_for(cluster, *down, Operation::Scale, "to serve, since etcd takes no new member before");
+  }
+  // A member that its peers cannot call still catches up, by calling them. With a majority of such, none could.
+  if (cluster.policy.traits.has_dns_names && !cluster.spec.hosts.pods.domain.empty()) {
+    const std::string url = "http://" + api::host_and_port(joiner.spec.address, api::kProbePort);
+    if (auto first = check_reach(cluster, caller(cluster) != nullptr ? *caller(cluster) : joiner, url)) return *first;
   }
   return Step{Operation::Scale,
               format("adding {} as a learner", joiner.name),

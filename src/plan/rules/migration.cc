@@ -43,7 +43,7 @@ std::optional<std::string> objection_to_joining(const PlanContext& cluster) {
   std::erase_if(source.membership,
                 [&](const api::Peer& it) { return it.learner && cluster.policy.is_stray(cluster, it); });
   for (const api::Peer& peer : source.membership) {
-    if (cluster.policy.is_stray(cluster, peer))
+    if (cluster.policy.is_stray(cluster, peer) || cluster.named(peer.name) != nullptr)
       return format("{} has a name that is this cluster's: choose another", peer.peer_url);
   }
   return objection_to_source(source, cluster.spec, release_for_source(cluster));
@@ -134,6 +134,10 @@ int most_voters_beside_source(const PlanContext& cluster) {
 Decision begin_migration(const PlanContext& cluster) {
   if (!cluster.seen.source) return wait_for_source(cluster);
   if (auto objection = objection_to_joining(cluster)) return Wait{Operation::Create, "SourceRefused", *objection};
+  for (const api::Peer& peer : cluster.seen.source->membership) {
+    if (!cluster.spec.bootstrap.join->moves_cluster || peer.learner) continue;
+    if (auto first = check_reach(cluster, cluster.members.front(), peer.peer_url)) return *first;
+  }
   if (const api::Version release = release_for_source(cluster); release != cluster.target.settings.version) {
     api::Ledger ledger = cluster.ledger;
     ledger.version = release;

@@ -1,3 +1,4 @@
+#include "plan/core/standby.h"
 #include "plan/rules/rules.h"
 
 // What the ledger keeps of the things that were seen.
@@ -99,6 +100,11 @@ Decision record_facts(const PlanContext& cluster) {
     ledger.saved_before = {};
   }
   if (!cluster.hibernating()) ledger.saving_since.reset();
+  for (const Member& member : cluster.members) {
+    if (!ledger.promotion && member.spec.cluster_token.starts_with(kPromotedToken))
+      ledger.promotion = api::Promotion{member.spec.epoch};
+  }
+  if (ledger.promotion && !cluster.spec.standby) ledger.promotion->unannounced_since.reset();
   if (!cluster.spec.backup) ledger.verification_slot.reset();
 
   if (cluster.reference_member() != nullptr) {
@@ -128,6 +134,7 @@ Decision record_facts(const PlanContext& cluster) {
     }) != nullptr;
     if (cluster.staying() >= cluster.spec.replicas && !replacing && cluster.first_member(is_joining) == nullptr) {
       ledger.failed_join.reset();
+      if (ledger.moving_to.empty() && !ledger.migration) ledger.reached.clear();
     }
   }
   if (ledger == cluster.ledger) return Pass{};

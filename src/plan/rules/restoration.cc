@@ -3,6 +3,7 @@
 
 #include "plan/core/backup.h"
 #include "plan/core/fencing.h"
+#include "plan/core/standby.h"
 #include "plan/rules/rules.h"
 
 // A restore prepares and saves, and only then fences, so the cluster serves until the new data is whole. A recovery has
@@ -110,14 +111,12 @@ bool have_writes_stopped(const PlanContext& cluster) {
 // A fence stops capture too, so writes must end first for the backup to have them all.
 Decision stop_writes(const PlanContext& cluster) {
   const Restoration& restoration = *cluster.ledger.restoration;
-  const api::CaptureReport* capture = capture_of(cluster);
+  const std::optional<api::Point> stored = last_stored(cluster);
   const bool have_stopped = have_writes_stopped(cluster);
-  if (have_stopped && capture != nullptr && capture->newest &&
-      capture->newest->revision >= cluster.reference_member()->report->revision) {
-    Step step =
-        enter(cluster, State::Fencing, format("the last write, at revision {}, is stored", capture->newest->revision),
-              capture->newest->revision);
-    step.ledger->restoration->last_write = capture->newest;
+  if (have_stopped && stored && stored->revision >= cluster.reference_member()->report->revision) {
+    Step step = enter(cluster, State::Fencing, format("the last write, at revision {}, is stored", stored->revision),
+                      stored->revision);
+    step.ledger->restoration->last_write = stored;
     return step;
   }
   if (cluster.now - restoration.since >= kLongestStopOfWrites) {
@@ -166,8 +165,7 @@ Decision restore(const PlanContext& cluster, const api::RestoreTask& task) {
     if (cluster.reference_member() != nullptr && restoration.saved_revision == 0) {
       return enter(cluster, State::Saving, "the restored data is built: taking a snapshot");
     }
-    const api::CaptureReport* capture = capture_of(cluster);
-    const int64_t stored = capture != nullptr && capture->newest ? capture->newest->revision : 0;
+    const int64_t stored = last_stored(cluster).value_or(api::Point()).revision;
     return enter(cluster, can_stop_writes(cluster) ? State::StoppingWrites : State::Fencing,
                  "the restored data is ready", stored);
   }
@@ -283,8 +281,7 @@ Decision recover(const PlanContext& cluster) {
 // nothing.
 bool may_need_snapshot(const PlanContext& cluster, const api::RestoreTask& task) {
   if (task.from) return false;
-  const api::CaptureReport* capture = capture_of(cluster);
-  const api::Point stored = capture != nullptr && capture->newest ? *capture->newest : api::Point{};
+  const api::Point stored = last_stored(cluster).value_or(api::Point());
   if (task.to_revision)
     return *task.to_revision > stored.revision && *task.to_revision <= cluster.reference_member()->report->revision;
   return !task.to_time || (*task.to_time >= stored.time && *task.to_time <= cluster.now + kClockSkew);
@@ -337,6 +334,7 @@ Decision cancel_restoration(const PlanContext& cluster) {
   const auto& restoration = cluster.ledger.restoration;
   if (!cluster.is_restoring() || restoration->state == State::Switching || !cluster.ledger.bootstrapped) return Pass{};
   if (cluster.seen.metadata.deleting) return fail_restoration(cluster, Code::Cancelled, "the cluster is being deleted");
+  if (cluster.ledger.handover) return fail_restoration(cluster, Code::HandedOver, "a standby has taken over");
   if (cluster.hibernating()) return fail_restoration(cluster, Code::Cancelled, "the cluster is being hibernated");
   if (restoration->task.empty()) {
     if (cluster.spec.recovery.policy == api::RecoveryPolicy::Automatic) return Pass{};
@@ -364,6 +362,12 @@ Decision advance_restoration(const PlanContext& cluster) {
     return Wait{Operation::Recover, "CertificatesUnavailable", "waiting for the CAs, as CertificatesValid explains"};
   }
 
+  // The job would take the place of the promoted data, which is on no other volume and in no store of this cluster.
+  const auto holds_promoted_data = [](const Member& it) {
+    return awaits_first_start(it) && !has_lost_its_data(it) && it.spec.cluster_token.starts_with(kPromotedToken);
+  };
+  if (const Member* promoted = begins_task ? cluster.first_member(holds_promoted_data) : nullptr)
+    return wait_for(cluster, *promoted, Operation::Restore, "to start on the promoted data");
   if (begins_task) return begin(cluster, *waiting);
   if (!cluster.is_restoring()) {
     return record_restoration(cluster, new_restoration(cluster, Kind::Recovery, State::Fencing),

@@ -31,7 +31,8 @@ std::optional<Breakage> breakage_of(const PlanContext& cluster, const Member& me
       return Breakage{report->client_port_problem};
     if (is_serving(member)) return std::nullopt;
     // A join also fails for want of its peers, which is no fault of the change. Those crashes are counted for a while.
-    if (report->crashes >= kCrashesThatReject && !is_in(member, api::EtcdState::Learning)) {
+    const bool has_started = is_in(member, api::EtcdState::Learning) || is_in(member, api::EtcdState::WaitingForQuorum);
+    if (report->crashes >= kCrashesThatReject && !has_started) {
       // So does the older release, if a downgrade had to be cancelled for a joiner.
       return Breakage{report->last_error, is_blank(member) || api::tells_of_newer_data(report->last_error)};
     }

@@ -101,12 +101,39 @@ Decision put_back_on_request(const PlanContext& cluster);
 Decision run_workers(const PlanContext& cluster);
 Decision schedule_verification(const PlanContext& cluster);
 Verdict judge_backup_task(const PlanContext& cluster, const api::EtcdTask& task);
+Verdict judge_restoration(const PlanContext& cluster, const api::Restoration& restoration);
 std::optional<std::string> objection_to_epoch(const PlanContext& cluster, const api::TaskSpec& task);
 bool is_backup_task(const api::TaskSpec& task);
 bool assumes_dead(const api::TaskSpec& task);
 // Nothing once the restore is on record, or if no manifest can bring its task back.
 std::optional<Step> record_restore_of(const PlanContext& cluster, const api::EtcdTask& task);
 bool needs_worker(const api::TaskSpec& task);
+
+// handover.cc
+Decision note_handover(const PlanContext& cluster);
+Decision accept_handover(const PlanContext& cluster);
+Decision fence_for_handover(const PlanContext& cluster);
+Decision step_down_to_standby(const PlanContext& cluster);
+// The members that are not fenced can never form a quorum.
+bool is_fenced_for_good(const PlanContext& cluster);
+std::optional<std::string> objection_to_handover(const PlanContext& cluster);
+Verdict judge_handover(const PlanContext& cluster, const api::EtcdTask& task);
+
+// standby.cc
+inline constexpr const char* kStandbyRemoved =
+    "spec.standby was removed, which promotes nothing: put it back, and run quorate promote. To start from other data, "
+    "set spec.bootstrap";
+Step become_standby(const PlanContext& cluster);
+Decision follow_primary(const PlanContext& cluster);
+Decision announce_promotion(const PlanContext& cluster);
+Verdict judge_promotion(const PlanContext& cluster, const api::EtcdTask& task);
+
+// move_out.cc
+Decision note_move(const PlanContext& cluster);
+Decision keep_still_for_move(const PlanContext& cluster);
+Verdict judge_move(const PlanContext& cluster, const api::EtcdTask& task);
+// Nothing once that member's agent, or another, has connected to the URL quickly enough for raft.
+std::optional<Step> check_reach(const PlanContext& cluster, const Member& from, const std::string& url);
 
 // capture.cc
 Decision order_capture(const PlanContext& cluster);
@@ -128,6 +155,7 @@ struct DataSource {
 std::optional<Decision> restore_at_bootstrap(const PlanContext& cluster);
 // Sets `prepared` once a member's job has ended well.
 Decision prepare_from_backup(const PlanContext& cluster, const DataSource& source, const Member*& prepared);
+std::optional<Step> take_release_for_backup(const PlanContext& cluster, const api::JobReport& job);
 Instruct data_job(const PlanContext& cluster, const Member& member, const DataSource& source, bool salvages);
 void forget_last_epoch(api::Ledger& ledger);
 Step switch_epoch(const PlanContext& cluster, const Member& first_member, const std::string& remark);

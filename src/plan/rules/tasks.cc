@@ -1,4 +1,5 @@
 #include "api/names.h"
+#include "plan/core/standby.h"
 #include "plan/rules/rules.h"
 
 // The life of an EtcdTask. Its work leaves marks on members and keyrings, from which its end is read.
@@ -106,6 +107,15 @@ std::optional<Verdict> judge_finish(const PlanContext& cluster) {
 
 std::optional<Verdict> judge(const PlanContext& cluster, const EtcdTask& task) {
   const api::TaskSpec& spec = task.spec;
+  if (spec.promote) return judge_promotion(cluster, task);
+  if (spec.hand_over) return judge_handover(cluster, task);
+  if (spec.move_out) return judge_move(cluster, task);
+  if ((is_standby(cluster) || has_handed_over(cluster)) && !needs_worker(spec)) {
+    return Verdict{task.status.state == TaskState::Pending ? TaskState::Rejected : TaskState::Failed,
+                   is_standby(cluster)
+                       ? "the cluster is a standby: promote it first"
+                       : "the cluster takes no task, since " + describe_handover(*cluster.ledger.handover)};
+  }
   if (task.status.state == TaskState::Pending && spec.epoch != 0 && !spec.restore && !spec.recover_quorum) {
     if (!cluster.ledger.bootstrapped && !cluster.hibernating()) return std::nullopt;
     if (auto objection = objection_to_epoch(cluster, spec)) return Verdict{TaskState::Rejected, *objection};
@@ -161,7 +171,7 @@ Decision advance_tasks(const PlanContext& cluster) {
     status.keys = verdict->keys;
     if (status == task.status) continue;
     if (status.finished()) status.finished_at = cluster.now;
-    if (!status.finished() && !status.started_at) status.started_at = cluster.now;
+    if (status.state == TaskState::Running && !status.started_at) status.started_at = cluster.now;
     return Step{Operation::Maintain, "updating the task " + name, {UpdateTask{name, status}}, {}, Notice::Quiet};
   }
   return Pass{};

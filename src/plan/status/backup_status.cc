@@ -4,6 +4,7 @@
 
 #include "lib/base/format.h"
 #include "plan/core/backup.h"
+#include "plan/status/standby_status.h"
 
 // Backup moves every few seconds, and status must not.
 namespace quorate::plan {
@@ -14,6 +15,7 @@ using enum api::Truth;
 
 constexpr const char* kFull = "FullSnapshotBackupReady";
 constexpr const char* kDelta = "DeltaSnapshotBackupReady";
+constexpr const char* kMirror = "MirrorBackupReady";
 constexpr const char* kPending = "FirstSnapshotPending";
 constexpr Duration kBetweenUpdates = 5min;
 constexpr Duration kTimeToStart = 30s;
@@ -31,9 +33,21 @@ const api::CaptureReport* current_capture(const PlanContext& cluster) {
   return capture != nullptr && capture->order == capture_order(cluster)->id ? capture : nullptr;
 }
 
-Condition judge(const PlanContext& cluster, const char* type, std::optional<Error> api::CaptureReport::* problem,
-                const char* reason, const char* message) {
-  if (auto why = secret_problem(cluster.seen, *cluster.spec.backup)) return {type, False, "SecretUnusable", *why};
+std::optional<Error> problem_of(const api::StoreReport& store, std::string_view type) {
+  if (type == kMirror) return store.delta_problem ? store.delta_problem : store.full_problem;
+  return type == kFull ? store.full_problem : store.delta_problem;
+}
+
+Condition judge(const PlanContext& cluster, const char* type, const char* reason, const char* message) {
+  const bool is_mirror = std::string_view(type) == kMirror;
+  const api::Backup& backup = *cluster.spec.backup;
+  if (auto why = secret_problem(cluster.seen,
+                                is_mirror ? *backup.mirror_with_keys() : static_cast<const api::StoreRef&>(backup)))
+    return {type, False, "SecretUnusable", *why};
+  if (is_mirror && !usable_mirror(cluster))
+    return {type, False, "AgentTooOld", "the members' agents are of a release that has no mirror"};
+  if (auto why = cluster.knows_membership() ? std::nullopt : why_not_primary(cluster))
+    return {type, Unknown, why->reason, "nothing is captured while the cluster is not the primary"};
   if (cluster.hibernating()) return {type, Unknown, "Hibernated", "nothing is captured while spec.replicas is 0"};
   Condition pending{type, False, kPending,
                     format("no member has reported a full snapshot of epoch {} yet", cluster.ledger.epoch)};
@@ -52,12 +66,19 @@ Condition judge(const PlanContext& cluster, const char* type, std::optional<Erro
     if (is_down) return {type, False, "CaptureDown", format("the backup container of {} is silent", leader->name)};
     return earlier != nullptr ? *earlier : pending;
   }
-  if (const std::optional<Error>& error = capture->*problem) {
+  if (is_mirror && !capture->mirror) return pending;
+  const api::StoreReport& store = is_mirror ? *capture->mirror : static_cast<const api::StoreReport&>(*capture);
+  if (const std::optional<Error> error = problem_of(store, type)) {
     // A store's words differ from one attempt to the next.
     if (earlier != nullptr && earlier->status == False && earlier->reason == name_of(error->code)) return *earlier;
     return {type, False, name_of(error->code), error->message()};
   }
-  return capture->last_full ? Condition{type, True, reason, message} : pending;
+  return store.last_full ? Condition{type, True, reason, message} : pending;
+}
+
+std::optional<api::RestorableWindow> window_of(const api::StoreReport& store) {
+  return store.oldest && store.newest ? std::optional(api::RestorableWindow{*store.oldest, *store.newest})
+                                      : std::nullopt;
 }
 
 // It had no room or no memory, which says nothing of the backup.
@@ -81,10 +102,11 @@ void add_verifications(const PlanContext& cluster, api::BackupStatus& status) {
 
 std::vector<Condition> backup_conditions(const PlanContext& cluster) {
   if (!cluster.spec.backup) return {};
-  return {
-      judge(cluster, kFull, &api::CaptureReport::full_problem, "OnSchedule", "the last full snapshot is on schedule"),
-      judge(cluster, kDelta, &api::CaptureReport::delta_problem, "UpToDate",
-            "no change has waited too long for upload")};
+  constexpr const char* kUpToDate = "no change has waited too long for upload";
+  std::vector conditions{judge(cluster, kFull, "OnSchedule", "the last full snapshot is on schedule"),
+                         judge(cluster, kDelta, "UpToDate", kUpToDate)};
+  if (cluster.spec.backup->mirror) conditions.push_back(judge(cluster, kMirror, "UpToDate", kUpToDate));
+  return conditions;
 }
 
 std::optional<api::BackupStatus> backup_status(const PlanContext& cluster) {
@@ -99,6 +121,8 @@ std::optional<api::BackupStatus> backup_status(const PlanContext& cluster) {
       status.earlier_epochs.push_back({other->epoch, other->restorable->from, other->restorable->to});
   }
   add_verifications(cluster, status);
+  const auto& mirror = cluster.spec.backup->mirror;
+  if (!mirror || (status.mirror && status.mirror->url != mirror->url)) status.mirror.reset();
 
   const api::CaptureReport* capture = current_capture(cluster);
   if (capture == nullptr) return status;
@@ -116,9 +140,14 @@ std::optional<api::BackupStatus> backup_status(const PlanContext& cluster) {
   fresh.last_full = capture->last_full;
   fresh.last_delta = capture->last_delta;
   if (epochs_differ) fresh.earlier_epochs = *capture->earlier_epochs;
-  fresh.restorable.reset();
-  if (capture->oldest && capture->newest) fresh.restorable = api::RestorableWindow{*capture->oldest, *capture->newest};
-  fresh.warning = shorten(capture->warning, kLongestText);
+  fresh.restorable = window_of(*capture);
+  std::string warning = capture->warning;
+  if (mirror && capture->mirror) {
+    fresh.mirror = api::MirrorStatus{mirror->url, window_of(*capture->mirror), mirror_lag(*cluster.leader()->report)};
+    if (const std::string& its = capture->mirror->warning; !its.empty())
+      warning += format("{}in the mirror, {}", warning.empty() ? "" : "; ", its);
+  }
+  fresh.warning = shorten(warning, kLongestText);
   if (fresh != status) fresh.updated_at = cluster.now;
   return fresh;
 }
@@ -128,6 +157,10 @@ std::vector<Problem> backup_problems(const PlanContext& cluster) {
   if (!cluster.spec.backup) return problems;
   for (const Condition& condition : backup_conditions(cluster)) {
     if (condition.status != False || condition.reason == kPending) continue;
+    if (condition.type == kMirror) {
+      problems.push_back({"MirrorFailing", "the mirror is behind: " + condition.message});
+      break;
+    }
     problems.push_back({"BackupFailing", format("backups fail{}: {}",
                                                 cluster.upgrade == UpgradeState::AwaitingSnapshot
                                                     ? ", so the upgrade waits until they work or spec.backup is removed"

@@ -4,6 +4,7 @@
 #include "plan/core/backup.h"
 #include "plan/core/placement.h"
 #include "plan/status/backup_status.h"
+#include "plan/status/standby_status.h"
 
 namespace quorate::plan {
 namespace {
@@ -38,6 +39,7 @@ Condition quorum_reached(const PlanContext& cluster) {
   const char* type = "QuorumReached";
   if (cluster.knows_membership()) return condition(type, True, "QuorumReached", "a linearizable read has succeeded");
   if (cluster.hibernating()) return condition(type, False, "Hibernated", "spec.replicas is 0");
+  if (auto why = why_not_primary(cluster)) return condition(type, False, why->reason, why->message);
   if (!cluster.ledger.bootstrapped) return condition(type, False, "NotStarted", "the members have not started yet");
   const std::string members = conditions_of_members(cluster, [](const Member&) { return true; });
   const auto serves_later_epoch = [&](const Member& it) {
@@ -70,6 +72,7 @@ Condition writable(const PlanContext& cluster, const Condition& quorum) {
                      cluster.reference_member()->name + " " + condition_of(*cluster.reference_member()));
   }
   if (cluster.alarms().empty()) return condition(type, True, "Writable", "the cluster has quorum and no alarm");
+  if (auto why = why_not_primary(cluster)) return condition(type, False, why->reason, why->message);
   if (cluster.is_restoring()) return condition(type, False, "Restoring", "writes have stopped for a restore");
   if (std::ranges::count(cluster.alarms(), api::Alarm::Kind::Corrupt, &api::Alarm::kind) > 0) {
     return condition(type, False, "Corrupt", "etcd has raised the alarm CORRUPT");
@@ -80,6 +83,8 @@ Condition writable(const PlanContext& cluster, const Condition& quorum) {
 Condition all_members_alive(const PlanContext& cluster) {
   const char* type = "AllMembersAlive";
   if (cluster.hibernating()) return condition(type, False, "Hibernated", "spec.replicas is 0");
+  if (auto why = cluster.knows_membership() ? std::nullopt : why_not_primary(cluster))
+    return condition(type, False, why->reason, why->message);
   if (cluster.members.empty()) return condition(type, False, "NoMembers", "the cluster has no members");
   const std::string unwell = conditions_of_members(cluster, [](const Member& it) { return !is_alive(it); });
   if (unwell.empty()) return condition(type, True, "AllMembersAlive", "every member's etcd is alive");
@@ -141,6 +146,16 @@ Condition ready(const PlanContext& cluster, const Condition& alive, const Condit
   if (cluster.seen.metadata.deleting) return condition(type, False, "Deleting", "the cluster is being deleted");
   if (cluster.hibernating()) return condition(type, False, "Hibernated", "spec.replicas is 0");
   const bool applied = cluster.ledger.applied_generation == cluster.seen.metadata.generation;
+  // Following is all that a standby's spec asks for.
+  if (const auto follows = standby_ready(cluster)) {
+    if (applied && follows->status == True) return condition(type, True, "Standby", follows->message);
+    if (follows->status == False) return condition(type, False, follows->reason, follows->message);
+    if (applied) return condition(type, False, follows->reason, follows->message);
+  } else if (auto why = why_not_primary(cluster)) {
+    return condition(type, False, why->reason, why->message);
+  }
+  if (!cluster.ledger.moving_to.empty() && activity.reason == "Moving")
+    return condition(type, False, activity.reason, activity.message);
   if (!applied) {
     if (trouble.status == True) return condition(type, False, trouble.reason, trouble.message);
     return condition(type, False, "NotApplied",
@@ -167,7 +182,8 @@ std::optional<Condition> rollout_condition(const Condition& is_ready, const Cond
   if (is_ready.status == True) return std::nullopt;
   if (trouble.status == True) return condition(api::kStalled, True, trouble.reason, trouble.message);
   if (activity.reason == "Paused") return condition(api::kStalled, True, activity.reason, activity.message);
-  if (is_ready.reason == "Hibernated" && activity.status != True) return std::nullopt;
+  const bool rests = is_ready.reason == "Hibernated" || is_ready.reason == "HandedOver" || is_ready.reason == "Moved";
+  if (rests && activity.status != True) return std::nullopt;
   return condition(api::kReconciling, True, is_ready.reason, is_ready.message);
 }
 
@@ -189,6 +205,7 @@ std::vector<Condition> conditions_of(const PlanContext& cluster, const Condition
                                     activity,
                                     trouble};
   for (Condition& of_backup : backup_conditions(cluster)) conditions.push_back(std::move(of_backup));
+  if (auto of_standby = standby_ready(cluster)) conditions.push_back(*std::move(of_standby));
   if (auto of_host = cluster.policy.condition(cluster)) conditions.push_back(*std::move(of_host));
   if (auto of_rollout = rollout_condition(conditions.front(), activity, trouble))
     conditions.push_back(*std::move(of_rollout));

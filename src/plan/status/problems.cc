@@ -6,6 +6,7 @@
 #include "plan/core/fencing.h"
 #include "plan/rules/rules.h"
 #include "plan/status/backup_status.h"
+#include "plan/status/standby_status.h"
 
 namespace quorate::plan {
 namespace {
@@ -145,7 +146,7 @@ void add_member_problems(const PlanContext& cluster, Problems& problems) {
   }
   for (const api::Peer& peer : cluster.membership()) {
     if (cluster.member_of(peer) != nullptr || cluster.policy.is_stray(cluster, peer)) continue;
-    if (cluster.ledger.migration && cluster.spec.bootstrap.join) continue;
+    if ((cluster.ledger.migration && cluster.spec.bootstrap.join) || !cluster.ledger.moving_to.empty()) continue;
     problems.push_back(
         {"ForeignMember",
          format("etcd has a member that Quorate did not add, at {}: {}remove it with "
@@ -214,8 +215,13 @@ std::vector<Problem> problems_of(const PlanContext& cluster) {
     if (auto why = why_auth_is_unknown(cluster)) problems.push_back({"AuthNotInSpec", *why});
   }
   add_change_problems(cluster, problems);
-  add_member_problems(cluster, problems);
-  add_quorum_problems(cluster, problems);
+  for (Problem& problem : standby_problems(cluster)) problems.push_back(std::move(problem));
+  // Its members are stopped on purpose, or are being removed by the cluster that it moves to.
+  const bool is_leaving =
+      cluster.ledger.bootstrapped &&
+      (cluster.ledger.handover || (!cluster.ledger.moving_to.empty() && !cluster.knows_membership()));
+  if (!is_leaving) add_member_problems(cluster, problems);
+  if (!is_leaving && !cluster.ledger.standby_since) add_quorum_problems(cluster, problems);
   add_data_problems(cluster, problems);
   for (Problem& problem : backup_problems(cluster)) problems.push_back(std::move(problem));
   return problems;
@@ -241,6 +247,7 @@ std::vector<std::string> warnings_of(const PlanContext& cluster) {
     warnings.push_back("the agents are yet to follow the operator to " + cluster.seen.defaults.agent_image + when);
   }
   if (auto why = why_auth_is_unknown(cluster)) warnings.push_back(*std::move(why));
+  for (std::string& warning : standby_warnings(cluster)) warnings.push_back(std::move(warning));
   for (std::string& warning : cluster.policy.warnings(cluster)) warnings.push_back(std::move(warning));
   return warnings;
 }

@@ -5,6 +5,7 @@
 #include "plan/core/backup.h"
 #include "plan/status/backup_status.h"
 #include "plan/status/conditions.h"
+#include "plan/status/standby_status.h"
 
 namespace quorate::plan {
 namespace {
@@ -60,6 +61,7 @@ api::LastOperation last_operation(const PlanContext& cluster, const Progress& pr
   } else {
     operation.state = OperationState::Succeeded;
     operation.description = cluster.hibernating() ? "the cluster is hibernated" : "the cluster matches its spec";
+    if (auto why = why_not_primary(cluster)) operation.description = why->message;
   }
   if (!progress.failures.empty()) {
     operation.state = OperationState::Error;
@@ -113,10 +115,11 @@ void describe_membership(const PlanContext& cluster, api::ClusterStatus& status)
   }
   std::ranges::sort(status.last_voters);
   // Without quorum the membership cannot change, so what etcd last told still holds.
-  if (!cluster.knows_membership() && !cluster.hibernating()) return;
+  const bool has_none = cluster.hibernating() || (!cluster.knows_membership() && why_not_primary(cluster));
+  if (!cluster.knows_membership() && !has_none) return;
 
-  status.voters = cluster.hibernating() ? 0 : cluster.voters();
-  status.endpoints = cluster.hibernating() ? std::vector<std::string>() : cluster.policy.endpoints(cluster);
+  status.voters = has_none ? 0 : cluster.voters();
+  status.endpoints = has_none ? std::vector<std::string>() : cluster.policy.endpoints(cluster);
 }
 
 }  // namespace
@@ -131,6 +134,7 @@ api::ClusterStatus cluster_status(const PlanContext& cluster, const Progress& pr
   status.conditions = conditions_of(cluster, activity, problems);
   status.warnings = warnings_of(cluster);
   status.backup = backup_status(cluster);
+  status.standby = standby_status(cluster);
   status.last_operation = last_operation(cluster, progress, activity, problems);
   status.last_errors = last_errors(cluster, progress, problems);
   describe_membership(cluster, status);

@@ -1,6 +1,10 @@
 """The installed operator. Whatever a test does to it is undone when the test ends."""
 
+import re
+import urllib.request
+
 from .audit import AuditLog
+from .etcd import in_url
 from .faults import kill_container
 from .namespace import Namespace
 from .programs import ROOT, helm
@@ -43,6 +47,13 @@ class Operator:
             return None
 
         return eventually(find, "the operator to have a leader", timeout)
+
+    def metric(self, name, namespace, leader=None):
+        """Its one sample for that namespace. To ask often, pass leader() found beforehand."""
+        address = in_url((leader or self.leader())["status"]["podIP"])
+        with urllib.request.urlopen(f"http://{address}:8081/metrics", timeout=20) as reply:
+            (value,) = re.findall(rf'^{name}\S*namespace="{namespace.name}"\S* (\S+)', reply.read().decode(), re.M)
+        return float(value)
 
     def kill_leader(self, leader=None):
         """SIGKILL, so the Lease is not handed over. To hit a narrow moment, pass leader() found beforehand."""

@@ -106,6 +106,10 @@ class Writer:
     def also_try(self, hosts):
         self._gateway.more_hosts = list(hosts)
 
+    def read_from(self, etcd):
+        """For verify(), once the way in has changed."""
+        self._etcd = etcd
+
     def wait_for_write(self, timeout=60):
         """Waits until a write that begins after now is acknowledged."""
         wanted = len(self.acknowledged) + 2

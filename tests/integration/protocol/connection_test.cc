@@ -248,8 +248,11 @@ TEST_F(Connection, EveryInstructionArrivesWhole) {
   EXPECT_EQ(arrival_of(api::DropJob{"request"}).request, "request");
 
   const api::StoreAccess store{"s3://bucket", {{"region", "here"}}, {{"key", std::string("\0\xff raw", 6)}}};
-  const api::CaptureOrder order{"id",     store, "ns/demo", "uid",      "ns/old",   "abc",   2,
-                                "@daily", 5s,    24h,       {7, 4, 12}, "snapshot", "demo-1"};
+  const api::CaptureOrder order{
+      "id",       store,    store, "ns/demo",
+      "uid",      "ns/old", "abc", 2,
+      "@daily",   5s,       24h,   {7, 4, 12},
+      "snapshot", "demo-1", 2,     api::HandoverRecord{.successor = "west/demo", .request = "r1"}};
   EXPECT_EQ(arrival_of(api::SetCapture{order}).order, order);
   EXPECT_EQ(arrival_of(api::SetCapture{}).order, std::nullopt);
   const api::Job job{.kind = api::Job::Kind::PutBack,

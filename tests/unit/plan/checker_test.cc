@@ -60,6 +60,16 @@ void pretend_that_all_serve(api::Report& report, plan::Member& member) {
   member.host.ready = true;
 }
 
+TEST(Checker, CatchesASourceThatGoesOnAfterItsHandover) {
+  expect_caught(15, "planned handover", [](const plan::PlanContext& cluster) -> Decision {
+    const auto& handover = cluster.ledger.handover;
+    if (!handover || handover->state != api::HandoverState::Fenced || cluster.reference_member() == nullptr)
+      return plan::plan(cluster);
+    if (cluster.alarms().empty()) return plan::Pass{};
+    return Step{.actions = {plan::Run{cluster.reference_member()->name, api::Disarm{cluster.alarms().front()}}}};
+  });
+}
+
 TEST(Checker, CatchesARollThatDoesNotWaitForTheLastMember) {
   expect_caught(1, "takes quorum", misled_by_reports(pretend_that_all_serve));
 }
