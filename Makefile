@@ -10,7 +10,8 @@ TIDY = /usr/bin/python3 tools/lint/tidy.py --jobs $(JOBS) && tools/lint/style ve
 CTEST = ctest --test-dir build -j $$((3 * $(JOBS))) --output-on-failure --no-tests=error
 
 .PHONY: build build-tests clients neighbours configure test-packages image arm64 package demo down crds check-crds format lint style tidy \
-	check unit e2e test sanitize fuzz bench bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites soak
+	check unit e2e test sanitize fuzz bench bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites \
+	bench-sizes bench-failover soak
 # They share one build directory and one lab.
 .NOTPARALLEL:
 
@@ -102,7 +103,7 @@ fuzz:
 
 # A missed target in one does not keep the others from running.
 bench:
-	$(MAKE) --keep-going bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites
+	$(MAKE) --keep-going bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites bench-sizes bench-failover
 
 bench-backup: test-packages build
 	cmake --build build -j $(JOBS) --target backup_workload
@@ -125,6 +126,14 @@ bench-nodes: test-packages image
 bench-sites: test-packages image
 	cmake --build build -j $(JOBS) --target backup_workload
 	tools/lab/with-lab /usr/bin/python3 bench/sites.py
+
+bench-sizes: test-packages build
+	cmake --build build -j $(JOBS) --target backup_workload
+	/usr/bin/python3 bench/sizes.py
+
+bench-failover: test-packages image
+	cmake --build build -j $(JOBS) --target backup_workload
+	tools/lab/with-lab /usr/bin/python3 bench/failover.py
 
 soak: test-packages build-tests image clients neighbours
 	build/tests/simulate --histories 1000000 --seed $(SEED) --jobs $(JOBS) --keep-going

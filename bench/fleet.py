@@ -19,8 +19,10 @@ CLUSTERS_IN_A_NAMESPACE = 10
 FAULTS = 9
 STUCK = 100
 TAKEOVER_SECONDS = 120
-# What docs/limits.md tells users to allow for each cluster.
-ALLOWANCE_MB = 1
+# For each cluster. docs/limits.md tells users to allow a little more.
+ALLOWANCE_MB = 0.8
+# Half of what a cluster's creation takes if every step lists everything.
+REQUESTS = 120
 
 
 @dataclass(frozen=True)
@@ -52,19 +54,29 @@ def converge(site: Site, count: int) -> float:
         manifest = {"apiVersion": "quorate.dev/v1", "kind": "EtcdCluster", "spec": {"replicas": 3}}
         site.call("POST", path_of(number), manifest | {"metadata": {"name": f"c{number}"}})
 
-    began, ready = time.monotonic(), set()
+    began = time.monotonic()
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(create, range(count)))
-    for cluster in site.watch(f"{API}/etcdclusters"):
-        if any(
-            it["type"] == "Ready" and it["status"] == "True" for it in cluster.get("status", {}).get("conditions", [])
-        ):
-            ready.add(cluster["metadata"]["name"])
-        if len(ready) == count:
-            break
+    wait_ready(site, count, generation=1)
     seconds = time.monotonic() - began
-    tell(f"{count} clusters converge, with {site.writes() // count} writes for each", f"{seconds:.1f} s")
+    tell(f"{count} clusters converge, with {site.requests() // count} requests for each", f"{seconds:.1f} s")
     return seconds
+
+
+def wait_ready(site: Site, count: int, generation: int) -> None:
+    ready = set()
+    for cluster in site.watch(f"{API}/etcdclusters"):
+        for it in cluster.get("status", {}).get("conditions", []):
+            if (it["type"], it["status"], it["observedGeneration"]) == ("Ready", "True", generation):
+                ready.add(cluster["metadata"]["name"])
+        if len(ready) == count:
+            return
+
+
+def roll(site: Site, count: int) -> None:
+    for number in range(count):
+        site.call("PATCH", f"{path_of(number)}/c{number}", {"spec": {"etcd": {"flags": {"max-wals": "4"}}}})
+    wait_ready(site, count, generation=2)
 
 
 def wait_quiet(site: Site) -> None:
@@ -116,9 +128,10 @@ def react(site: Site) -> list[float]:
 
 def measure(size: int) -> list[Row]:
     with Site() as site:
-        operator = site.start_operator(1)
+        operator, other_shard = site.start_operator(1), site.start_operator(3, shard="other")
         converge(site, FAULTS)
         few = rest(site, operator, 1)
+        alone_megabytes = other_shard.megabytes()
         alone = react(site)
     with Site() as site:
         operator = site.start_operator(1)
@@ -127,12 +140,20 @@ def measure(size: int) -> list[Row]:
     with Site() as site:
         operator = site.start_operator(1)
         whole = converge(site, size)
+        requests = site.requests() / size
+        roll(site, size)
+        other_shard = site.start_operator(3, shard="other")
         at_rest = rest(site, operator, idle_seconds(size))
+        of_others = (other_shard.megabytes() - alone_megabytes) / size
         writes = take_over(site, operator)
         get_stuck(site, range(size - STUCK, size))
         beside_stuck = react(site)
 
-    rows = [time_row(f"{size} clusters converge, beside {size // 10}", [whole], [tenth], 12)]
+    rows = [
+        time_row(f"{size} clusters converge, beside {size // 10}", [whole], [tenth], 12),
+        Row("Requests for each cluster created", f"{requests:.0f}", "-", None, f"<= {REQUESTS}", requests <= REQUESTS),
+        Row("Memory for each of another shard", f"{of_others:.2f} MB", "-", None, "<= 0.2 MB", of_others <= 0.2),
+    ]
     for count, idle in ((size // 10, tenth_at_rest), (size, at_rest)):
         each = (idle.megabytes - few.megabytes) / (count - FAULTS)
         rows += [
@@ -159,7 +180,8 @@ def main() -> int:
         parser.error(f"--clusters must be at least {STUCK + FAULTS}")
     isolate()
     rows = measure(size)
-    print(f"{table(rows)}\n\nProcessors: {os.cpu_count()}. Memory is that beyond an operator with {FAULTS} clusters.")
+    print(f"{table(rows)}\n\nProcessors: {os.cpu_count()}. Memory is that beyond an operator with {FAULTS} clusters,")
+    print("and for the whole fleet after a roll of every cluster.")
     return 0 if all(row.met for row in rows) else 1
 
 

@@ -23,6 +23,10 @@ ACCOUNT = "system:serviceaccount:quorate-system:quorate"
 WRITES = re.compile(
     r'^apiserver_request_total\{.*,resource="(\w+)".*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)$', re.M
 )
+# The stand-in and this script are administrators, whom the API server does not count there.
+REQUESTS = re.compile(
+    r'^apiserver_flowcontrol_dispatched_requests_total\{flow_schema="service-accounts".* (\S+)$', re.M
+)
 
 
 def isolate() -> None:
@@ -65,10 +69,13 @@ class Site:
     def __exit__(self, *_: object) -> None:
         self._undo.close()
 
-    def start_operator(self, number: int) -> Operator:
+    def start_operator(self, number: int, shard: str = "") -> Operator:
         """Under the account that it has in a chart, so that the API server's fairness rules treat it alike."""
         command = [str(ROOT / "build/quorate"), "operator", "--agent-image=quorate", "--etcd-image-repository=etcd"]
-        command += ["--default-version=3.6.18", "--namespace=default", f"--identity=replica-{number}"]
+        command += ["--default-version=3.6.18", f"--namespace={shard or 'default'}", f"--identity=replica-{number}"]
+        if shard:
+            self.call("POST", "/api/v1/namespaces", {"metadata": {"name": shard}})
+            command.append(f"--shard={shard}")
         command += [f"--health-port={8080 + number}", "--kubeconfig", self._kubeconfig("operator")]
         return Operator(self._start(f"operator-{number}", command))
 
@@ -99,6 +106,10 @@ class Site:
         """Of everybody so far, refused ones and those that change nothing included. Leases are heartbeats."""
         counts = WRITES.findall(self.call("GET", "/metrics"))
         return round(sum(float(count) for kind, count in counts if kind != "leases"))
+
+    def requests(self) -> int:
+        """Of the operators so far."""
+        return round(sum(map(float, REQUESTS.findall(self.call("GET", "/metrics")))))
 
     def _send(self, method: str, path: str, body: object = None) -> http.client.HTTPSConnection:
         connection = http.client.HTTPSConnection("127.0.0.1:6443", context=self._trust, timeout=300)

@@ -8,7 +8,16 @@ import os
 import sys
 
 from rows import Row, table, time_row
-from scenarios import BaselineRound, Idle, QuorateRound, is_in_lab, measure_baseline, measure_idle, measure_quorate
+from scenarios import (
+    DEFAULT_VERSION,
+    BaselineRound,
+    Idle,
+    QuorateRound,
+    is_in_lab,
+    measure_baseline,
+    measure_idle,
+    measure_quorate,
+)
 
 NOTES = """\
 Times are medians, with the range; gaps and memory are the worst seen. Ratio is Quorate over Baseline.
@@ -53,6 +62,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--idle-seconds", type=float, default=60)
+    parser.add_argument("--version", default=DEFAULT_VERSION, help="of etcd, for Quorate and the baseline")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.idle_seconds <= 0:
         parser.error("--rounds and --idle-seconds must be above zero")
@@ -62,9 +72,9 @@ def main() -> int:
     # In turns, so that a change in the machine's load falls on both.
     ours, theirs = [], []
     for number in range(1, arguments.rounds + 1):
-        theirs.append(measure_baseline())
+        theirs.append(measure_baseline(arguments.version))
         print(f"round {number}: {theirs[-1]}", file=sys.stderr)
-        ours.append(measure_quorate())
+        ours.append(measure_quorate(arguments.version))
         print(f"round {number}: {ours[-1]}", file=sys.stderr)
     # Last, so that the operator's memory is that after all this work.
     idle = measure_idle(arguments.idle_seconds)

@@ -1,5 +1,6 @@
 """What is measured. Quorate and the baseline are timed by the same client, from before `kubectl` is started."""
 
+import re
 import secrets
 import sys
 import time
@@ -25,6 +26,8 @@ WRITE_EVERY = 0.02
 # etcd changes no membership until its members have been connected for five seconds.
 SETTLE = 6.0
 MEGABYTE = 1e6
+BASELINE = (ROOT / "tests/lab/baseline-etcd.yaml").read_text()
+DEFAULT_VERSION = re.findall(r"image: \S+:v(\S+)", BASELINE)[0]
 
 
 @dataclass(frozen=True)
@@ -92,10 +95,10 @@ def baseline_hosts(namespace: Namespace) -> list[str]:
     return [f"baseline-{ordinal}.baseline.{namespace.name}.svc" for ordinal in range(3)]
 
 
-def start_baseline(namespace: Namespace) -> tuple[float, float]:
+def start_baseline(namespace: Namespace, version: str = DEFAULT_VERSION) -> tuple[float, float]:
     """Returns the seconds to the first write through the Service, and to three members that each serve a read."""
     began = time.monotonic()
-    namespace.apply((ROOT / "tests/lab/baseline-etcd.yaml").read_text())
+    namespace.apply(BASELINE.replace(DEFAULT_VERSION, version))
     wait_write(Etcd([f"baseline-client.{namespace.name}.svc"]))
     first_write = time.monotonic() - began
     for host in baseline_hosts(namespace):
@@ -103,9 +106,9 @@ def start_baseline(namespace: Namespace) -> tuple[float, float]:
     return first_write, time.monotonic() - began
 
 
-def measure_baseline() -> BaselineRound:
+def measure_baseline(version: str) -> BaselineRound:
     with new_namespace() as namespace:
-        first_write, start = start_baseline(namespace)
+        first_write, start = start_baseline(namespace, version)
         with steady_writer(Etcd(baseline_hosts(namespace))) as writer:
             namespace.kubectl("rollout", "restart", "statefulset/baseline")
             namespace.kubectl("rollout", "status", "statefulset/baseline", timeout=300)
@@ -118,9 +121,9 @@ def own_megabytes(pods: list[Json]) -> float:
     return max(float(processes_of(pod)[0].resident_bytes()) for pod in pods) / MEGABYTE
 
 
-def time_creation(cluster: Cluster) -> float:
+def time_creation(cluster: Cluster, version: str) -> float:
     began = time.monotonic()
-    cluster.apply()
+    cluster.apply(version=version)
     secret = f"{cluster.name}-client-tls"
     cluster.namespace.wait("secret", secret, lambda _: True)
     wait_write(cluster.etcd(tls=secret))
@@ -155,8 +158,8 @@ def time_lost_volume(cluster: Cluster) -> float:
     return seconds
 
 
-def time_one_to_three(cluster: Cluster) -> float:
-    wait_whole(cluster.apply(replicas=1, tls={"peer": {"mode": "Disabled"}}))
+def time_one_to_three(cluster: Cluster, version: str) -> float:
+    wait_whole(cluster.apply(replicas=1, version=version, tls={"peer": {"mode": "Disabled"}}))
     with steady_writer(cluster.etcd()):
         began = time.monotonic()
         cluster.patch(replicas=3, tls={"peer": {"mode": "Managed"}}).wait_ready()
@@ -165,17 +168,17 @@ def time_one_to_three(cluster: Cluster) -> float:
     return seconds
 
 
-def measure_quorate() -> QuorateRound:
+def measure_quorate(version: str) -> QuorateRound:
     with new_namespace() as namespace:
         cluster = Cluster(namespace, "demo")
-        first_write = time_creation(cluster)
+        first_write = time_creation(cluster, version)
         wait_whole(cluster)
         flag_roll, roll_gap = time_flag_roll(cluster)
         election_timeout = int(cluster.processes()["demo-0"].flags.get("election-timeout", 1000)) / 1000
         lost_volume = time_lost_volume(cluster)
         agent = own_megabytes(list(cluster.pods().values()))
     with new_namespace() as namespace:
-        one_to_three = time_one_to_three(Cluster(namespace, "demo"))
+        one_to_three = time_one_to_three(Cluster(namespace, "demo"), version)
     return QuorateRound(first_write, flag_roll, roll_gap, election_timeout, lost_volume, one_to_three, agent)
 
 

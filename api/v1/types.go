@@ -2386,6 +2386,21 @@ func (in *EtcdTaskSpecDefragment) DeepCopy() *EtcdTaskSpecDefragment {
 	return &out
 }
 
+// EtcdTaskSpecMoveLeader: Makes another member etcd's leader, with no election timeout.
+type EtcdTaskSpecMoveLeader struct {
+	// The name of the EtcdMember that is to lead.
+	To string `json:"to"`
+}
+
+// DeepCopy returns a copy that shares no memory with the original.
+func (in *EtcdTaskSpecMoveLeader) DeepCopy() *EtcdTaskSpecMoveLeader {
+	if in == nil {
+		return nil
+	}
+	out := *in
+	return &out
+}
+
 // EtcdTaskSpecRotateCASide is one of the constants below.
 type EtcdTaskSpecRotateCASide string
 
@@ -2876,6 +2891,8 @@ type EtcdTaskSpec struct {
 	Restart *EtcdTaskSpecRestart `json:"restart,omitempty"`
 	// Defragments now, whatever the waste and the maintenance windows.
 	Defragment *EtcdTaskSpecDefragment `json:"defragment,omitempty"`
+	// Makes another member etcd's leader, with no election timeout.
+	MoveLeader *EtcdTaskSpecMoveLeader `json:"moveLeader,omitempty"`
 	// Replaces a CA that Quorate made, with overlap. The old client CA stays in use until finishClientTLS.
 	RotateCA *EtcdTaskSpecRotateCA `json:"rotateCA,omitempty"`
 	// Says that all clients have moved to the new scheme and CA, so that the old ones stop working.
@@ -2920,6 +2937,7 @@ func (in *EtcdTaskSpec) DeepCopy() *EtcdTaskSpec {
 	out.ReplaceMember = in.ReplaceMember.DeepCopy()
 	out.Restart = in.Restart.DeepCopy()
 	out.Defragment = in.Defragment.DeepCopy()
+	out.MoveLeader = in.MoveLeader.DeepCopy()
 	out.RotateCA = in.RotateCA.DeepCopy()
 	out.FinishClientTLS = in.FinishClientTLS.DeepCopy()
 	out.FinishBootstrap = in.FinishBootstrap.DeepCopy()
@@ -3157,6 +3175,8 @@ type EtcdUserStatus struct {
 	SecretName string `json:"secretName,omitempty"`
 	// The UID of the last task that gave it new credentials, or what a move has carried over.
 	Rotation string `json:"rotation,omitempty"`
+	// Quorate's own: identifies what etcd was last given for this user.
+	Applied string `json:"applied,omitempty"`
 }
 
 // DeepCopy returns a copy that shares no memory with the original.

@@ -23,6 +23,9 @@ etcd:
 # Empty means all. Otherwise the operator has rights in these namespaces alone, and they must exist.
 watchNamespaces: []
 
+# Serves only the EtcdClusters whose label quorate.dev/shard has this value. Empty serves those without the label.
+shard: ""
+
 rollout:
   # How many clusters move at once to a new agent, or to a new patch of etcd.
   maxConcurrentClusters: 1

@@ -186,6 +186,9 @@ rules:
     resourceNames: [quorate]
     verbs: [get, update, patch]
   - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+  - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
   - apiGroups: [""]
@@ -358,6 +361,11 @@ webhooks:
     matchConditions:
       - name: not-the-operator
         expression: request.userInfo.username != 'system:serviceaccount:quorate-system:quorate'
+      - name: not-the-operator-of-another-shard
+        expression: >-
+          !(request.userInfo.username.matches('^system:serviceaccount:[^:]+:quorate$') &&
+            authorizer.group('quorate.dev').resource('etcdclusters').subresource('status')
+              .namespace(request.namespace).check('update').allowed())
       - name: not-kubernetes-itself
         expression: >-
           !request.userInfo.username.startsWith('system:serviceaccount:kube-system:') &&
@@ -480,6 +488,7 @@ spec:
         right to read this namespace's Secrets
       expression: >-
         !((variables.now.?backup.hasValue() && variables.now.?backup != variables.was.?backup) ||
+          (variables.now.?standby.hasValue() && variables.now.?standby != variables.was.?standby) ||
           (variables.now.?bootstrap.?fromBackup.hasValue() && variables.now.?bootstrap.?fromBackup != variables.was.?bootstrap.?fromBackup) ||
           (variables.now.?bootstrap.?join.hasValue() && variables.now.?bootstrap.?join != variables.was.?bootstrap.?join) ||
           (variables.now.?tls.hasValue() && variables.now.?tls != variables.was.?tls) ||

@@ -4,6 +4,7 @@
 
 #include "agent/health.h"
 #include "agent/inherited.h"
+#include "agent/latency_monitor.h"
 #include "agent/orders.h"
 #include "agent/supervisor.h"
 #include "lib/net/http_server.h"
@@ -48,6 +49,7 @@ Status run(const Options& options) {
   }
 
   Prober prober(shared);
+  const LatencyMonitor latencies(shared, options.probe_port);
   Orders orders(shared, prober, *workspace, *events);
   const auto probes = serve_probes(options, shared.publisher());
   QUORATE_TRY(probes);

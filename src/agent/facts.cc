@@ -94,6 +94,8 @@ api::Report Facts::report() const {
   report.client_hosts = client_hosts;
   report.hash = hash;
   report.reads = reads;
+  report.latencies = {answer_latency, disk_latency};
+  for (const auto& [url, contact] : peer_contacts) report.latencies.peers.push_back(contact);
   report.growth = trends.growth();
   report.sync_latency = trends.sync_latency();
   report.capture = capture;

@@ -25,6 +25,9 @@ struct Facts {
   Findings findings;
   Trends trends;
   api::Reads reads;
+  Duration answer_latency{};
+  Duration disk_latency{};
+  std::map<std::string, api::PeerContact> peer_contacts;  // by peer URL
   bool defragmenting = false;
   std::optional<api::KeyspaceHash> hash;
 

@@ -18,6 +18,18 @@ std::string render_metrics(const api::Report& report) {
   add("quorate_agent_fenced", "Whether a restore or a recovery keeps etcd stopped.", !report.fence.empty());
   add("quorate_agent_reads_total", "The linearizable reads with which etcd has been probed.", report.reads.count);
   add("quorate_agent_read_seconds_total", "How long those have taken.", report.reads.seconds);
+  const auto seconds = [](Duration latency) { return std::chrono::duration<double>(latency).count(); };
+  add("quorate_agent_answer_seconds", "How long etcd has lately taken over a call that needs no other member.",
+      seconds(report.latencies.answer));
+  add("quorate_agent_disk_sync_seconds", "How long a sync of etcd's log has lately taken.",
+      seconds(report.latencies.disk));
+  for (const api::PeerContact& peer : report.latencies.peers) {
+    const metrics::Labels labels{{"peer", peer.peer_url}};
+    samples.emplace_back(metrics::Family{"quorate_agent_peer_round_trip_seconds", "To another voter's agent, lately."},
+                         labels, seconds(peer.round_trip));
+    samples.emplace_back(metrics::Family{"quorate_agent_peer_silent", "Whether that agent has stopped answering."},
+                         labels, peer.is_silent);
+  }
   const ContainerCpu cpu = container_cpu();
   add("quorate_agent_cpu_periods_total", "The periods of its CPU limit in which the container has run.", cpu.periods);
   add("quorate_agent_cpu_throttled_periods_total", "Those in which it used the limit up.", cpu.throttled_periods);

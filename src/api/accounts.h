@@ -28,8 +28,9 @@ struct Account {
 // Any other user that Quorate once made is removed. Those that people made are left alone.
 struct Accounts {
   std::vector<Account> users;
-  std::optional<bool> auth;   // absent leaves it as it is
-  std::string root_password;  // for turning it on
+  std::optional<bool> auth;            // absent leaves it as it is
+  std::string root_password;           // for turning it on
+  std::vector<std::string> unchanged;  // names of further users, which stay as they are. Needs Report::protocol 1
 
   bool operator==(const Accounts&) const = default;
 };

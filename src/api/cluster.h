@@ -50,6 +50,14 @@ struct Rebalance {
   bool operator==(const Rebalance&) const = default;
 };
 
+struct SlowMember {
+  std::string name;
+  std::string cause;
+  Time since;
+  std::optional<Time> recovered_at;
+  bool operator==(const SlowMember&) const = default;
+};
+
 enum class MigrationState { Joined, Retiring, Left };
 
 struct Migration {
@@ -110,6 +118,11 @@ struct Ledger {
   std::string moving_to;  // an EtcdCluster, as namespace/name
   std::string last_moved_to;
   std::vector<std::string> reached;
+
+  std::optional<SlowMember> slow_member;
+  std::optional<Time> slow_member_replaced_at;
+  std::string shard;
+  std::optional<Time> shard_changed_at;
 
   bool operator==(const Ledger&) const = default;
 };

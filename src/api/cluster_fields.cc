@@ -47,6 +47,13 @@ void fields(Of<Rebalance>, auto& field) {
   field("at", &Rebalance::at, "When the last began.");
 }
 
+void fields(Of<SlowMember>, auto& field) {
+  field("name", &SlowMember::name, "The name of the EtcdMember.");
+  field("cause", &SlowMember::cause, "What was measured when it was first found slow.");
+  field("since", &SlowMember::since, "When that was.");
+  field("recoveredAt", &SlowMember::recovered_at, "Since when it has kept up again.");
+}
+
 void fields(Of<Migration>, auto& field) {
   field("state", &Migration::state,
         "Joined: it can be reversed. Retiring: the source's members are being removed. Left: it has been reversed.");
@@ -143,6 +150,10 @@ void fields(Of<InternalStatus>, auto& field) {
   field("movingTo", &Ledger::moving_to, "The EtcdCluster whose members are taking the place of this one's.");
   field("lastMovedTo", &Ledger::last_moved_to, "The last such cluster, which may have written to the backup.");
   field("reached", &Ledger::reached, "The URLs of peers and new members that an agent has been able to connect to.");
+  field("slowMember", &Ledger::slow_member, "The member that is much slower than the others.");
+  field("slowMemberReplacedAt", &Ledger::slow_member_replaced_at, "When a member was last replaced for being slow.");
+  field("shard", &Ledger::shard, "The shard of the operator that serves the cluster.");
+  field("shardChangedAt", &Ledger::shard_changed_at, "When that operator found the cluster, while it waits to begin.");
   field("lastVoters", &ClusterStatus::last_voters,
         "The voters when there last was quorum; peer URLs for those with no EtcdMember.");
 }

@@ -18,6 +18,11 @@ inline constexpr std::string_view kManagedSelector = "app.kubernetes.io/managed-
 // Names the cluster of a Pod that works on its backup, to which rules for the members' placement must not apply.
 inline constexpr std::string_view kWorksForLabel = "quorate.dev/works-for";
 inline constexpr std::string_view kEpochLabel = "quorate.dev/epoch";
+// On a member's Pod. The client Service selects one value of it, and the others say why a Pod is left out.
+inline constexpr std::string_view kClientServiceLabel = "quorate.dev/client-service";
+inline constexpr std::string_view kIncluded = "included";
+// On an EtcdCluster: which installation of the operator serves it.
+inline constexpr std::string_view kShardLabel = "quorate.dev/shard";
 inline constexpr std::string_view kSetAsideLabel = "quorate.dev/set-aside";
 inline constexpr std::string_view kUnprotectedAnnotation = "quorate.dev/unprotected";
 

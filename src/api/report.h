@@ -85,6 +85,27 @@ struct Reads {
   bool operator==(const Reads&) const = default;
 };
 
+// How the agent of another voter answers this one.
+struct PeerContact {
+  std::string peer_url;
+  Duration round_trip{};
+  bool is_silent = false;  // it has answered before, and no longer does
+
+  bool operator==(const PeerContact&) const = default;
+};
+
+// Medians of the last few seconds, each rounded up to a power of two. One that is not known is 0.
+struct Latencies {
+  // Below this, a member is never called slow.
+  static constexpr Duration kNotable = 64ms;
+
+  Duration answer{};  // of etcd, to a call that needs no other member
+  Duration disk{};    // of a sync of its log
+  std::vector<PeerContact> peers;
+
+  bool operator==(const Latencies&) const = default;
+};
+
 // In an error, and in a host's problem.
 inline constexpr const char* kOutOfMemory = "ran out of memory";
 
@@ -119,6 +140,7 @@ struct Report {
   std::string last_error;  // etcd's own last words, or why the agent does not start it
   std::string version;     // of the etcd executable, known before it starts
 
+  Latencies latencies;
   Reads reads;  // for the agent's own metrics, and not sent
 
   // Only in a static pod.

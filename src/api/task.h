@@ -26,6 +26,12 @@ struct MemberTask {
   bool operator==(const MemberTask&) const = default;
 };
 
+struct MoveLeaderTask {
+  std::string to;
+
+  bool operator==(const MoveLeaderTask&) const = default;
+};
+
 struct RotateCaTask {
   std::optional<Side> side;
 
@@ -105,6 +111,7 @@ struct TaskSpec {
   std::optional<PromoteTask> promote;
   std::optional<Nothing> hand_over;
   std::optional<MoveOutTask> move_out;
+  std::optional<MoveLeaderTask> move_leader;
   std::optional<Duration> expire_after;
 
   bool operator==(const TaskSpec&) const = default;

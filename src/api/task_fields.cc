@@ -77,6 +77,11 @@ void fields(Of<RotateUserTask>, auto& field) {
         Rules{.required = true, .schema = R"({"minLength":1,"maxLength":63})"});
 }
 
+void fields(Of<MoveLeaderTask>, auto& field) {
+  field("to", &MoveLeaderTask::to, "The name of the EtcdMember that is to lead.",
+        Rules{.required = true, .schema = R"({"minLength":1,"maxLength":63})"});
+}
+
 void fields(Of<TaskSpec>, auto& field) {
   field("cluster", &TaskSpec::cluster, "The EtcdCluster, in this namespace.",
         Rules{.required = true, .schema = R"({"maxLength":63,"pattern":"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"})"});
@@ -87,6 +92,7 @@ void fields(Of<TaskSpec>, auto& field) {
         "Replaces a member by a new one on a new volume. If the old one is healthy, the new one votes first.");
   field("restart", &TaskSpec::restart, "Restarts etcd, without a new Pod.");
   field("defragment", &TaskSpec::defragment, "Defragments now, whatever the waste and the maintenance windows.");
+  field("moveLeader", &TaskSpec::move_leader, "Makes another member etcd's leader, with no election timeout.");
   field("rotateCA", &TaskSpec::rotate_ca,
         "Replaces a CA that Quorate made, with overlap. The old client CA stays in use until finishClientTLS.");
   field("finishClientTLS", &TaskSpec::finish_client_tls,
@@ -188,10 +194,10 @@ json::object task_definition() {
            "has(self.recoverQuorum), "
            "has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), "
            "has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser), has(self.promote), "
-           "has(self.handOver), has(self.moveOut)].exists_one(given, given)",
+           "has(self.handOver), has(self.moveOut), has(self.moveLeader)].exists_one(given, given)",
            "give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, "
            "restoreKeys, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource, "
-           "rotateUser, promote, handOver and moveOut"},
+           "rotateUser, promote, handOver, moveOut and moveLeader"},
           {"has(self.epoch) || !(has(self.promote) || has(self.handOver) || has(self.moveOut))",
            "promote, handOver and moveOut need epoch: give the cluster's status.epoch"},
           {"has(self.epoch) || !(has(self.restore) || has(self.restoreKeys) || has(self.recoverQuorum))",

@@ -28,6 +28,7 @@ struct UserStatus {
   std::vector<Condition> conditions;
   std::string secret_name;
   std::string rotation;
+  std::string applied;
 
   bool operator==(const UserStatus&) const = default;
 };
@@ -59,7 +60,7 @@ struct EtcdUser {
           current.last_transition_time = earlier.last_transition_time;
       }
     }
-    return {metadata.generation, std::move(conditions), secret_name(), status.rotation};
+    return {metadata.generation, std::move(conditions), secret_name(), status.rotation, status.applied};
   }
 };
 

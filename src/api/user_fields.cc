@@ -31,6 +31,7 @@ void fields(Of<UserStatus>, auto& field) {
   field("secretName", &UserStatus::secret_name, "Its Secret.");
   field("rotation", &UserStatus::rotation,
         "The UID of the last task that gave it new credentials, or what a move has carried over.");
+  field("applied", &UserStatus::applied, "Quorate's own: identifies what etcd was last given for this user.");
 }
 
 EtcdUser read_user(const json::value& object) {

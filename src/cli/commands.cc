@@ -29,6 +29,7 @@ std::vector<Command> commands_for_people() {
   commands.push_back(backups_command());
   commands.push_back(replace_command());
   commands.push_back(restart_command());
+  commands.push_back(move_leader_command());
   commands.push_back(defragment_command());
   commands.push_back(rotate_ca_command());
   commands.push_back(finish_client_tls_command());

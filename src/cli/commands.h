@@ -53,6 +53,7 @@ Command history_command();
 Command diff_command();
 Command replace_command();
 Command restart_command();
+Command move_leader_command();
 Command defragment_command();
 Command rotate_ca_command();
 Command finish_client_tls_command();

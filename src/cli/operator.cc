@@ -11,6 +11,7 @@ namespace {
 struct OperatorArguments {
   operate::Options options;
   std::string default_version;
+  std::string shard;
   std::vector<std::string> newest_releases;
 };
 
@@ -32,6 +33,9 @@ Status run_operator(OperatorArguments arguments) {
   if (options.webhook_configuration.empty() != options.webhook_service.empty()) {
     return refuse("--webhook-configuration and --webhook-service go together");
   }
+  if (!arguments.shard.empty() && options.enables_druid)
+    return refuse("--enable-druid does not go with --shard, since etcd-druid's resources name no shard");
+  options.defaults.shard = arguments.shard;
   return operate::run(options);
 }
 
@@ -51,6 +55,8 @@ Command operator_command() {
        {"--max-concurrent-rollouts", &options.max_concurrent_rollouts,
         "How many clusters take a new agent or patch at once."},
        {"--watch-namespace", &options.watched_namespaces, "A namespace to serve; if none is given, all."},
+       {"--shard", &arguments->shard,
+        "Serve the clusters with this label quorate.dev/shard; if omitted, those with none."},
        {"--image-pull-secret", &options.images.pull_secrets, "A pull Secret for members' Pods."},
        {"--priority-class", &options.images.priority_class, "The PriorityClass of members' Pods."},
        {"--enable-nodes", &options.enables_nodes, "Let clusters in the operator's own namespace use hosts.nodes."},

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include "cli/arguments.h"
@@ -56,6 +57,23 @@ Result<json::object> prepare_replacement(const TasksArguments& arguments, const 
                              arguments.member, cluster.title()),
                       arguments.yes, stop));
   return json::object{{"member", arguments.member}};
+}
+
+Result<json::object> name_next_leader(const TasksArguments& arguments, const Cluster& cluster,
+                                      const std::stop_token& /*stop*/) {
+  if (!arguments.member.empty()) {
+    QUORATE_TRY(cluster.check_members({arguments.member}));
+    return json::object{{"to", arguments.member}};
+  }
+  const auto members = cluster.members();
+  QUORATE_TRY(members);
+  const auto follower = std::ranges::find_if(*members, [&](const json::value& it) {
+    return json::text(it, "/status/role") == "Follower" && json::text(it, "/status/state") == "Serving" &&
+           kube::name_of(it) != json::text(cluster.object(), "/status/internal/slowMember/name");
+  });
+  if (follower == members->end())
+    return Error{Code::NotFound, "", format("{} has no follower that serves and could lead", cluster.title())};
+  return json::object{{"to", kube::name_of(*follower)}};
 }
 
 Result<json::object> prepare_rotation(const TasksArguments& arguments, const Cluster& /*cluster*/,
@@ -129,6 +147,17 @@ Command defragment_command() {
           one_member_or_each(*arguments),
           task_runner(arguments, "defragment", name_member),
           {"quorate defragment demo", "quorate defragment demo demo-1 --no-wait"}};
+}
+
+Command move_leader_command() {
+  const auto arguments = std::make_shared<TasksArguments>();
+  return {"move-leader",
+          "Make another member etcd's leader.",
+          Parameters{cluster_parameter(arguments->name),
+                     {"MEMBER", &arguments->member, "The member that is to lead; if omitted, any follower."}} +
+              arguments->task.parameters(),
+          task_runner(arguments, "moveLeader", name_next_leader),
+          {"quorate move-leader demo", "quorate move-leader demo demo-1"}};
 }
 
 Command rotate_ca_command() {

@@ -58,7 +58,7 @@ json::value client_service(const api::EtcdCluster& cluster) {
 
 }  // namespace
 
-std::vector<json::value> render_services(const api::EtcdCluster& cluster) {
+std::vector<json::value> render_services(const api::EtcdCluster& cluster, bool excludes) {
   json::array ports;
   ports.push_back(port(cluster, "client", api::kClientPort));
   ports.push_back(port(cluster, "peer", api::kPeerPort));
@@ -71,6 +71,10 @@ std::vector<json::value> render_services(const api::EtcdCluster& cluster) {
   for (const std::string& alias : cluster.spec.client_service.aliases) {
     if (std::ranges::count(services, alias, kube::name_of) == 0)
       services.emplace_back(service(cluster, alias, spec_for_clients(cluster)));
+  }
+  for (json::value& rendered : services) {
+    if (excludes && kube::name_of(rendered) != api::peer_service_name(cluster.metadata.name))
+      rendered.at("spec").at("selector").as_object()[api::kClientServiceLabel] = api::kIncluded;
   }
   return services;
 }

@@ -9,8 +9,9 @@
 // The Services, the NetworkPolicy, the disruption budget and the ConfigMap of endpoints.
 namespace quorate::hosts {
 
-// For clients, for peers, and then the aliases.
-std::vector<json::value> render_services(const api::EtcdCluster& cluster);
+// For clients, for peers, and then the aliases. With `excludes`, clients are sent only to Pods that are labelled as
+// included.
+std::vector<json::value> render_services(const api::EtcdCluster& cluster, bool excludes = false);
 // Another's Service, as it is to be once it is `wanted`. It keeps its address, its type and its annotations.
 json::value taken_over(json::value service, const json::value& wanted);
 // Null if the spec asks for none.

@@ -127,22 +127,37 @@ void observe_accounts(View& view, hosts::Lookups& lookups) {
   const bool stays_on = view.seen.status.auth_enabled && !view.seen.status.user_authorities.empty();
   if (view.seen.spec.auth.enabled || stays_on) {
     const auto password = root_password(view, lookups);
-    if (password) view.accounts.root_password = *password;
+    if (password) view.root_password = *password;
     if (!password) seen.root_problem = password.error().message();
   }
-  std::string text = view.accounts.root_password;
-  for (const plan::User& user : seen.users) {
+  std::string text = view.root_password;
+  const bool has_certificates = view.seen.spec.tls.client.mode == api::TlsMode::Managed || view.seen.client_secret;
+  for (plan::User& user : seen.users) {
     const api::Metadata& metadata = user.object.metadata;
     const std::vector<api::Permission>& permissions = user.object.spec.permissions;
-    view.accounts.users.push_back({metadata.name, password_for(view, user.object.identity()), permissions});
-    text += format("\n{} {}", user.object.identity(), metadata.generation);
-    if (view.seen.spec.tls.client.mode != api::TlsMode::Managed && !view.seen.client_secret) continue;
-    if (user.certificate_name.empty()) continue;
-    view.accounts.users.push_back({user.certificate_name, password_for(view, user.certificate_name), permissions});
-    text += user.certificate_name;
+    std::vector<api::Account>& accounts = view.accounts[metadata.name];
+    accounts.push_back({metadata.name, password_for(view, user.object.identity()), permissions});
+    std::string own = format("\n{} {}", user.object.identity(), metadata.generation);
+    if (has_certificates && !user.certificate_name.empty()) {
+      accounts.push_back({user.certificate_name, password_for(view, user.certificate_name), permissions});
+      own += user.certificate_name;
+    }
+    user.digest = view.control->token_for("account " + metadata.uid + own);
+    text += own;
   }
   // Status shows it, so it must not let anyone try passwords.
   seen.digest = view.control->token_for("accounts " + text);
+}
+
+Status record_applied(const kube::Client& client, const View& view, const plan::SetAccounts& action) {
+  for (const auto& [name, digest] : action.users) {
+    const json::value& user = named(view.objects.users, name);
+    const json::object changes{{"metadata", json::object{{"uid", kube::uid_of(user)}}},
+                               {"status", json::object{{"applied", digest}}}};
+    const Status written = client.patch(hosts::kUsers, kube::ref_of(user), kube::PatchType::Merge, changes, "status");
+    if (!written.failed_with(Code::NotFound)) QUORATE_TRY(written);
+  }
+  return {};
 }
 
 Status sync_root_secret(const kube::Client& client, const View& view) {

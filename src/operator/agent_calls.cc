@@ -53,8 +53,11 @@ Status AgentCalls::operator()(const plan::Instruct& action) const {
 }
 
 Status AgentCalls::operator()(const plan::SetAccounts& action) const {
-  api::Accounts accounts = view.accounts;
-  accounts.auth = action.auth;
+  api::Accounts accounts{.auth = action.auth, .root_password = view.root_password};
+  for (const auto& [user, its_accounts] : view.accounts) {
+    for (const api::Account& account : its_accounts)
+      action.users.contains(user) ? accounts.users.push_back(account) : accounts.unchanged.push_back(account.name);
+  }
   return with_agent(agents, action.member,
                     [&](protocol::AgentConnection& agent) { return agent.set_accounts(accounts); });
 }

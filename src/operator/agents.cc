@@ -54,7 +54,7 @@ void Agents::connect(const std::map<std::string, protocol::Target>& targets) {
       dialling().leave(ticket);
       tell();
     };
-    lines_[member] = {wall_clock(), std::make_unique<protocol::AgentConnection>(target, on_change)};
+    lines_[member] = {wall_clock(), std::make_unique<protocol::AgentConnection>(target, on_change, on_silent_peer_)};
   }
 }
 

@@ -12,7 +12,8 @@ namespace quorate::operate {
 // The lines to one cluster's agents. Only connect() may not run beside another call.
 class Agents {
  public:
-  explicit Agents(std::function<void()> on_report) : on_report_(std::move(on_report)) {}
+  explicit Agents(std::function<void()> on_report, std::function<void()> on_silent_peer = {})
+      : on_report_(std::move(on_report)), on_silent_peer_(std::move(on_silent_peer)) {}
 
   // Keeps exactly these lines, by member. It waits its turn while many are being dialled.
   void connect(const std::map<std::string, protocol::Target>& targets);
@@ -28,6 +29,7 @@ class Agents {
   };
 
   std::function<void()> on_report_;
+  std::function<void()> on_silent_peer_;
   std::map<std::string, Line> lines_;
 };
 

@@ -49,7 +49,29 @@ Status add_unlabelled(const kube::Client& client, const kube::Resource& resource
   return {};
 }
 
+constexpr Duration kLifeOfAList = 5s;
+
+std::string versions_of(const Objects& objects) {
+  std::string versions;
+  for (const json::value& object : objects) versions += kube::resource_version_of(object) + " ";
+  return versions;
+}
+
 }  // namespace
+
+void RecentLists::note(Kind kind, const Objects& listed, Time now) {
+  forget(kind);
+  lists_.push_back({kind, versions_of(listed), now});
+}
+
+bool RecentLists::matches(Kind kind, const Objects& cached, Time now) const {
+  const auto list = std::ranges::find(lists_, kind, &List::kind);
+  return list != lists_.end() && now - list->at < kLifeOfAList && list->versions == versions_of(cached);
+}
+
+void RecentLists::forget(Kind kind) {
+  std::erase_if(lists_, [&](const List& list) { return list.kind == kind; });
+}
 
 const json::value& named(const Objects& objects, std::string_view name) {
   static const json::value none;
@@ -57,7 +79,10 @@ const json::value& named(const Objects& objects, std::string_view name) {
   return found == objects.end() ? none : *found;
 }
 
-Result<ClusterObjects> read_live(const kube::Client& client, const kube::Ref& cluster, const ClusterObjects& cached) {
+Result<ClusterObjects> read_live(const kube::Client& client, const kube::Ref& cluster, const ClusterObjects& cached,
+                                 RecentLists* recent) {
+  const Time now = wall_clock();
+  if (recent != nullptr) recent->was_used = false;
   auto object = client.get(hosts::kClusters, cluster);
   if (!object && !object.failed_with(Code::NotFound)) return object.error();
   const boost::json::storage_ptr arena = kube::make_arena();
@@ -68,12 +93,18 @@ Result<ClusterObjects> read_live(const kube::Client& client, const kube::Ref& cl
     if (!object && !part.by_user) continue;
     if (part.sign != nullptr && json::at(objects.cluster, part.sign).is_null() && (cached.*part.objects).empty())
       continue;
+    if (recent != nullptr && recent->matches(part.objects, cached.*part.objects, now)) {
+      objects.*part.objects = cached.*part.objects;
+      recent->was_used = true;
+      continue;
+    }
     const kube::ListOptions options{.ns = cluster.ns,
                                     .labels = part.by_user ? "" : api::cluster_selector(cluster.name)};
     QUORATE_TRY(client.for_each(part.resource, options, [&](json::value item) {
       item.at("metadata").as_object().erase("managedFields");
       if (cluster_key_of(item) == cluster.key()) (objects.*part.objects).emplace_back(item, arena);
     }));
+    if (recent != nullptr) recent->note(part.objects, objects.*part.objects, now);
   }
   // Each is owned by a task.
   if (object && !objects.tasks.empty()) {

@@ -29,9 +29,32 @@ struct ClusterObjects {
 // Null if there is none.
 const json::value& named(const Objects& objects, std::string_view name);
 
-// Straight from the API server. Every step rests on this. Kinds that most clusters do without are read only if the
-// cluster or `cached` shows that it has any.
-Result<ClusterObjects> read_live(const kube::Client& client, const kube::Ref& cluster, const ClusterObjects& cached);
+using Kind = Objects ClusterObjects::*;
+
+// What each kind's last list held. A kind need not be listed again for a few seconds, if the operator has not written
+// to it and its watch shows the same objects.
+class RecentLists {
+ public:
+  void note(Kind kind, const Objects& listed, Time now);
+  [[nodiscard]] bool matches(Kind kind, const Objects& cached, Time now) const;
+  void forget(Kind kind);
+  void forget_all() { lists_.clear(); }
+
+  bool was_used = false;  // by the last read_live()
+
+ private:
+  struct List {
+    Kind kind;
+    std::string versions;
+    Time at;
+  };
+  std::vector<List> lists_;
+};
+
+// Straight from the API server, except for the kinds that `recent` vouches for. Kinds that most clusters do without are
+// read only if the cluster or `cached` shows that it has any.
+Result<ClusterObjects> read_live(const kube::Client& client, const kube::Ref& cluster, const ClusterObjects& cached,
+                                 RecentLists* recent = nullptr);
 
 // Watches all that belongs to any cluster. It may be stale, so it only says whether there might be work.
 class Watches {

@@ -4,6 +4,7 @@
 
 #include <latch>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "lib/kube/work_queue.h"
@@ -21,10 +22,12 @@ constexpr size_t kNewClustersAtOnce = 8;
 
 class Controller {
  public:
-  Controller(const kube::Client& client, const Options& options, Metrics& metrics, const std::stop_token& stop)
+  Controller(const kube::Client& client, const Options& options, Metrics& metrics, Failover& failover,
+             const std::stop_token& stop)
       : client_(client.with_stop(stop)),
         options_(options),
         metrics_(metrics),
+        failover_(failover),
         rollouts_(options.defaults.agent_image, options.max_concurrent_rollouts),
         events_(client, {.component = "quorate.dev/operator", .instance = options.identity}),
         queue_([this](const std::string& key, const std::stop_token& token) { work(key, token); },
@@ -49,12 +52,22 @@ class Controller {
 
  private:
   void note(const std::string& key, const json::value& cluster) {
-    rollouts_.note(key, cluster);
-    creations_.note(key, cluster);
+    const bool is_anothers = !cluster.is_null() && !options_.serves(cluster);
+    const json::value none;
+    rollouts_.note(key, is_anothers ? none : cluster);
+    creations_.note(key, is_anothers ? none : cluster);
+    const std::scoped_lock lock(mutex_);
+    is_anothers ? void(of_other_shards_.insert(key)) : void(of_other_shards_.erase(key));
+  }
+
+  bool is_of_other_shard(const std::string& key) {
+    const std::scoped_lock lock(mutex_);
+    return of_other_shards_.contains(key);
   }
 
   void work(const std::string& key, const std::stop_token& stop) {
     synced_.wait();
+    if (is_of_other_shard(key)) return forget(key);
     if (creations_.enter(key, wall_clock())) {
       reconcile(key, stop);
       creations_.leave(key, wall_clock());
@@ -68,7 +81,10 @@ class Controller {
   void reconcile(const std::string& key, const std::stop_token& stop) {
     const std::optional<Duration> delay =
         reconciler_for(key).run(stop, [&] { creations_.end_step(key, wall_clock()); });
-    if (delay) return queue_.add_after(key, *delay);
+    delay ? queue_.add_after(key, *delay) : forget(key);
+  }
+
+  void forget(const std::string& key) {
     metrics_.forget(key);
     std::unique_lock lock(mutex_);
     const auto finished = reconcilers_.extract(key);
@@ -78,7 +94,8 @@ class Controller {
 
   Reconciler& reconciler_for(const std::string& key) {
     const std::scoped_lock lock(mutex_);
-    const Surroundings surroundings{client_, options_, watches_, events_, rollouts_, topology_, metrics_, clusters_};
+    const Surroundings surroundings{client_,   options_, watches_,  events_,  rollouts_,
+                                    topology_, metrics_, failover_, clusters_};
     clusters_ = static_cast<int>(reconcilers_.size());
     return reconcilers_.try_emplace(key, surroundings, kube::Ref::from_key(key), [this, key] { queue_.add(key); })
         .first->second;
@@ -87,6 +104,7 @@ class Controller {
   const kube::Client client_;
   const Options& options_;
   Metrics& metrics_;
+  Failover& failover_;
   RolloutLimiter rollouts_;
   Topology topology_{client_};
   CreationLimiter creations_{kNewClustersAtOnce};
@@ -94,6 +112,7 @@ class Controller {
   std::latch synced_{1};
   std::atomic<int> clusters_ = 0;
   std::mutex mutex_;
+  std::set<std::string> of_other_shards_;
   kube::WorkQueue queue_;
   Watches watches_;
   std::map<std::string, Reconciler> reconcilers_;
@@ -101,12 +120,12 @@ class Controller {
 
 }  // namespace
 
-void control_clusters(const kube::Client& client, const Options& options, Metrics& metrics,
+void control_clusters(const kube::Client& client, const Options& options, Metrics& metrics, Failover& failover,
                       const std::stop_token& stop) {
   metrics.lead();
   std::jthread adapter;
   if (options.enables_druid) adapter = std::jthread([&] { serve_druid_resources(client, options, stop); });
-  Controller(client, options, metrics, stop).run(stop);
+  Controller(client, options, metrics, failover, stop).run(stop);
   metrics.stand_down();
 }
 

@@ -68,8 +68,9 @@ struct Executor : AgentCalls {
   Status operator()(const plan::ProvideHost& action) const { return driver.provide(work, action); }
   Status operator()(const plan::StopHost& action) const { return driver.stop(work, action); }
   template <typename Action>
-    requires plan::kIsOneOf<Action, plan::AdjustHost, plan::GrowVolume, plan::SurveyNode, plan::ForgetSurvey,
-                            plan::PublishEndpoints, plan::PublishKubeadmSecrets, plan::SteerControlPlane>
+    requires plan::kIsOneOf<Action, plan::AdjustHost, plan::SetExclusion, plan::GrowVolume, plan::SurveyNode,
+                            plan::ForgetSurvey, plan::PublishEndpoints, plan::PublishKubeadmSecrets,
+                            plan::SteerControlPlane>
   Status operator()(const Action& action) const {
     return driver.execute_own(work, action);
   }
@@ -83,6 +84,10 @@ struct Executor : AgentCalls {
     return publish_client_secret(client, view, action.authority);
   }
 
+  Status operator()(const plan::SetAccounts& action) const {
+    QUORATE_TRY(AgentCalls::operator()(action));
+    return record_applied(client, view, action);
+  }
   Status operator()(const plan::SyncRootSecret& /*action*/) const { return sync_root_secret(client, view); }
   Status operator()(const plan::PublishUserSecret& action) const { return publish_user_secret(client, view, action); }
   Status operator()(const plan::UpdateUser& action) const {

@@ -68,11 +68,17 @@ Status run(Options options) {
   const auto health = serve_health(options.health_port, webhook.get(), figures);
   if (!health) return health.error();
 
+  Failover failover(*client, options);
+  // The leader's node may have died, with members on it, and its Lease outlasts what their clients can bear.
+  const kube::ElectionOptions candidacy{
+      .lease = {own_namespace, "quorate"},
+      .identity = options.identity,
+      .on_late_renewal = [&](const std::string& leader) { failover.check_node_of({own_namespace, leader}); }};
   Status outcome;
   std::jthread election([&](const std::stop_token& stop) {
-    outcome = kube::run_leader_election(
-        *client, {.lease = {own_namespace, "quorate"}, .identity = options.identity}, stop,
-        [&](const std::stop_token& term) { control_clusters(*client, options, figures, term); });
+    outcome = kube::run_leader_election(*client, candidacy, stop, [&](const std::stop_token& term) {
+      control_clusters(*client, options, figures, failover, term);
+    });
     if (!stop.stop_requested()) kill(getpid(), SIGTERM);
   });
   int received = 0;

@@ -3,7 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "api/names.h"
 #include "hosts/member_pod.h"
+#include "lib/kube/resource.h"
 #include "plan/core/observation.h"
 
 namespace quorate::operate {
@@ -25,6 +27,11 @@ struct Options {
   int webhook_port = 9443;
   std::string webhook_configuration;  // empty: no webhook
   std::string webhook_service;
+
+  // Each EtcdCluster has one value of the label, so no two shards serve the same.
+  [[nodiscard]] bool serves(const json::value& cluster) const {
+    return kube::label_of(cluster, api::kShardLabel) == defaults.shard.value_or("");
+  }
 };
 
 }  // namespace quorate::operate

@@ -13,12 +13,37 @@ namespace {
 // What a watch or an agent tells of is never put off.
 constexpr Duration kRestForEachCluster = 250ms;
 
+// Most of its steps follow each other within seconds, and change one kind of object. A cluster that has been healthy
+// has too much to lose, and too few steps, for any read to be saved.
+bool is_new(const json::value& cluster) {
+  return !cluster.is_null() && !kube::is_being_deleted(cluster) &&
+         json::at(cluster, "/status/internal/lastKnownGood").is_null();
+}
+
+void forget_what_it_writes(const plan::Action& action, RecentLists& lists) {
+  std::visit(
+      [&]<typename Action>(const Action&) {
+        using namespace plan;
+        if constexpr (kIsOneOf<Action, CreateMember, UpdateMember>) {
+          lists.forget(&ClusterObjects::members);
+        } else if constexpr (kIsOneOf<Action, MakeControlCa, AddAuthority, PublishClientSecret>) {
+          lists.forget(&ClusterObjects::secrets);
+        } else if constexpr (kIsOneOf<Action, SyncServices, SyncBudget>) {
+          for (const Kind kind : {&ClusterObjects::services, &ClusterObjects::policies, &ClusterObjects::budgets})
+            lists.forget(kind);
+        } else if constexpr (!kIsOneOf<Action, SetFinalizer, IssueLeaf, Assign>) {
+          lists.forget_all();
+        }
+      },
+      action);
+}
+
 }  // namespace
 
 Reconciler::Reconciler(Surroundings surroundings, kube::Ref cluster, std::function<void()> on_report)
     : surroundings_(surroundings),
       cluster_(std::move(cluster)),
-      memory_{.agents = Agents(std::move(on_report)),
+      memory_{.agents = Agents(std::move(on_report), [this] { surroundings_.failover.check(cluster_); }),
               .lookups = hosts::Lookups(surroundings.client),
               .topology = &surroundings.topology,
               .client = &surroundings.client} {}
@@ -28,10 +53,14 @@ Result<LoopIo::Sight> Reconciler::observe(Freshness freshness) {
     ClusterObjects cached = surroundings_.watches.read(cluster_);
     const bool is_unknown = cached.cluster.is_null() && cached.tasks.empty() && cached.users.empty();
     if (freshness == Freshness::Cached || is_unknown) return cached;
+    if (is_new(cached.cluster)) return read_live(surroundings_.client, cluster_, cached, &recent_lists_);
+    recent_lists_ = {};
     return read_live(surroundings_.client, cluster_, cached);
   };
   Result<ClusterObjects> objects = read();
   QUORATE_TRY(objects);
+  // Its tasks and users are the other shard's too.
+  if (!objects->cluster.is_null() && !surroundings_.options.serves(objects->cluster)) objects = ClusterObjects();
   if (objects->cluster.is_null()) {
     view_ = std::make_unique<View>(View{.objects = *std::move(objects)});
     return Sight{};
@@ -42,10 +71,11 @@ Result<LoopIo::Sight> Reconciler::observe(Freshness freshness) {
   defaults.may_upgrade_agent = rollouts.has_room(cluster_.key(), defaults.agent_image, now());
   defaults.may_patch = rollouts.has_room(cluster_.key(), defaults.newest.of(running.minor).text(), now());
   view_ = std::make_unique<View>(operate::observe(*std::move(objects), defaults, memory_, freshness));
-  return Sight{&view_->seen, view_->is_dialling};
+  return Sight{&view_->seen, view_->is_dialling, freshness == Freshness::Live && recent_lists_.was_used};
 }
 
 void Reconciler::write_member_statuses(const std::map<size_t, api::MemberStatus>& changed) {
+  if (!changed.empty()) recent_lists_.forget(&ClusterObjects::members);
   concurrently(changed.size(), [&](size_t position) {
     const auto& [index, status] = *std::next(changed.begin(), static_cast<std::ptrdiff_t>(position));
     const json::value& member = named(view_->objects.members, view_->seen.members[index].name);
@@ -73,6 +103,7 @@ Status Reconciler::write_status(const api::ClusterStatus& status) {
 std::vector<Status> Reconciler::execute(const plan::Step& step) {
   std::vector<Status> outcomes(step.actions.size(), Error{Code::Cancelled, "", "this operator no longer leads"});
   if (stop_.stop_requested()) return outcomes;
+  for (const plan::Action& action : step.actions) forget_what_it_writes(action, recent_lists_);
   const Work work{surroundings_.client, *view_, surroundings_.options.images};
   concurrently(outcomes.size(),
                [&](size_t index) { outcomes[index] = operate::execute(step.actions[index], work, memory_.agents); });

@@ -6,6 +6,7 @@
 
 #include "lib/base/log.h"
 #include "lib/kube/events.h"
+#include "operator/failover.h"
 #include "operator/loop/loop.h"
 #include "operator/metrics.h"
 #include "operator/options.h"
@@ -23,6 +24,7 @@ struct Surroundings {
   RolloutLimiter& rollouts;
   Topology& topology;
   Metrics& metrics;
+  Failover& failover;
   const std::atomic<int>& clusters;
 };
 
@@ -38,6 +40,7 @@ class Reconciler final : LoopIo {
  private:
   [[nodiscard]] Time now() const override { return wall_clock(); }
   Result<Sight> observe(Freshness freshness) override;
+  void forget_lists() override { recent_lists_.forget_all(); }
   void write_member_statuses(const std::map<size_t, api::MemberStatus>& changed) override;
   Status write_status(const api::ClusterStatus& status) override;
   std::vector<Status> execute(const plan::Step& step) override;
@@ -58,6 +61,7 @@ class Reconciler final : LoopIo {
   Surroundings surroundings_;
   kube::Ref cluster_;
   Memory memory_;
+  RecentLists recent_lists_;
   Loop loop_{*this};
   std::string run_id_;
   std::unique_ptr<View> view_;  // only while run() lasts, since a fleet's would add up

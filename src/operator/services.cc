@@ -30,8 +30,18 @@ Status create_in_turn(const kube::Client& client, const json::value& service) {
   return hosts::apply_own(client, kube::kServices, service);
 }
 
+// The label is selected only while every Pod has it. Those of an earlier release get it first.
+Objects all_services(const View& view) {
+  const auto is_labelled = [&](const json::value& pod) {
+    return named(view.objects.members, kube::name_of(pod)).is_null() || hosts::pods::exclusion_of(pod).has_value();
+  };
+  const bool excludes =
+      plan::policy_for(view.seen.spec).traits.excludes_members && std::ranges::all_of(view.objects.pods, is_labelled);
+  return hosts::render_services(view.cluster(), excludes);
+}
+
 Objects wanted_services(const View& view) {
-  Objects services = hosts::render_services(view.cluster());
+  Objects services = all_services(view);
   std::erase_if(services, [&](const json::value& it) {
     return std::ranges::count(view.seen.foreign_services, kube::name_of(it), &plan::ForeignService::name) > 0;
   });
@@ -117,7 +127,7 @@ Status take_over_service(const kube::Client& client, const View& view, const std
   QUORATE_TRY(service);
   if (hosts::belongs_to(*service, view.seen.metadata.name)) return {};
   if (kube::label_of(*service, api::kManagedByLabel) == "quorate") return hosts::name_taken(kube::kServices, name);
-  const Objects wanted = hosts::render_services(view.cluster());
+  const Objects wanted = all_services(view);
   return client.update(kube::kServices, hosts::taken_over(*std::move(service), named(wanted, name)));
 }
 

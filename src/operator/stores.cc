@@ -6,6 +6,13 @@
 namespace quorate::operate {
 namespace {
 
+api::Accounts all_accounts(const View& view) {
+  api::Accounts all{.root_password = view.root_password};
+  for (const auto& [user, accounts] : view.accounts)
+    all.users.insert(all.users.end(), accounts.begin(), accounts.end());
+  return all;
+}
+
 constexpr Duration kSecretMaxAge = 3s;
 
 std::vector<api::StoreRef> stores_in_use(const plan::Observation& seen) {
@@ -59,7 +66,7 @@ void observe_store_secrets(View& view, hosts::Lookups& lookups) {
 api::Instruction with_access(const View& view, const plan::Instruct& action) {
   api::Instruction instruction = action.instruction;
   if (action.sets_accounts) {
-    api::Accounts& accounts = std::get<api::StartJob>(instruction).job.accounts.emplace(view.accounts);
+    api::Accounts& accounts = std::get<api::StartJob>(instruction).job.accounts.emplace(all_accounts(view));
     if (!accounts.root_password.empty()) accounts.auth = true;
   }
   if (!action.store) return instruction;

@@ -59,7 +59,8 @@ struct View {
   Keyring client_keyring;
   Keyring peer_keyring;
   std::map<std::string, hosts::SecretData> store_secrets;
-  api::Accounts accounts;
+  std::map<std::string, std::vector<api::Account>> accounts;  // in etcd, for each EtcdUser
+  std::string root_password;
   api::SourceAccess source_access;
   std::string source_caller;  // the member whose agent reaches it
   bool is_dialling = false;   // a ready member has had no time to report

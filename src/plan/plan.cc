@@ -13,6 +13,7 @@ using Entry = std::variant<Rule, Stage>;
 
 // Nothing else is safe before these are done.
 constexpr auto kPrerequisites = std::to_array<Entry>({
+    await_other_shard,
     unwind_before_deletion,
     finish_deletion,
     hold_if_told_to,
@@ -30,6 +31,9 @@ constexpr auto kPrerequisites = std::to_array<Entry>({
 // None of these can cost quorum, so one that fails or waits holds back no other.
 constexpr auto kHarmless = std::to_array<Entry>({
     record_facts,
+    note_slow_member,
+    relieve_slow_leader,
+    steer_clients,
     note_move,
     accept_handover,
     fence_for_handover,
@@ -69,8 +73,8 @@ constexpr auto kHarmless = std::to_array<Entry>({
     schedule_verification,
     rotate_user_on_request,
     publish_credentials,
-    apply_accounts,
     report_on_users,
+    apply_accounts,
     measure_full_database,
     announce_promotion,
     Stage::Explain,
@@ -98,6 +102,7 @@ constexpr auto kDisruptions = std::to_array<Entry>({
     follow_source,
     advance_restoration,
     need_quorum,
+    move_leader_on_request,
     remove_strays,
     remove_broken,
     finish_replacing_host,
@@ -114,6 +119,7 @@ constexpr auto kDisruptions = std::to_array<Entry>({
     Stage::Replace,
     await_retirement,
     record_success,
+    replace_slow_member,
     Stage::Improve,
     defragment_on_request,
     upgrade_agent,
@@ -132,6 +138,12 @@ bool is_disruptive(const Action& action) {
   return std::holds_alternative<Assign>(action) || std::holds_alternative<StopHost>(action);
 }
 
+bool prepares_disruption(const Action& action) {
+  const Run* run = std::get_if<Run>(&action);
+  return run != nullptr ? std::holds_alternative<api::MoveLeader>(run->command)
+                        : std::holds_alternative<SetExclusion>(action);
+}
+
 // Leaves out the actions that have just failed. With none left, the step becomes a Wait.
 Decision apply(Rule rule, const PlanContext& cluster) {
   Decision decision = rule(cluster);
@@ -139,7 +151,8 @@ Decision apply(Rule rule, const PlanContext& cluster) {
   if (step == nullptr || cluster.seen.backing_off.empty()) return decision;
   const auto is_backing_off = [&](const Action& action) { return cluster.seen.backing_off.contains(key_of(action)); };
   // A disruption that went unanswered may still happen.
-  const bool may_yet_disrupt = std::ranges::any_of(step->actions, is_disruptive);
+  const bool may_yet_disrupt =
+      std::ranges::any_of(step->actions, is_disruptive) || std::ranges::any_of(step->actions, prepares_disruption);
   if (std::erase_if(step->actions, is_backing_off) == 0) return decision;
   step->ledger.reset();
   if (!step->actions.empty()) return decision;
@@ -202,6 +215,11 @@ Decision plan(const PlanContext& cluster) {
   return decision;
 }
 
+Decision plan_failover(const PlanContext& cluster) {
+  if (!passes(await_other_shard(cluster)) || !passes(hold_if_told_to(cluster))) return Pass{};
+  return steer_clients(cluster);
+}
+
 Duration recheck_after(const Observation& seen, const Decision& decision, Time now) {
   if (!passes(decision)) return 1s;
   Duration delay =
@@ -214,6 +232,7 @@ Duration recheck_after(const Observation& seen, const Decision& decision, Time n
   if (seen.spec.auth.root_password_secret_ref || wants_a_name || !seen.foreign_services.empty()) {
     delay = std::min<Duration>(delay, 5s);
   }
+  if (seen.status.slow_member) delay = std::min<Duration>(delay, 5s);
   for (const Member& member : seen.members) {
     if (member.report && !member.report->alarms.empty()) delay = std::min<Duration>(delay, 5s);
   }

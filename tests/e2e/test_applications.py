@@ -3,6 +3,7 @@
 import json
 import sys
 
+import pytest
 from harness import ROOT, Cluster, Etcd, condition_of, eventually, quorate, refusal
 from harness.backups import command, wait_backed_up
 from harness.checks import wait_whole
@@ -117,6 +118,27 @@ def test_a_user_gets_no_certificate_before_auth_is_on_and_a_restored_cluster_ask
     clone.patch(auth={"enabled": True}).wait_ready()
     root = "root:" + namespace.secret("clone-root")["password"]
     assert clone.etcd().ctl("user", "list", "--user", root) == "root\n"
+
+
+@pytest.mark.soak
+def test_many_users_become_ready_a_few_at_a_time_and_a_change_touches_one(cluster, namespace):
+    cluster.apply(replicas=1, auth={"enabled": True}).wait_ready()
+    names = [f"user-{number:02}" for number in range(50)]
+    namespace.apply({"apiVersion": "v1", "kind": "List", "items": [user(name, f"/{name}/") for name in names]})
+    for name in names:
+        wait_user(namespace, name, "Ready")
+
+    def statuses():
+        return {each["metadata"]["name"]: each["status"] for each in namespace.list("etcdusers")}
+
+    before = statuses()
+    assert len({status["conditions"][0]["lastTransitionTime"] for status in before.values()}) > 3
+    cluster.etcd(tls="user-49-etcd-user").put("/user-49/key", "1")
+    namespace.apply(user("user-07", "/other/"))
+    wait_user(namespace, "user-07", "Ready")
+    cluster.etcd(tls="user-07-etcd-user").put("/other/key", "1")
+    assert [name for name, status in statuses().items() if status != before[name]] == ["user-07"]
+    cluster.etcd(tls="user-49-etcd-user").put("/user-49/key", "2")
 
 
 def test_patroni_logs_in_through_the_http_gateway(cluster, namespace):

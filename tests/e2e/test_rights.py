@@ -33,6 +33,7 @@ def test_a_right_to_make_clusters_and_tasks_reaches_no_pod_secret_or_store(clust
         (task(restoreKeys={"prefixes": ["/"], "dryRun": True}), "read this namespace's Secrets"),
         (cluster.manifest(backup={"url": "pvc://anothers/claim"}), "create Pods"),
         (cluster.manifest(backup={"url": "s3://theirs/bucket"}), "Secrets"),
+        (cluster.manifest(standby={"url": "s3://theirs/bucket"}), "Secrets"),
         (cluster.manifest(clientService={"aliases": ["anothers"]}), "Services"),
         (task(copyBackups={"to": {"url": "s3://theirs/bucket"}}), "Secrets"),
         (task(restore={"from": {"url": "s3://theirs/bucket"}}), "Secrets"),

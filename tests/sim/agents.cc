@@ -222,6 +222,7 @@ api::Report report_of(const World& world, const Site& site) {
   report.running = agent.etcd->config;
   report.hash = agent.etcd->hash;
   report.client_hosts = servers_connected_to(world, site);
+  if (agent.etcd->has_answered) report.latencies = latencies_of(world, site);
   if (agent.etcd->has_answered && agent.state != EtcdState::Unresponsive) add_answers(world, site, report);
   return report;
 }

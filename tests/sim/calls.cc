@@ -186,6 +186,19 @@ struct Executor {
     return {on_site(it.member, annotate), on_site(it.member, remove)};
   }
 
+  Calls operator()(const plan::SetExclusion& it) const {
+    const auto others = std::ranges::count_if(seen.members, [&](const plan::Member& member) {
+      return member.name != it.member && member.host.exclusion != plan::Exclusion::None && !member.spec.retirement &&
+             member.spec.epoch == seen.status.epoch;
+    });
+    if (it.exclusion != plan::Exclusion::None && named(it.member).host.exclusion == plan::Exclusion::None) {
+      require(2 * (others + 1) < std::ssize(seen.members), 16, "half of the members are out of the client Service");
+    }
+    return {on_site(it.member, [it, uid = read.pod_uids.at(ordinal_in(it.member))](World&, Site& site) {
+      if (site.pod && site.pod->uid == uid) site.pod->exclusion = it.exclusion;
+    })};
+  }
+
   Calls operator()(const plan::GrowVolume& it) const {
     return {on_site(it.member, [it](World&, Site& site) {
       if (site.claim) site.claim->storage.size = std::max(site.claim->storage.size, it.size);
@@ -319,11 +332,20 @@ struct Executor {
   Calls operator()(const plan::TakeOverService&) const { throw Violation{7, "a Service is taken over unasked"}; }
 
   Calls operator()(const plan::SetAccounts& it) const {
-    return {on_agent(it.member, read, [it, accounts = seen.accounts](World& world, Site& site) -> Status {
+    Calls calls{on_agent(it.member, read, [it, accounts = seen.accounts](World& world, Site& site) -> Status {
       if (!serves(world, site)) return Error{Code::EtcdNotReady, "", "etcd is not answering"};
-      set_accounts(world, site, accounts, it.auth);
+      set_accounts(world, site, accounts, it);
       return {};
     })};
+    for (const auto& [name, digest] : it.users) {
+      calls.emplace_back([user = name, applied = digest, uid = user_named(name).object.metadata.uid](World& world) {
+        const auto found = world.users.find(user);
+        if (found != world.users.end() && found->second.object.metadata.uid == uid)
+          found->second.object.status.applied = applied;
+        return Status();
+      });
+    }
+    return calls;
   }
   Calls operator()(const plan::SyncRootSecret&) const {
     return {on_cluster(

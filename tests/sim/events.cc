@@ -112,6 +112,8 @@ bool make_task(World& world, Word verb, Word value) {
     spec.replace_member = {value};
   } else if (verb == "task-restart") {
     spec.restart = {value};
+  } else if (verb == "task-move-leader") {
+    spec.move_leader = {value};
   } else if (verb == "task-defragment") {
     spec.defragment = {value};
   } else if (verb == "task-rotate-ca") {
@@ -157,7 +159,7 @@ void heal(World& world) {
   }
   for (auto& [ordinal, site] : world.sites) {
     // Its name may come to another node.
-    site.muted = false;
+    site.muted = site.slow = false;
     if (site.node.destroyed) continue;
     if (site.island != 0) site.reconnected = world.now;
     site.island = 0;
@@ -269,6 +271,8 @@ bool strike_member(World& world, Site& site, Word verb) {
     if (!site.node.lost) site.island = 1;
   } else if (verb == "mute") {
     site.muted = true;
+  } else if (verb == "slow") {
+    site.slow = true;
   } else if (verb == "kill-agent") {
     if (site.pod) site.pod->agent = {.state_since = world.now};
   } else {

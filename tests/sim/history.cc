@@ -127,6 +127,7 @@ class History {
         return random_.percent(50) ? make_one("size", {"20Gi", "32Gi"}) : make_one("class", {"fast", kFixedClass});
       case 14: return make("task-replace", some_member().empty() ? "demo-99" : some_member());
       case 15:
+        if (random_.percent(20) && !world.sites.empty()) return make("task-move-leader", some_member());
         if (random_.percent(50)) return make(random_.pick({"task-restart", "task-defragment"}));
         return make(random_.percent(50) ? "task-restart" : "task-defragment", some_member());
       case 16: return make_one("task-rotate-ca", {"", "client", "peer"});
@@ -150,7 +151,7 @@ class History {
       case 5: return make(random_.pick({"kill", "delete-pod", "end-pod", "freeze"}), member);
       case 6:
       case 7: return make("isolate", member);
-      case 8: return make("mute", member);
+      case 8: return make(random_.pick({"mute", "mute", "slow"}), member);
       case 9: return make(world.on_nodes() && random_.percent(40) ? "unlabel" : "lose-node", member);
       case 10:
       case 11: return make("heal");

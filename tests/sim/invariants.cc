@@ -95,6 +95,7 @@ std::optional<std::string> difference_in(const World& world, const Site& site, c
   if (!serves(world, site) || !site.pod->ready) return "does not serve";
   if (&etcd_of(world, site) != &world.etcd) return "belongs to an epoch that has ended";
   if (!world.on_machines() && world.cluster->services_epoch != site.pod->epoch) return "is not behind the Services";
+  if (site.pod->exclusion != plan::Exclusion::None) return "is out of the client Service";
   if (site.claim->disk.prepared || site.pod->agent.job_report) return "keeps what a job has left";
   if (site.claim->disk.capture.has_value() != spec.backup.has_value() ||
       site.pod->settings.captures != (spec.backup || world.on_machines())) {
@@ -311,6 +312,7 @@ std::optional<std::string> difference_from(const World& world, const api::Cluste
     return format("etcd has {} members and {} voters", membership.peers.size(), membership.voters());
   }
   if (!world.etcd.alarms.empty()) return "an alarm is raised";
+  if (world.cluster->status.slow_member) return "a member is called slow";
   if (world.etcd.versions.downgrade_to != 0) return "a downgrade is enabled";
   if (std::ssize(Moment(world).serving) != spec.replicas) return "a voter does not serve";
   for (const auto& [ordinal, site] : world.sites) {

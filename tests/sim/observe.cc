@@ -34,6 +34,7 @@ plan::Host host_of(const World& world, const Site& site) {
     host.is_being_replaced = pod->replacing && pod->state != plan::HostState::Stopping;
     host.fit = host.is_being_replaced ? plan::Fit::Stale : fit_of(*pod, site.member->spec.settings);
     host.ready = pod->ready;
+    if (pod->state == plan::HostState::Running) host.exclusion = pod->exclusion;
     host.since = pod->since;
     host.problem = obstacle_to_pod(world, site, *pod);
     host.problem_is_final = host.problem == "no such image";

@@ -36,16 +36,22 @@ plan::Accounts observe_accounts(const World& world) {
     user.certificate_name = certificate_name_of(user.object);
     // A rotation changes the password, which the Secret then lacks.
     if (stored.certificate_name != user.certificate_name) user.secret.reset();
+    user.digest = user.certificate_name;
     accounts.digest += user.certificate_name;
   }
   accounts.root_secret_current = world.cluster->has_root_secret == world.cluster->spec.auth.enabled;
   return accounts;
 }
 
-void set_accounts(World& world, const Site& site, const plan::Accounts& accounts, std::optional<bool> auth) {
+void set_accounts(World& world, const Site& site, const plan::Accounts& accounts, const plan::SetAccounts& action) {
+  const std::optional<bool> auth = action.auth;
   Etcd& etcd = etcd_of(world, site);
   const bool turns_off = etcd.auth_enabled && auth == false;
-  etcd.users = names_of(accounts.users);
+  std::erase_if(etcd.users,
+                [wanted = names_of(accounts.users)](const std::string& it) { return !wanted.contains(it); });
+  for (const plan::User& user : accounts.users) {
+    if (action.users.contains(user.object.metadata.name)) etcd.users.insert(user.certificate_name);
+  }
   etcd.auth_enabled = auth.value_or(etcd.auth_enabled);
   // Without client TLS anyone may connect, so a certificate adds nothing.
   if (!turns_off || !world.cluster || world.cluster->spec.tls.client.mode == api::TlsMode::Disabled) return;

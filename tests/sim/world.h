@@ -10,6 +10,7 @@
 #include "api/commands.h"
 #include "api/instructions.h"
 #include "lib/base/format.h"
+#include "plan/core/actions.h"
 #include "plan/core/observation.h"
 #include "sim/backup.h"
 #include "sim/membership.h"
@@ -121,6 +122,7 @@ struct Pod {
   int64_t epoch = 0;       // its label
   bool forgotten = false;  // its object is gone, though its containers may run
   bool replacing = false;  // its annotation
+  plan::Exclusion exclusion = plan::Exclusion::None;
   Agent agent;
 };
 
@@ -170,6 +172,7 @@ struct Site {
 
   int island = 0;  // peers reach each other on the same island
   bool muted = false;
+  bool slow = false;
   Node node;
   bool declared_dead = false;  // by a person, who answers for what it does
   Time reconnected;
@@ -363,6 +366,9 @@ Status assign(World& world, Site& site, api::Assignment assignment, bool restart
 void probe(World& world);
 api::Report report_of(const World& world, const Site& site);
 
+// latencies.cc
+api::Latencies latencies_of(const World& world, const Site& site);
+
 // jobs.cc
 Status instruct(World& world, Site& site, const api::Instruction& instruction);
 void run_job(World& world, Site& site);
@@ -408,7 +414,7 @@ Membership::Contacts contacts_of(const World& world, const Site& site);
 // users.cc
 bool change_users(World& world, const std::string& verb, const std::string& name);
 plan::Accounts observe_accounts(const World& world);
-void set_accounts(World& world, const Site& site, const plan::Accounts& accounts, std::optional<bool> auth);
+void set_accounts(World& world, const Site& site, const plan::Accounts& accounts, const plan::SetAccounts& action);
 void publish_user_secret(World& world, const plan::User& seen, const plan::ClientSecret& secret);
 std::optional<std::string> difference_in_users(const World& world, const api::ClusterSpec& spec);
 

@@ -2039,6 +2039,35 @@ spec:
                       type: array
                       items:
                         type: string
+                    slowMember:
+                      description: The member that is much slower than the others.
+                      type: object
+                      properties:
+                        name:
+                          description: The name of the EtcdMember.
+                          type: string
+                        cause:
+                          description: What was measured when it was first found slow.
+                          type: string
+                        since:
+                          description: When that was.
+                          type: string
+                          format: date-time
+                        recoveredAt:
+                          description: Since when it has kept up again.
+                          type: string
+                          format: date-time
+                    slowMemberReplacedAt:
+                      description: When a member was last replaced for being slow.
+                      type: string
+                      format: date-time
+                    shard:
+                      description: The shard of the operator that serves the cluster.
+                      type: string
+                    shardChangedAt:
+                      description: When that operator found the cluster, while it waits to begin.
+                      type: string
+                      format: date-time
                     lastVoters:
                       description: The voters when there last was quorum; peer URLs for those with no EtcdMember.
                       type: array

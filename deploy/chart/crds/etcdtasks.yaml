@@ -88,6 +88,17 @@ spec:
                       description: The name of one EtcdMember; if omitted, each in turn, the leader last.
                       type: string
                       maxLength: 63
+                moveLeader:
+                  description: Makes another member etcd's leader, with no election timeout.
+                  type: object
+                  properties:
+                    to:
+                      description: The name of the EtcdMember that is to lead.
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                  required:
+                    - to
                 rotateCA:
                   description: Replaces a CA that Quorate made, with overlap. The old client CA stays in use until finishClientTLS.
                   type: object
@@ -397,8 +408,8 @@ spec:
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: "a task cannot be changed: make a new one"
-                - rule: "[has(self.replaceMember), has(self.restart), has(self.defragment), has(self.rotateCA), has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.restoreKeys), has(self.recoverQuorum), has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser), has(self.promote), has(self.handOver), has(self.moveOut)].exists_one(given, given)"
-                  message: give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, restoreKeys, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource, rotateUser, promote, handOver and moveOut
+                - rule: "[has(self.replaceMember), has(self.restart), has(self.defragment), has(self.rotateCA), has(self.finishClientTLS), has(self.snapshot), has(self.restore), has(self.restoreKeys), has(self.recoverQuorum), has(self.verifyBackup), has(self.compactBackups), has(self.copyBackups), has(self.finishBootstrap), has(self.retireSource), has(self.rotateUser), has(self.promote), has(self.handOver), has(self.moveOut), has(self.moveLeader)].exists_one(given, given)"
+                  message: give exactly one of replaceMember, restart, defragment, rotateCA, finishClientTLS, snapshot, restore, restoreKeys, recoverQuorum, verifyBackup, compactBackups, copyBackups, finishBootstrap, retireSource, rotateUser, promote, handOver, moveOut and moveLeader
                 - rule: has(self.epoch) || !(has(self.promote) || has(self.handOver) || has(self.moveOut))
                   message: "promote, handOver and moveOut need epoch: give the cluster's status.epoch"
                 - rule: has(self.epoch) || !(has(self.restore) || has(self.restoreKeys) || has(self.recoverQuorum))

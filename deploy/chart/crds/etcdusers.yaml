@@ -153,6 +153,9 @@ spec:
                 rotation:
                   description: The UID of the last task that gave it new credentials, or what a move has carried over.
                   type: string
+                applied:
+                  description: "Quorate's own: identifies what etcd was last given for this user."
+                  type: string
               default:
                 observedGeneration: -1
           required:

@@ -41,6 +41,9 @@ spec:
             - --druid-auto-reconcile
             {{- end }}
             {{- end }}
+            {{- with .Values.shard }}
+            - --shard={{ . }}
+            {{- end }}
             {{- range .Values.watchNamespaces }}
             - --watch-namespace={{ . }}
             {{- end }}

@@ -109,6 +109,10 @@
   resources: [leases]
   resourceNames: [quorate]
   verbs: [get, update, patch]
+{{- /* To find the node of a leader that has fallen silent. */}}
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [get]
 {{- if ((.Values.hosts).nodes).enabled }}
 - apiGroups: [""]
   resources: [configmaps]

@@ -63,6 +63,7 @@ spec:
         right to read this namespace's Secrets
       expression: >-
         !({{ printf $changed "?backup" }} ||
+          {{ printf $changed "?standby" }} ||
           {{ printf $changed "?bootstrap.?fromBackup" }} ||
           {{ printf $changed "?bootstrap.?join" }} ||
           {{ printf $changed "?tls" }} ||

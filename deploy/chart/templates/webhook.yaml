@@ -52,6 +52,11 @@ webhooks:
     matchConditions:
       - name: not-the-operator
         expression: request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:quorate'
+      - name: not-the-operator-of-another-shard
+        expression: >-
+          !(request.userInfo.username.matches('^system:serviceaccount:[^:]+:quorate$') &&
+            authorizer.group('quorate.dev').resource('etcdclusters').subresource('status')
+              .namespace(request.namespace).check('update').allowed())
       - name: not-kubernetes-itself
         expression: >-
           !request.userInfo.username.startsWith('system:serviceaccount:kube-system:') &&

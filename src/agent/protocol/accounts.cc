@@ -1,6 +1,6 @@
 #include "agent/protocol/accounts.h"
 
-#include <algorithm>
+#include <set>
 
 #include "lib/etcd/users.h"
 
@@ -12,10 +12,12 @@ Status apply_accounts(const etcd::Client& client, const api::Accounts& accounts)
   const std::string mark = "quorate:";
   const auto roles = users.roles();
   QUORATE_TRY(roles);
+  std::set<std::string> wanted(accounts.unchanged.begin(), accounts.unchanged.end());
+  for (const api::Account& account : accounts.users) wanted.insert(account.name);
   for (const std::string& role : *roles) {
     if (!role.starts_with(mark)) continue;
     const std::string user = role.substr(mark.size());
-    if (std::ranges::count(accounts.users, user, &api::Account::name) == 0) QUORATE_TRY(users.remove(user, role));
+    if (!wanted.contains(user)) QUORATE_TRY(users.remove(user, role));
   }
   for (const api::Account& account : accounts.users) {
     std::set<etcd::Grant> grants;

@@ -110,7 +110,7 @@ struct AgentConnection::State {
 
     void OnReadDone(bool ok) override {
       if (!ok) return;
-      state.accept(*this, take_incoming());
+      if (has_more_silent_peers(state.accept(*this, take_incoming())) && state.on_silent_peer) state.on_silent_peer();
       if (is_time_to_tell()) state.on_change();
       StartRead(&incoming);
     }
@@ -120,6 +120,12 @@ struct AgentConnection::State {
     wire::Report take_incoming() {
       const std::lock_guard lock(state.mutex);
       return std::exchange(incoming, wire::Report());  // Clear() would keep its memory
+    }
+
+    bool has_more_silent_peers(const api::Report& report) {
+      const auto count = std::ranges::count_if(report.latencies.peers, &api::PeerContact::is_silent);
+      const std::lock_guard lock(state.mutex);
+      return count > std::exchange(silent_peers, count);
     }
 
     bool is_time_to_tell() {
@@ -137,12 +143,14 @@ struct AgentConnection::State {
     uint64_t sequence = 0;
     SteadyClock::time_point told_at;
     bool has_news = false;
+    std::ptrdiff_t silent_peers = 0;
     bool broken = false;
   };
 
-  State(Target where, std::function<void()> notify)
+  State(Target where, std::function<void()> notify, std::function<void()> warn)
       : target(std::move(where)),
         on_change(std::move(notify)),
+        on_silent_peer(std::move(warn)),
         latest(Error{Code::AgentUnreachable, operation("reach"), "no answer yet"}) {}
 
   [[nodiscard]] std::string operation(const std::string& verb) const {
@@ -257,6 +265,7 @@ struct AgentConnection::State {
 
   const Target target;
   const std::function<void()> on_change;
+  const std::function<void()> on_silent_peer;
   std::atomic<uint64_t> fencing_token = 0;
 
   std::mutex mutex;
@@ -271,8 +280,8 @@ struct AgentConnection::State {
   std::unique_ptr<grpc::Alarm> pause;
 };
 
-AgentConnection::AgentConnection(Target target, std::function<void()> on_change)
-    : state_(std::make_shared<State>(std::move(target), std::move(on_change))) {
+AgentConnection::AgentConnection(Target target, std::function<void()> on_change, std::function<void()> on_silent_peer)
+    : state_(std::make_shared<State>(std::move(target), std::move(on_change), std::move(on_silent_peer))) {
   // Debian builds Abseil with this aid for debugging, which takes a tenth of gRPC's time.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 

@@ -34,7 +34,8 @@ class AgentConnection {
  public:
   // `on_change` runs on gRPC's threads when latest() has changed, and never after the destructor returns. A change of
   // counters alone may go untold.
-  AgentConnection(Target target, std::function<void()> on_change);
+  // So does `on_silent_peer`, when the agent tells of one more peer that has stopped answering it.
+  AgentConnection(Target target, std::function<void()> on_change, std::function<void()> on_silent_peer = {});
   ~AgentConnection();
 
   [[nodiscard]] const Target& target() const;

@@ -342,6 +342,14 @@ wire::Report to_wire(const api::Report& report) {
   message.mutable_client_hosts()->Add(report.client_hosts.begin(), report.client_hosts.end());
   message.set_growth(report.growth);
   message.set_sync_latency_ms(report.sync_latency.count());
+  message.set_answer_latency_ms(report.latencies.answer.count());
+  message.set_disk_latency_ms(report.latencies.disk.count());
+  for (const api::PeerContact& peer : report.latencies.peers) {
+    wire::PeerContact& contact = *message.add_peer_contacts();
+    contact.set_peer_url(peer.peer_url);
+    contact.set_round_trip_ms(peer.round_trip.count());
+    contact.set_is_silent(peer.is_silent);
+  }
   message.set_auth_enabled(report.auth_enabled);
   if (report.downgrade_enabled) message.set_downgrade_enabled(*report.downgrade_enabled);
   return message;
@@ -400,6 +408,9 @@ api::Report from_wire(const wire::Report& message, Duration clock_offset) {
   report.client_hosts.assign(message.client_hosts().begin(), message.client_hosts().end());
   report.growth = message.growth();
   report.sync_latency = Duration(message.sync_latency_ms());
+  report.latencies = {Duration(message.answer_latency_ms()), Duration(message.disk_latency_ms())};
+  for (const wire::PeerContact& peer : message.peer_contacts())
+    report.latencies.peers.push_back({peer.peer_url(), Duration(peer.round_trip_ms()), peer.is_silent()});
   report.auth_enabled = message.auth_enabled();
   if (message.has_downgrade_enabled()) report.downgrade_enabled = message.downgrade_enabled();
   return report;

@@ -17,11 +17,13 @@ wire::Accounts to_wire(const api::Accounts& accounts) {
   }
   if (accounts.auth) message.set_auth(*accounts.auth);
   message.set_root_password(accounts.root_password);
+  message.mutable_unchanged()->Add(accounts.unchanged.begin(), accounts.unchanged.end());
   return message;
 }
 
 api::Accounts from_wire(const wire::Accounts& message) {
   api::Accounts accounts{.root_password = message.root_password()};
+  accounts.unchanged.assign(message.unchanged().begin(), message.unchanged().end());
   if (message.has_auth()) accounts.auth = message.auth();
   for (const wire::Account& user : message.users()) {
     api::Account& account = accounts.users.emplace_back(api::Account{user.name(), user.password(), {}});

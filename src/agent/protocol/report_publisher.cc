@@ -12,10 +12,18 @@ api::Report without_counters(api::Report report) {
   report.growth = 0;
   report.sync_latency = {};
   report.client_hosts.clear();
-  if (report.capture) {
-    report.capture->last_delta.reset();
-    report.capture->newest.reset();
-  }
+  const auto keep_if_notable = [](Duration& latency) {
+    if (latency < api::Latencies::kNotable) latency = {};
+  };
+  keep_if_notable(report.latencies.answer);
+  keep_if_notable(report.latencies.disk);
+  for (api::PeerContact& peer : report.latencies.peers) keep_if_notable(peer.round_trip);
+  const auto forget_progress = [](api::StoreReport& store) {
+    store.last_delta.reset();
+    store.newest.reset();
+  };
+  if (report.capture) forget_progress(*report.capture);
+  if (report.capture && report.capture->mirror) forget_progress(*report.capture->mirror);
   return report;
 }
 

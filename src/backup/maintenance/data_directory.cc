@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "backup/maintenance/scratch_etcd.h"
+#include "backup/merge/graft.h"
 #include "backup/merge/sha256.h"
 #include "lib/net/deadline.h"
 
@@ -51,12 +52,11 @@ Status make_data_directory(const std::string& snapshot, restore::Identity identi
                            const std::string& directory, const Work& work) {
   work.tell("making the data directory");
   identity.tools = etcd.folder();
-  if (!restore::find_tool(identity)) {
-    return found_on(snapshot, {.program = etcd, .data_directory = directory, .founds_as = identity}, work);
-  }
-  QUORATE_TRY(restore::make_data_directory(snapshot, identity, directory, work.stop));
-  discard(snapshot);
-  return {};
+  if (restore::find_tool(identity)) return restore::make_data_directory(snapshot, identity, directory, work.stop);
+  const std::string without_keys = snapshot + ".without-keys";
+  QUORATE_TRY(merge::write_without_keys(snapshot, without_keys));
+  QUORATE_TRY(found_on(without_keys, {.program = etcd, .data_directory = directory, .founds_as = identity}, work));
+  return merge::graft(snapshot, directory + "/member/snap/db");
 }
 
 }  // namespace quorate::maintenance

@@ -192,9 +192,13 @@ Result<Follower::Base> Follower::build(Base base) {
     progress_ = describe_progress(stage, done, total);
   };
   const Work work{folder->path(), tell, ending_.get_token()};
-  const auto outcome = restore::build_snapshot(
-      *job_.store, {.history = base.history.cluster_id, .keeps_revision = true, .progress = tell, .stop = work.stop},
-      *folder / "snapshot.db");
+  const auto outcome = restore::build_snapshot(*job_.store,
+                                               {.history = base.history.cluster_id,
+                                                .keeps_revision = true,
+                                                .progress = tell,
+                                                .stop = work.stop,
+                                                .is_bare = true},
+                                               *folder / "snapshot.db");
   QUORATE_TRY(outcome);
   QUORATE_TRY(site_.etcd.can_run(outcome->cluster_version));
   if (!outcome->full.starts_with(base.history.folder()))

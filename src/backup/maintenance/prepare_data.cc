@@ -34,8 +34,8 @@ struct Candidate {
   Salvage source;  // if it is the member's own data
 };
 
-Result<Candidate> build(const api::StoreAccess& from, const restore::Options& options, std::string file,
-                        const Site& site) {
+Result<Candidate> build(const api::StoreAccess& from, restore::Options options, std::string file, const Site& site) {
+  options.is_bare = true;
   auto outcome = restore::build_snapshot(from, options, file);
   QUORATE_TRY(outcome);
   if (const Status fits = site.etcd.can_run(outcome->cluster_version); !fits) {

@@ -4,7 +4,6 @@
 #include "backup/format/catalog.h"
 #include "backup/maintenance/data_directory.h"
 #include "backup/maintenance/digest.h"
-#include "backup/maintenance/live_keys.h"
 #include "backup/maintenance/maintenance.h"
 #include "backup/maintenance/scratch_etcd.h"
 #include "lib/base/format.h"
@@ -39,15 +38,12 @@ Status check_with_etcd(const ScratchEtcd::Options& options, const restore::Outco
   if (revision < merged.served_revision || (revision > merged.served_revision && merged.leases == 0)) {
     return failed(format("etcd serves revision {}, and not {}", revision, merged.served_revision));
   }
-  int64_t keys = 0;
-  const etcd::Range all{.revision = merged.served_revision, .limit = 10'000, .keys_only = true};
-  const Status counted = for_each_page((*etcd)->client(), all, work, [&](const std::vector<etcd::KeyValue>& page) {
-    work.tell("counting the keys", keys += std::ssize(page), merged.keys);
-    return Status();
-  });
+  work.tell("counting the keys");
+  const auto counted = (*etcd)->client().count_keys(merged.served_revision, 5min);
   QUORATE_TRY(work.go_on());
   if (!counted) return failed((*etcd)->explain(counted.error()).message());
-  if (keys != merged.keys) return failed(format("etcd holds {}, and not {}", count_of(keys, "key"), merged.keys));
+  if (*counted != merged.keys)
+    return failed(format("etcd holds {}, and not {}", count_of(*counted, "key"), merged.keys));
   return {};
 }
 
@@ -99,7 +95,8 @@ Result<api::JobReport> verify(const api::StoreAccess& store, const EtcdProgram& 
   const auto folder = ScratchFolder::create(work.scratch);
   QUORATE_TRY(folder);
   // With the bump, as a real restore would be.
-  auto merged = restore::build_snapshot(store, {.progress = work.progress, .stop = work.stop}, *folder / "snapshot.db");
+  auto merged = restore::build_snapshot(store, {.progress = work.progress, .stop = work.stop, .is_bare = true},
+                                        *folder / "snapshot.db");
   QUORATE_TRY(merged);
   QUORATE_TRY(etcd.can_run(merged->cluster_version));
   QUORATE_TRY(

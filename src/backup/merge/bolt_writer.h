@@ -24,6 +24,7 @@ class BoltWriter {
   Status put(std::string_view key, std::string_view value) { return add_row(key, value, false); }
   // Names the bucket of the rows put since the last call. Buckets may come in any order.
   Status end_bucket(const std::string& name);
+  void drop_bucket(const std::string& name) { buckets_.erase(name); }
   Status finish();
 
  private:

@@ -45,7 +45,9 @@ Result<File> File::scratch(const std::string& directory) {
   std::string path = directory + "/.quorate-scratch-XXXXXX";
   Descriptor descriptor(mkostemp(path.data(), O_CLOEXEC));
   if (!descriptor || unlink(path.c_str()) != 0) return last_error("write", name);
-  return File(std::move(descriptor), name, 0);
+  File file(std::move(descriptor), name, 0);
+  file.is_scratch_ = true;
+  return file;
 }
 
 Result<int64_t> File::room() const {
@@ -84,6 +86,10 @@ Status File::overwrite(int64_t offset, std::string_view bytes) const {
     offset += count;
   }
   return {};
+}
+
+void File::discard(int64_t offset, int64_t size) const {
+  if (is_scratch_) fallocate(descriptor_.number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
 }
 
 Status File::read(int64_t offset, std::span<char> buffer) const {

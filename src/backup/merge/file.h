@@ -34,6 +34,8 @@ class File {
   // Makes what has been written outlast a power cut.
   Status sync() const;
   Status overwrite(int64_t offset, std::string_view bytes) const;
+  // Of a scratch file, frees that room where the file system can. Any other file stays as it is.
+  void discard(int64_t offset, int64_t size) const;
   // Fills the whole buffer. Safe from any thread.
   Status read(int64_t offset, std::span<char> buffer) const;
 
@@ -45,6 +47,7 @@ class File {
   std::string name_;
   int64_t written_;
   std::string pending_;
+  bool is_scratch_ = false;
 };
 
 }  // namespace quorate::merge

@@ -3,32 +3,11 @@
 #include <algorithm>
 
 #include "backup/merge/bolt_writer.h"
+#include "backup/merge/last_pass.h"
 #include "lib/pki/digest.h"
 
 namespace quorate::merge {
 namespace {
-
-// Neighbours by revision are mostly neighbours in a file, so one read serves many small values.
-class ReadAhead {
- public:
-  explicit ReadAhead(const File& file) : file_(file) {}
-
-  // Lasts until the next call.
-  Result<std::string_view> read(int64_t offset, int64_t size) {
-    constexpr int64_t kLeastRead = 8 << 10;
-    if (offset < start_ || offset + size > start_ + std::ssize(bytes_)) {
-      start_ = offset;
-      bytes_.resize(std::max(size, std::min(kLeastRead, file_.size() - offset)));
-      QUORATE_TRY(file_.read(offset, bytes_));
-    }
-    return std::string_view(bytes_).substr(offset - start_, size);
-  }
-
- private:
-  const File& file_;
-  int64_t start_ = 0;
-  std::string bytes_;
-};
 
 // The new cluster has other members, and none of the old one's troubles. 3.4's etcdctl would leave the members in.
 bool starts_empty(std::string_view bucket) {
@@ -125,11 +104,10 @@ void Merge::note_grant(const Change& change, bool is_newest) {
 }
 
 // By ID without its sign, which is the order of the rows. A TTL that nothing tells is 0.
-Result<std::map<uint64_t, int64_t>> Merge::lease_ttls(const std::unordered_set<int64_t>& in_use) const {
-  const auto stored = base_.leases();
-  QUORATE_TRY(stored);
+std::map<uint64_t, int64_t> Merge::lease_ttls(const std::vector<Lease>& stored,
+                                              const std::unordered_set<int64_t>& in_use) const {
   std::map<uint64_t, int64_t> ttls;
-  for (const Lease& lease : *stored) {
+  for (const Lease& lease : stored) {
     // A watch does not tell when a lease with no keys ends, so only the base's own revision can vouch for one.
     if (in_use.contains(lease.id) || target_ == base_.revision()) ttls[lease.id] = lease.ttl;
   }
@@ -146,12 +124,23 @@ Result<Merge::Summary> Merge::write(File& file, const Settings& settings, const 
   QUORATE_TRY(writer);
   Summary summary;
 
+  // All that is read of the base comes before its keys, which use it up.
+  QUORATE_TRY(write_meta(base_.database(), settings, *writer));
+  QUORATE_TRY(copy_other_buckets(base_.database(), settings.minor, *writer));
+  const auto stored_leases = base_.leases();
+  QUORATE_TRY(stored_leases);
+
   const std::deque<Index::Entry> live = std::move(index_).take_live();
   std::unordered_set<int64_t> leases_in_use;
-  ReadAhead from_base(base_.database().file());
-  ReadAhead from_spool(spool_);
+  LastPass from_base(base_.database().file());
+  LastPass from_spool(spool_);
+  const auto source_of = [&](const Index::Entry& entry) -> LastPass& {
+    return entry.revision <= base_.revision() ? from_base : from_spool;
+  };
+  for (const Index::Entry& entry : live) source_of(entry).expect(entry.offset, entry.size);
+  for (LastPass* source : {&from_base, &from_spool}) source->free_the_rest();
   for (const Index::Entry& entry : live) {
-    const auto encoded = (entry.revision <= base_.revision() ? from_base : from_spool).read(entry.offset, entry.size);
+    const auto encoded = source_of(entry).read(entry.offset, entry.size);
     QUORATE_TRY(encoded);
     const auto decoded = decode_key_value(*encoded);
     if (!decoded) return Error{Code::FileError, "merge", "a file changed while it was being read"};
@@ -162,9 +151,7 @@ Result<Merge::Summary> Merge::write(File& file, const Settings& settings, const 
   }
   QUORATE_TRY(writer->end_bucket(kKeyBucket));
 
-  const auto ttls = lease_ttls(leases_in_use);
-  QUORATE_TRY(ttls);
-  for (const auto& [id, ttl] : *ttls) {
+  for (const auto& [id, ttl] : lease_ttls(*stored_leases, leases_in_use)) {
     const Lease lease{static_cast<int64_t>(id), ttl > 0 ? ttl : settings.default_lease_ttl};
     QUORATE_TRY(writer->put(encode_lease_key(lease.id), encode_lease(lease)));
     ++summary.leases;
@@ -172,10 +159,8 @@ Result<Merge::Summary> Merge::write(File& file, const Settings& settings, const 
   }
   QUORATE_TRY(writer->end_bucket(kLeaseBucket));
 
-  QUORATE_TRY(write_meta(base_.database(), settings, *writer));
-  QUORATE_TRY(copy_other_buckets(base_.database(), settings.minor, *writer));
   QUORATE_TRY(writer->finish());
-  QUORATE_TRY(append_hash(file));
+  if (settings.has_hash) QUORATE_TRY(append_hash(file));
   return summary;
 }
 

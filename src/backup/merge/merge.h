@@ -21,7 +21,8 @@ class Merge {
   struct Settings {
     int64_t revision = 0;  // that the result serves, and is compacted to; not below the target
     int64_t default_lease_ttl = 0;
-    std::string minor;  // if set, as 3.6: the result is marked as the data of this version
+    std::string minor;     // if set, as 3.6: the result is marked as the data of this version
+    bool has_hash = true;  // else it is a bare database
   };
 
   struct Summary {
@@ -49,6 +50,7 @@ class Merge {
 
   Status add_base(const Pulse& pulse = {});
   // Once the base and every revision from there to the target have been added. The file must be empty.
+  // A base in a scratch file is used up, so that the disk need not hold both.
   Result<Summary> write(File& file, const Settings& settings, const Pulse& pulse = {}) &&;
 
  private:
@@ -59,7 +61,8 @@ class Merge {
 
   Index::Fingerprint fingerprint(Sha256& hash, std::string_view key) const;
   void note_grant(const Change& change, bool is_newest);
-  [[nodiscard]] Result<std::map<uint64_t, int64_t>> lease_ttls(const std::unordered_set<int64_t>& in_use) const;
+  [[nodiscard]] std::map<uint64_t, int64_t> lease_ttls(const std::vector<Lease>& stored,
+                                                       const std::unordered_set<int64_t>& in_use) const;
 
   const Snapshot& base_;
   const int64_t target_;

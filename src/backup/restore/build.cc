@@ -48,10 +48,10 @@ struct Job {
     }));
 
     const std::string draft = file + ".unfinished";
-    const auto summary =
-        write_draft(draft, merge,
-                    {outcome.served_revision, options.default_lease_ttl.count(),
-                     outcome.cluster_version == base.cluster_version() ? "" : outcome.cluster_version});
+    const auto summary = write_draft(
+        draft, merge,
+        {outcome.served_revision, options.default_lease_ttl.count(),
+         outcome.cluster_version == base.cluster_version() ? "" : outcome.cluster_version, !options.is_bare});
     std::error_code error;
     if (summary) fs::rename(draft, file, error);
     std::error_code ignored;

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <ranges>
 
+#include "backup/merge/graft.h"
 #include "backup/restore/meter.h"
 #include "backup/restore/restore.h"
 #include "backup/restore/site.h"
@@ -66,14 +67,16 @@ Status fill(const Site& site, const std::string& tool, const std::string& snapsh
             const std::stop_token& stop) {
   std::error_code ignored;
   const std::string token = identity.cluster_token.empty() ? pki::random_hex(16) : identity.cluster_token;
-  QUORATE_TRY(
-      run_tool({tool, "snapshot", "restore", fs::absolute(snapshot, ignored), "--data-dir=" + site.draft().string(),
-                "--name=" + identity.name, format("--initial-cluster={}={}", identity.name, identity.peer_url),
-                "--initial-advertise-peer-urls=" + identity.peer_url, "--initial-cluster-token=" + token},
-               site.folder(), stop));
+  const std::string without_keys = site.folder() / "without-keys.db";
+  QUORATE_TRY(merge::write_without_keys(snapshot, without_keys));
+  QUORATE_TRY(run_tool({tool, "snapshot", "restore", without_keys, "--data-dir=" + site.draft().string(),
+                        "--name=" + identity.name, format("--initial-cluster={}={}", identity.name, identity.peer_url),
+                        "--initial-advertise-peer-urls=" + identity.peer_url, "--initial-cluster-token=" + token},
+                       site.folder(), stop));
   if (!fs::exists(site.draft() / "member/snap/db", ignored)) {
     return Error{Code::RestoreFailed, "run " + tool + " snapshot restore", "it made no data directory"};
   }
+  QUORATE_TRY(merge::graft(snapshot, site.draft() / "member/snap/db"));
   return site.publish();
 }
 
@@ -108,7 +111,9 @@ Result<Outcome> restore(const api::StoreAccess& from, const Options& options, co
   const auto site = Site::claim(directory);
   QUORATE_TRY(site);
   const std::string snapshot = site->folder() / "snapshot.db";
-  auto outcome = build_snapshot(from, options, snapshot);
+  Options bare = options;
+  bare.is_bare = true;
+  auto outcome = build_snapshot(from, bare, snapshot);
   QUORATE_TRY(outcome);
   QUORATE_TRY(Meter(options, "making the data directory").report(0, 0));
   QUORATE_TRY(fill(*site, *tool, snapshot, identity, options.stop));

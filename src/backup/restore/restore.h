@@ -26,7 +26,8 @@ struct Options {
   std::stop_token stop;
   std::chrono::seconds default_lease_ttl = 1h;  // for a lease whose TTL the backup does not tell
   std::string minor;                            // if set, as 3.6: the result is for this version, whichever wrote it
-  std::string without_full;                     // the key of a full snapshot that is not to be used
+  bool is_bare = false;      // with no hash at its end, which only make_data_directory() does without
+  std::string without_full;  // the key of a full snapshot that is not to be used
 };
 
 struct Outcome {
@@ -60,6 +61,7 @@ struct Identity {
 // The program that makes a data directory from a snapshot. Fails with RestoreFailed.
 Result<std::string> find_tool(const Identity& identity);
 
+// Uses up `snapshot`, which build_snapshot() wrote on the same file system.
 // `directory` must be absent or empty, and appears whole or not at all. Fails with RestoreFailed or Cancelled.
 Status make_data_directory(const std::string& snapshot, const Identity& identity, const std::string& directory,
                            const std::stop_token& stop = {});

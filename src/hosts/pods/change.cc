@@ -1,5 +1,7 @@
 #include "hosts/pods/change.h"
 
+#include <thread>
+
 #include "api/names.h"
 #include "hosts/pod_creation.h"
 
@@ -7,6 +9,9 @@ namespace quorate::hosts::pods {
 namespace {
 
 using json::object;
+
+// Its default --iptables-min-sync-period. Nothing tells when every node has caught up.
+constexpr Duration kKubeProxyLag = 1s;
 
 }  // namespace
 
@@ -56,6 +61,13 @@ Status stop(const kube::Client& client, const Parts& parts) {
       restore_metadata(client, kube::kPods, parts.pod, {{"annotations", object{{kReplacingAnnotation, "true"}}}});
   if (!annotated && !annotated.failed_with(Code::NotFound)) return annotated;
   return remove_seen(client, kube::kPods, parts.pod);
+}
+
+Status set_exclusion(const kube::Client& client, const Parts& parts, plan::Exclusion exclusion) {
+  const object labels{{api::kClientServiceLabel, kExclusions.at(static_cast<size_t>(exclusion))}};
+  QUORATE_TRY(restore_metadata(client, kube::kPods, parts.pod, {{"labels", labels}}));
+  if (exclusion == plan::Exclusion::Maintenance) std::this_thread::sleep_for(kKubeProxyLag);
+  return {};
 }
 
 Status grow(const kube::Client& client, const Parts& parts, api::Quantity size) {

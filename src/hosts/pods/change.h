@@ -10,6 +10,7 @@ Status provide(const kube::Client& client, const Parts& parts, const Images& ima
 // If Kubernetes will not resize the Pod, it is marked to be recreated.
 Status adjust(const kube::Client& client, const Parts& parts, const Images& images);
 Status stop(const kube::Client& client, const Parts& parts);
+Status set_exclusion(const kube::Client& client, const Parts& parts, plan::Exclusion exclusion);
 // Fails with CannotGrow when the storage class does not allow it.
 Status grow(const kube::Client& client, const Parts& parts, api::Quantity size);
 Status release(const kube::Client& client, const Parts& parts, bool set_aside);

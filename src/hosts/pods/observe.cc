@@ -150,6 +150,7 @@ plan::Host observe(const Parts& parts, Lookups& lookups, Time now) {
   host.is_being_replaced = is_live && !kube::annotation_of(pod, kReplacingAnnotation).empty();
   if (is_live) host.fit = host.is_being_replaced ? plan::Fit::Stale : fit_of(parts);
   host.ready = is_live && kube::condition_is_true(pod, "Ready");
+  if (is_live) host.exclusion = exclusion_of(pod).value_or(plan::Exclusion::None);
   host.since = time_at(kube::condition_of(pod, "Ready"), "/lastTransitionTime", creation_of(pod));
   if (!is_live && kube::condition_is_true(pod, "Ready")) {
     const std::chrono::seconds grace(json::integer(pod, "/metadata/deletionGracePeriodSeconds"));

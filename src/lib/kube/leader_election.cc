@@ -60,6 +60,9 @@ class Claim {
     return released;
   }
 
+  [[nodiscard]] std::string holder() const { return holder_of(lease_); }
+  [[nodiscard]] Clock::duration unchanged_for() const { return Clock::now() - changed_at_; }
+
  private:
   [[nodiscard]] bool is_ours() const { return holder_of(lease_) == options_.identity; }
 
@@ -141,13 +144,17 @@ class Election {
 
   bool campaign(const std::stop_token& stop) {
     std::string last_cause;
+    bool was_late = false;
     while (!stop.stop_requested()) {
       const Status won = renew(net::Deadline(options_.renew_deadline, stop));
       if (stop.stop_requested()) break;
       if (won) return true;
       const std::string cause = won.error().message();
       if (std::exchange(last_cause, cause) != cause) log_.with("cause", cause).info("waiting to lead");
-      net::sleep_for(jitter(options_.retry_period), stop);
+      const bool watches = options_.on_late_renewal && won.failed_with(Code::Held);
+      const bool is_late = watches && claim_.unchanged_for() > options_.retry_period * 5 / 4;
+      if (!std::exchange(was_late, is_late) && is_late) options_.on_late_renewal(claim_.holder());
+      net::sleep_for(watches ? options_.retry_period / 4 : jitter(options_.retry_period), stop);
     }
     return false;
   }

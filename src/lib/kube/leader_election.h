@@ -19,6 +19,8 @@ struct ElectionOptions {
   Duration renew_deadline = 10s;  // the leader stops this long after the last renewal that it sent
   Duration retry_period = 2s;
   Log log;
+  // Told the holder's identity, once, when it has missed a renewal. With this, a candidate looks four times as often.
+  std::function<void(const std::string& holder)> on_late_renewal;
 };
 
 // Campaigns until `stop`; it needs the verbs get, create and update on the Lease. For each term, `lead` runs on a

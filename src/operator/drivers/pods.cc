@@ -35,6 +35,8 @@ class PodsDriver final : public Driver {
   [[nodiscard]] Status execute_own(const Work& work, const plan::Action& action) const override {
     if (const auto* adjust = std::get_if<plan::AdjustHost>(&action))
       return pods::adjust(work.client, work.view.pod_parts.at(adjust->member), work.images);
+    if (const auto* label = std::get_if<plan::SetExclusion>(&action))
+      return pods::set_exclusion(work.client, work.view.pod_parts.at(label->member), label->exclusion);
     if (const auto* grow = std::get_if<plan::GrowVolume>(&action))
       return pods::grow(work.client, work.view.pod_parts.at(grow->member), grow->size);
     return unsupported(action);

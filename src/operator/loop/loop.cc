@@ -1,5 +1,6 @@
 #include "operator/loop/loop.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "plan/status/status.h"
@@ -26,6 +27,21 @@ std::string signature_of(const plan::Step& step) {
   std::string signature = step.description;
   for (const plan::Action& action : step.actions) signature += ';' + plan::key_of(action);
   return signature;
+}
+
+// It only makes something that is missing, or writes with a precondition, and stops or deletes nothing.
+bool only_adds(const plan::Action& action) {
+  return std::visit(
+      []<typename Action>(const Action& it) {
+        using namespace plan;
+        if constexpr (std::is_same_v<Action, SetFinalizer>) return it.present;
+        if constexpr (std::is_same_v<Action, AddAuthority>) return !it.recover;
+        if constexpr (std::is_same_v<Action, UpdateMember>) return !it.spec.retirement;
+        if constexpr (std::is_same_v<Action, Assign>) return !it.restart && !it.assignment.authorization;
+        return kIsOneOf<Action, MakeControlCa, CreateMember, ProvideHost, IssueLeaf, PublishClientSecret, SyncServices,
+                        SyncBudget>;
+      },
+      action);
 }
 
 // Kubernetes would refuse the same object again.
@@ -207,10 +223,15 @@ std::optional<Duration> Loop::turn() {
   if (sight->seen == nullptr) return std::nullopt;
   if (sight->is_dialling) return kBetweenRepeats;
   const Round round = think(*sight->seen, Freshness::Live);
+  const auto* step = std::get_if<plan::Step>(&round.decision);
+  if (sight->reuses_lists && step != nullptr && !std::ranges::all_of(step->actions, only_adds)) {
+    io_.forget_lists();
+    has_just_stepped_ = true;
+    return Duration::zero();
+  }
   // With its precondition, this write also shows that no other operator has moved on meanwhile.
   if (const Status written = write_statuses(round); !written) return retry_after(written.error());
 
-  const auto* step = std::get_if<plan::Step>(&round.decision);
   if (step == nullptr) return delay_after(round);
   if (is_too_soon(round.decision)) return kBetweenRepeats;
   if (const Status taken = take(round.seen, *step); !taken) return retry_after(taken.error());

@@ -29,6 +29,7 @@ class LoopIo {
   struct Sight {
     plan::Observation* seen = nullptr;  // null if there is no such cluster; it lasts until the next observe()
     bool is_dialling = false;           // an agent has had no time to answer, so its silence means nothing yet
+    bool reuses_lists = false;          // though Live, some objects were listed a few seconds ago, and watched since
   };
 
   virtual ~LoopIo() = default;
@@ -36,6 +37,8 @@ class LoopIo {
   [[nodiscard]] virtual Time now() const = 0;
   // Only Live can fail. It reads the objects and then asks every agent anew, so etcd's membership is never the older.
   virtual Result<Sight> observe(Freshness freshness) = 0;
+  // The next observation lists everything again.
+  virtual void forget_lists() {}
   // By the members' index. A failure is left to the next round.
   virtual void write_member_statuses(const std::map<size_t, api::MemberStatus>& changed) = 0;
   // Fails with Conflict if the cluster has changed since it was observed or last written.

@@ -27,6 +27,9 @@ struct Key {
   std::string operator()(const ProvideHost& it) const { return "provide-host " + it.member; }
   std::string operator()(const AdjustHost& it) const { return "adjust-host " + it.member; }
   std::string operator()(const StopHost& it) const { return "stop-host " + it.member; }
+  std::string operator()(const SetExclusion& it) const {
+    return (it.exclusion == Exclusion::None ? "include " : "exclude ") + it.member;
+  }
   std::string operator()(const GrowVolume& it) const { return "grow-volume " + it.member; }
   std::string operator()(const MakeControlCa&) const { return "make-control-ca"; }
   std::string operator()(const AddAuthority& it) const { return "add-ca " + api::side_name(it.side); }

@@ -9,6 +9,7 @@
 #include "api/member.h"
 #include "api/task.h"
 #include "api/user.h"
+#include "plan/core/observation.h"
 
 // What the planner can ask for. Each is safe to repeat, and to cut off halfway.
 namespace quorate::plan {
@@ -43,6 +44,11 @@ struct AdjustHost {
 };
 struct StopHost {
   std::string member;
+};
+// One for maintenance returns once Kubernetes has had time to stop sending clients there.
+struct SetExclusion {
+  std::string member;
+  Exclusion exclusion = Exclusion::None;
 };
 struct GrowVolume {
   std::string member;
@@ -137,10 +143,12 @@ struct TakeOverService {
   std::string service;
 };
 
-// The executor adds the users and the passwords.
+// The executor adds the passwords. Users that no EtcdUser names are removed.
 struct SetAccounts {
   std::string member;
   std::optional<bool> auth;
+  // The EtcdUsers to set, each with what its status.applied is afterwards. The others stay as they are.
+  std::map<std::string, std::string> users = {};
 };
 // Publishes the generated password, or withdraws it.
 struct SyncRootSecret {};
@@ -167,12 +175,13 @@ struct DeleteTask {
   std::string task;
 };
 
-using Action = std::variant<SetFinalizer, Purge, CreateMember, UpdateMember, ReleaseMember, ProvideHost, AdjustHost,
-                            StopHost, GrowVolume, MakeControlCa, AddAuthority, DropOldAuthorities, IssueLeaf,
-                            PublishClientSecret, SyncServices, SyncBudget, Assign, Run, UpdateTask, DeleteTask,
-                            Instruct, StartWorker, StopWorker, CreateVerification, SurveyNode, ForgetSurvey,
-                            PublishEndpoints, PublishKubeadmSecrets, SteerControlPlane, CallSource, TakeOverService,
-                            SetAccounts, SyncRootSecret, PublishUserSecret, UpdateUser, RecordRestores, StopSidecar>;
+using Action =
+    std::variant<SetFinalizer, Purge, CreateMember, UpdateMember, ReleaseMember, ProvideHost, AdjustHost, StopHost,
+                 GrowVolume, MakeControlCa, AddAuthority, DropOldAuthorities, IssueLeaf, PublishClientSecret,
+                 SyncServices, SyncBudget, Assign, Run, UpdateTask, DeleteTask, Instruct, StartWorker, StopWorker,
+                 CreateVerification, SurveyNode, ForgetSurvey, PublishEndpoints, PublishKubeadmSecrets,
+                 SteerControlPlane, CallSource, TakeOverService, SetAccounts, SyncRootSecret, PublishUserSecret,
+                 UpdateUser, RecordRestores, StopSidecar, SetExclusion>;
 
 template <typename Type, typename... Types>
 inline constexpr bool kIsOneOf = (std::is_same_v<Type, Types> || ...);

@@ -12,15 +12,6 @@ std::string_view host_in(std::string_view url) {
   return url.substr(0, url.rfind(':'));
 }
 
-// A peer has no name until it has started, and its scheme may change.
-bool is_at(const api::Peer& peer, const api::MemberSpec& member) {
-  std::string_view place = peer.peer_url;
-  place.remove_prefix(std::min(place.size(), place.find("://") + 3));
-  if (!member.former_address.empty() && place == api::host_and_port(member.former_address, member.peer_port))
-    return true;
-  return place.find(member.address) <= 1 && place == api::host_and_port(member.address, member.peer_port);
-}
-
 }  // namespace
 
 Cluster::Cluster(const Observation& observation, Time time)
@@ -38,7 +29,8 @@ Cluster::Cluster(const Observation& observation, Time time)
   for (const api::Peer& peer : membership()) {
     if (!peer.learner) ++voters_;
     // A node's address passes from one epoch's member to the next one's.
-    const Member* member = first_member([&](const Member& it) { return !is_superseded(it) && is_at(peer, it.spec); });
+    const Member* member =
+        first_member([&](const Member& it) { return !is_superseded(it) && is_at(peer.peer_url, it.spec); });
     if (member == nullptr) continue;
     peers_[index_of(*member)] = &peer;
     if (peer.id == (reference_member_ != nullptr ? reference_member_->report->leader : source_->leader))
@@ -150,7 +142,8 @@ std::optional<bool> Cluster::downgrade_enabled() const {
 }
 
 std::string Cluster::address_of(const std::string& member) const {
-  return spec.hosts.pods.domain.empty() ? service_address_of(member) : member + "." + spec.hosts.pods.domain;
+  const std::string domain = policy.own_domain(spec);
+  return domain.empty() ? service_address_of(member) : member + "." + domain;
 }
 
 std::string Cluster::service_address_of(const std::string& member) const {

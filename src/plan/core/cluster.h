@@ -72,7 +72,7 @@ class Cluster {
   // As a serving voter says. etcd tells it from 3.6 on.
   [[nodiscard]] std::optional<bool> downgrade_enabled() const;
   [[nodiscard]] std::string address_of(const std::string& member) const;
-  // The same if the spec names no domain.
+  // The same as address_of() if the spec names no domain.
   [[nodiscard]] std::string service_address_of(const std::string& member) const;
   [[nodiscard]] std::string client_url(const Member& member) const;
   // bootstrap.join names a member there, as it does for etcd-druid's under this cluster's own name.

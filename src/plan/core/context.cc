@@ -198,8 +198,8 @@ bool PlanContext::converged() const {
     const bool leaves_are_current = std::ranges::none_of(
         kSides, [&](api::Side side) { return tls(side).in_use() && tls(side).issuer_for(member) != nullptr; });
     return is_voter(member) && is_serving(member) && !is_retired(member) && takes_clients(member) &&
-           member.host.complete && !member.host.needs_housekeeping && !is_temporary(member) &&
-           member.spec.former_address.empty() && !needs_replacement(member) &&
+           member.host.exclusion != Exclusion::Maintenance && member.host.complete && !member.host.needs_housekeeping &&
+           !is_temporary(member) && member.spec.former_address.empty() && !needs_replacement(member) &&
            member.spec.settings == target.settings && member.spec.peer_tls == peer_tls.wanted() &&
            !needs_change(member) && leaves_are_current;
   });

@@ -1,10 +1,18 @@
 #include "plan/core/member.h"
 
+#include "api/names.h"
 #include "lib/base/format.h"
 
 namespace quorate::plan {
 
 using api::EtcdState;
+
+bool is_at(std::string_view peer_url, const api::MemberSpec& member) {
+  const std::string_view place = peer_url.substr(std::min(peer_url.size(), peer_url.find("://") + 3));
+  if (!member.former_address.empty() && place == api::host_and_port(member.former_address, member.peer_port))
+    return true;
+  return place.find(member.address) <= 1 && place == api::host_and_port(member.address, member.peer_port);
+}
 
 bool has_lost_its_data(const Member& member) {
   const auto& report = member.report;

@@ -18,6 +18,8 @@ inline bool awaits_first_start(const Member& member) {
   return member.spec.begins_epoch && member.report && member.report->data_directory != member.spec.data_directory;
 }
 
+// A peer has no name until it has started, and its scheme may change.
+bool is_at(std::string_view peer_url, const api::MemberSpec& member);
 // It has been given its one volume, and that volume or the log on it is gone.
 bool has_lost_its_data(const Member& member);
 // A voter that answers, and is not on its way down.

@@ -38,13 +38,17 @@ enum class HostState {
 // How a host compares with its member's settings.
 enum class Fit { Current, Adjustable, Stale };
 
+// Why a member is left out of the client Service. A later reason outranks an earlier one.
+enum class Exclusion { None, Slow, Maintenance, Unreachable };
+
 struct Host {
   HostState state = HostState::Absent;
   Fit fit = Fit::Current;
   bool is_being_replaced = false;  // its deletion may have been sent, and may still arrive
   bool complete = false;           // it has its credentials, and the volume carries the member's present spec
-  bool ready = false;              // clients are sent to it
-  Time since;                      // when `ready` last changed, or the host was made
+  bool ready = false;              // clients are sent to it, unless it is excluded
+  Exclusion exclusion = Exclusion::None;
+  Time since;  // when `ready` last changed, or the host was made
   std::string node;
   std::string zone;
   std::string address;  // what a Machine has now
@@ -181,6 +185,7 @@ struct User {
   std::string flaw;                    // why it can have no Secret
   std::string certificate_name;        // no other user has it, and neither had this one before a rotation
   bool has_stale_endpoints = false;
+  std::string digest;  // changes with its names, passwords and permissions, and never returns to an earlier value
 };
 
 // What etcd's users are to be.
@@ -223,6 +228,7 @@ struct Defaults {
   bool may_patch = false;          // likewise, for the newest patch of the cluster's minor version
   std::string nodes_namespace;     // where a cluster may use nodes; empty if nowhere
   std::string operator_namespace;
+  std::optional<std::string> shard;  // absent where no operator plans
 };
 
 struct Observation {

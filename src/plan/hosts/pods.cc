@@ -13,6 +13,7 @@ class PodsPolicy final : public HostPolicy {
                     .host = "Pod",
                     .resizes_in_place = true,
                     .restarts_by_itself = false,
+                    .excludes_members = true,
                     .has_dns_names = true,
                     .is_watched = true}) {}
 
@@ -34,6 +35,8 @@ class PodsPolicy final : public HostPolicy {
   [[nodiscard]] std::optional<api::Quantity> volume_size(const api::ClusterSpec& spec) const override {
     return spec.hosts.pods.storage.size;
   }
+
+  [[nodiscard]] std::string own_domain(const api::ClusterSpec& spec) const override { return spec.hosts.pods.domain; }
 
   [[nodiscard]] std::vector<api::MemberSpec> new_members(const PlanContext& cluster, int count) const override {
     std::vector<api::MemberSpec> made;

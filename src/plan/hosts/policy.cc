@@ -44,6 +44,7 @@ bool HostPolicy::may_scale_away(const Cluster&, const Member&) const { return tr
 int64_t HostPolicy::crowding_of(const Cluster& cluster, const Member& member) const {
   return plan::crowding_of(cluster, member);
 }
+std::string HostPolicy::own_domain(const api::ClusterSpec&) const { return ""; }
 bool HostPolicy::has_room_for_successor(const PlanContext&, const Member&) const { return true; }
 bool HostPolicy::may_leave_first(const PlanContext&, const Member&) const { return false; }
 bool HostPolicy::is_losing_its_volume(const Member& member) const {

@@ -39,6 +39,7 @@ struct HostTraits {
   bool resizes_in_place = false;   // and other resources without a restart
   bool restarts_by_itself = true;  // it needs no operator to come back
   bool has_services = true;        // and a disruption budget
+  bool excludes_members = false;   // it can keep a member that is ready out of the client Service
   bool has_dns_names = false;      // a member's address is a name in the cluster's DNS
   bool has_readiness = true;       // something other than the agent tells whether etcd serves
   bool is_costly = false;          // each is a server, and slow to make
@@ -62,6 +63,8 @@ class HostPolicy {
   virtual void add_settings(const api::ClusterSpec& spec, api::Settings& settings) const = 0;
   // Absent where the spec names no size, and the agents measure the disk.
   [[nodiscard]] virtual std::optional<api::Quantity> volume_size(const api::ClusterSpec& spec) const;
+  // Empty unless members are named in a domain that the user's DNS serves.
+  [[nodiscard]] virtual std::string own_domain(const api::ClusterSpec& spec) const;
   // How long a new member's agent may take to answer.
   [[nodiscard]] virtual Duration time_to_start(const api::ClusterSpec& spec) const;
 

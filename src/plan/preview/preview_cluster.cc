@@ -71,6 +71,7 @@ struct PreviewCluster::Effects {
     host.volume = {VolumeState::Bound, policy.volume_size(seen.spec).value_or(api::Quantity()),
                    spec.storage.class_name.value_or("")};
   }
+  void operator()(const SetExclusion& it) const { member(it.member).host.exclusion = it.exclusion; }
   void operator()(const AdjustHost& it) const { member(it.member).host.fit = Fit::Current; }
   void operator()(const StopHost& it) const {
     Member& stopped = member(it.member);

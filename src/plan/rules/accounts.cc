@@ -8,6 +8,9 @@ namespace {
 // A call may have been carried out in any part, so that no earlier digest holds.
 constexpr const char* kUnderWay = "changing";
 
+// etcd takes a tenth of a second to hash each password, and the cluster's other work waits meanwhile.
+constexpr size_t kUsersInAStep = 5;
+
 // A restore brings back the users of its time.
 std::string digest_of(const PlanContext& cluster) {
   return fingerprint(format("{} {} {}", cluster.ledger.epoch, cluster.spec.auth.enabled || why_auth_stays_on(cluster),
@@ -37,6 +40,15 @@ bool are_applied(const PlanContext& cluster) {
   return cluster.reference_member() != nullptr && cluster.ledger.accounts == digest_of(cluster);
 }
 
+std::string digest_of(const PlanContext& cluster, const User& user) {
+  return fingerprint(format("{} {} {}", cluster.ledger.epoch, cluster.ledger.cluster_id, user.digest));
+}
+
+bool is_applied(const PlanContext& cluster, const User& user) {
+  return cluster.reference_member() != nullptr &&
+         (user.object.status.applied == digest_of(cluster, user) || are_applied(cluster));
+}
+
 // A certificate lets its holder do anything until etcd enforces permissions, so none is handed out before. It follows
 // the Secret for applications, which knows what every member accepts.
 std::string authority_for(const PlanContext& cluster, const User& user) {
@@ -44,7 +56,7 @@ std::string authority_for(const PlanContext& cluster, const User& user) {
   if (!cluster.spec.auth.enabled && cluster.ledger.auth_enabled)
     return user.secret && cluster.client_tls.ids().contains(user.secret->authority) ? user.secret->authority : "";
   const bool may_have_one =
-      (user.secret && !user.secret->authority.empty()) || (are_applied(cluster) && is_enforced(cluster));
+      (user.secret && !user.secret->authority.empty()) || (is_applied(cluster, user) && is_enforced(cluster));
   return may_have_one && cluster.client_tls.in_use() && cluster.seen.client_secret
              ? cluster.seen.client_secret->authority
              : "";
@@ -57,7 +69,7 @@ bool has_current_secret(const PlanContext& cluster, const User& user) {
   if (!tls.in_use()) return user.secret->trust.empty();
   if (user.secret->trust != tls.ids() || user.secret->authority != authority_for(cluster, user)) return false;
   // etcd must know the name before a client shows it.
-  if (!user.secret->authority.empty() && user.secret->holder != user.certificate_name && are_applied(cluster))
+  if (!user.secret->authority.empty() && user.secret->holder != user.certificate_name && is_applied(cluster, user))
     return false;
   const auto issuer = std::ranges::find(tls.keyring().authorities, user.secret->authority, &Authority::id);
   return issuer == tls.keyring().authorities.end() || !tls.is_due(user.secret->not_after, *issuer);
@@ -71,7 +83,7 @@ std::optional<api::UserStatus> status_of(const PlanContext& cluster, const User&
                          !user.object.status.conditions.empty();
   if (!user.flaw.empty()) return status("NameTaken", user.flaw);
   if (cluster.ledger.migration) return status("Pending", "users are left as they are until the source is retired");
-  if (!are_applied(cluster) || !user.secret || (cluster.spec.auth.enabled && !is_enforced(cluster))) {
+  if (!is_applied(cluster, user) || !user.secret || (cluster.spec.auth.enabled && !is_enforced(cluster))) {
     // Another user's change, or an outage, takes nothing from this one.
     const std::string verdict = is_judged ? user.object.status.conditions.front().reason : "";
     if (verdict == "Ready" || (verdict == "AuthDisabled" && !cluster.spec.auth.enabled)) return std::nullopt;
@@ -96,7 +108,7 @@ Decision publish_credentials(const PlanContext& cluster) {
   for (const User& user : seen.accounts.users) {
     if (!knows_issuer || !user.flaw.empty() || has_current_secret(cluster, user)) continue;
     // A Pod that waits for the Secret then finds all of it.
-    if (!user.secret && cluster.spec.auth.enabled && !are_applied(cluster)) continue;
+    if (!user.secret && cluster.spec.auth.enabled && !(is_applied(cluster, user) && is_enforced(cluster))) continue;
     const std::string authority = authority_for(cluster, user);
     batch.add(user.object.secret_name(), PublishUserSecret{user.object.metadata.name, authority, tls.in_use()});
   }
@@ -121,6 +133,16 @@ Decision apply_accounts(const PlanContext& cluster) {
   }
 
   SetAccounts action{cluster.reference_member()->name, std::nullopt};
+  // An agent of the first release would remove the users that it is not given.
+  const bool takes_some = cluster.reference_member()->report->protocol >= 1;
+  bool is_last = true;
+  for (const User& user : cluster.seen.accounts.users) {
+    const std::string digest = digest_of(cluster, user);
+    if (takes_some && user.object.status.applied == digest) continue;
+    is_last = !takes_some || action.users.size() < kUsersInAStep;
+    if (!is_last) break;
+    action.users[user.object.metadata.name] = digest;
+  }
   std::string description = "updating etcd's users";
   if (wants_auth_on(cluster)) {
     action.auth = true;
@@ -129,7 +151,7 @@ Decision apply_accounts(const PlanContext& cluster) {
     action.auth = ledger.auth_enabled = false;
     description += ", and turning auth off";
   }
-  ledger.accounts = digest_of(cluster);
+  if (is_last) ledger.accounts = digest_of(cluster);
   return Step{Operation::Update, description, {action}, ledger, Notice::Event};
 }
 

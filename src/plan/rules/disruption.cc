@@ -12,7 +12,8 @@ const Member* successor_to(const PlanContext& cluster, const Member& leader) {
   int best_merit = -1;
   for (const Member& member : cluster.members) {
     if (&member == &leader || !cluster.is_voter(member) || !is_serving(member)) continue;
-    const int merit = (is_retired(member) ? 0 : 2) + (cluster.needs_change(member) ? 0 : 1);
+    const int merit =
+        (is_slow(cluster, member) ? 0 : 4) + (is_retired(member) ? 0 : 2) + (cluster.needs_change(member) ? 0 : 1);
     if (merit > best_merit) std::tie(best, best_merit) = std::pair(&member, merit);
   }
   return best;
@@ -67,7 +68,7 @@ std::optional<Decision> prepare_to_disrupt(const PlanContext& cluster, const Mem
   if (cluster.voters() == 1) return std::nullopt;
 
   if (auto first = tighten_budget(cluster, type)) return first;
-  if (&member != cluster.leader()) return std::nullopt;
+  if (&member != cluster.leader()) return exclude_before_disruption(cluster, member);
   const Member* own = successor_to(cluster, member);
   const api::Peer& successor =
       own != nullptr ? *cluster.peer_of(*own) : *std::ranges::find_if(cluster.membership(), [&](const api::Peer& it) {

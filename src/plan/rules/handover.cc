@@ -146,6 +146,8 @@ bool is_fenced_for_good(const PlanContext& cluster) {
 // A standby is a cluster that has not started, so it follows with a new member, of whichever release the spec names.
 Decision step_down_to_standby(const PlanContext& cluster) {
   if (!cluster.spec.standby || !is_fenced_for_good(cluster)) return Pass{};
+  // The cluster that it has moved to has the same spec, and has taken its part.
+  if (cluster.ledger.handover->is_move) return Pass{};
   Batch batch;
   for (const Member& member : cluster.members)
     batch.add(member.name, ReleaseMember{member.name, member.host.volume.state != VolumeState::Absent});

@@ -156,4 +156,22 @@ Decision adopt_volumes(const PlanContext& cluster) {
                     Notice::Event);
 }
 
+// The other operator reads the label before each step, so it has at most one step under way. This outlasts its calls.
+Decision await_other_shard(const PlanContext& cluster) {
+  constexpr Duration kLongestStepOfOther = 30s;
+  const std::string shard = cluster.seen.defaults.shard.value_or(cluster.ledger.shard);
+  if (shard == cluster.ledger.shard && !cluster.ledger.shard_changed_at) return Pass{};
+  api::Ledger ledger = cluster.ledger;
+  if (std::exchange(ledger.shard, shard) != shard) {
+    if (cluster.seen.has_finalizer) ledger.shard_changed_at = cluster.now;
+    return record(ledger);
+  }
+  if (cluster.now - *ledger.shard_changed_at < kLongestStepOfOther) {
+    return Wait{Operation::Reconcile, "ChangingShard",
+                "the cluster has come from another shard: waiting for the last step of its operator to end"};
+  }
+  ledger.shard_changed_at.reset();
+  return record(ledger);
+}
+
 }  // namespace quorate::plan

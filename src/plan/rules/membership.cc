@@ -74,7 +74,7 @@ Decision add_learner(const PlanContext& cluster, const Member& joiner) {
     return wait_for(cluster, *down, Operation::Scale, "to serve, since etcd takes no new member before");
   }
   // A member that its peers cannot call still catches up, by calling them. With a majority of such, none could.
-  if (cluster.policy.traits.has_dns_names && !cluster.spec.hosts.pods.domain.empty()) {
+  if (!cluster.policy.own_domain(cluster.spec).empty()) {
     const std::string url = "http://" + api::host_and_port(joiner.spec.address, api::kProbePort);
     if (auto first = check_reach(cluster, caller(cluster) != nullptr ? *caller(cluster) : joiner, url)) return *first;
   }

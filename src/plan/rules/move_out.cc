@@ -1,5 +1,4 @@
-#include <charconv>
-
+#include "plan/core/contacts.h"
 #include "plan/core/standby.h"
 #include "plan/rules/rules.h"
 
@@ -7,10 +6,6 @@
 // this one only keeps still.
 namespace quorate::plan {
 namespace {
-
-constexpr Duration kElectionTimeout = 1s;
-// As etcd's guide to tuning asks.
-constexpr int kRoundTripsInAnElectionTimeout = 10;
 
 bool is_newcomer(const PlanContext& cluster, const api::Peer& peer) {
   return cluster.member_of(peer) == nullptr && !cluster.policy.is_stray(cluster, peer);
@@ -25,20 +20,13 @@ bool was_removed(const Member& member) {
   return member.report && member.report->last_error.find("permanently removed") != std::string::npos;
 }
 
-Duration election_timeout(const PlanContext& cluster) {
-  int64_t milliseconds = kElectionTimeout.count();
-  if (const auto flag = cluster.spec.etcd.flags.find("election-timeout"); flag != cluster.spec.etcd.flags.end())
-    std::from_chars(flag->second.data(), flag->second.data() + flag->second.size(), milliseconds);
-  return Duration(milliseconds);
-}
-
 }  // namespace
 
 std::optional<Step> check_reach(const PlanContext& cluster, const Member& from, const std::string& url) {
   if (std::ranges::count(cluster.ledger.reached, url) > 0) return std::nullopt;
   api::Ledger ledger = cluster.ledger;
   ledger.reached.push_back(url);
-  const api::Reach reach{url, election_timeout(cluster) / kRoundTripsInAnElectionTimeout};
+  const api::Reach reach{url, longest_round_trip(cluster)};
   return Step{Operation::Scale, format("checking that {} reaches {}", from.name, url), {Run{from.name, reach}}, ledger};
 }
 

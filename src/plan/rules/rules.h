@@ -21,6 +21,7 @@ using Notice = Step::Notice;
 inline constexpr int kOldestDowngradeTarget = 5;
 
 // lifecycle.cc
+Decision await_other_shard(const PlanContext& cluster);
 Decision unwind_before_deletion(const PlanContext& cluster);
 Decision finish_deletion(const PlanContext& cluster);
 Decision hold_if_told_to(const PlanContext& cluster);
@@ -80,6 +81,7 @@ void follow_address(const PlanContext& cluster, const Member& member, const std:
 Decision advance_tasks(const PlanContext& cluster);
 Decision rotate_on_request(const PlanContext& cluster);
 Decision finish_client_tls(const PlanContext& cluster);
+Decision move_leader_on_request(const PlanContext& cluster);
 
 inline constexpr size_t kLongestTaskMessage = 2048;
 
@@ -252,6 +254,21 @@ bool was_defragmented_for(const Member& member, const std::string& request);
 bool has_room_to_defragment(const Member& member);
 // What a person can do when it has not.
 std::string advice_on_room(const Cluster& cluster);
+
+// client_service.cc
+Decision steer_clients(const PlanContext& cluster);
+// Nothing once new clients stay away from the member, or if they cannot be kept away.
+std::optional<Decision> exclude_before_disruption(const PlanContext& cluster, const Member& member);
+// To follow "since".
+const char* describe_exclusion(Exclusion exclusion);
+
+// slow_member.cc
+Decision note_slow_member(const PlanContext& cluster);
+Decision relieve_slow_leader(const PlanContext& cluster);
+Decision replace_slow_member(const PlanContext& cluster);
+// It is, or was within the last minute.
+bool is_slow(const Cluster& cluster, const Member& member);
+std::optional<std::string> why_slow_member_stays(const PlanContext& cluster, const Member& member);
 
 // disruption.cc. What must happen before a serving voter may be taken away, if anything.
 std::optional<Decision> prepare_to_disrupt(const PlanContext& cluster, const Member& member, Operation type);

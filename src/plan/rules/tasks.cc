@@ -9,9 +9,12 @@ namespace {
 using api::EtcdTask;
 using api::TaskState;
 
+constexpr Duration kTimeToMoveLeader = 1min;
+
 std::string member_named_by(const api::TaskSpec& task) {
   if (task.replace_member) return task.replace_member->member;
   if (task.restart) return task.restart->member;
+  if (task.move_leader) return task.move_leader->to;
   return task.defragment ? task.defragment->member : "";
 }
 
@@ -82,6 +85,20 @@ std::optional<Verdict> judge_defragmentation(const PlanContext& cluster, const E
                                            next->name, advice_on_room(cluster))};
 }
 
+std::optional<Verdict> judge_leader_move(const PlanContext& cluster, const EtcdTask& task) {
+  const Member& member = *cluster.named(task.spec.move_leader->to);
+  if (&member == cluster.leader()) return Verdict{TaskState::Succeeded, member.name + " leads"};
+  const auto refusal = [&](const std::string& why) {
+    return Verdict{TaskState::Failed, format("leadership stays where it is, since {} {}", member.name, why)};
+  };
+  if (is_slow(cluster, member)) return refusal("is slow: " + cluster.ledger.slow_member->cause);
+  if (is_retired(member)) return refusal("is leaving");
+  if (cluster.reference_member() != nullptr && !(cluster.is_voter(member) && is_serving(member)))
+    return refusal(condition_of(member));
+  if (cluster.now - task.status.started_at.value_or(cluster.now) < kTimeToMoveLeader) return std::nullopt;
+  return refusal("has not taken over within " + format_duration(kTimeToMoveLeader));
+}
+
 std::optional<Verdict> judge_rotation(const PlanContext& cluster, const EtcdTask& task) {
   if (!all_run_as_wanted(cluster)) return std::nullopt;
   bool held = false;
@@ -141,6 +158,7 @@ std::optional<Verdict> judge(const PlanContext& cluster, const EtcdTask& task) {
                    "the source's members are removed: stop them, and keep or delete their volumes"};
   }
   if (spec.rotate_user) return judge_user_rotation(cluster, task);
+  if (spec.move_leader) return judge_leader_move(cluster, task);
   if (spec.restart) return judge_restart(cluster, task);
   if (spec.defragment) return judge_defragmentation(cluster, task);
   if (spec.rotate_ca) return judge_rotation(cluster, task);
@@ -189,6 +207,20 @@ Decision rotate_on_request(const PlanContext& cluster) {
     batch.add(api::side_name(side), AddAuthority{side, recover, task->metadata.uid});
   }
   return batch.step(Operation::Update, format("for the task {}, making a new CA:", task->metadata.name), Notice::Event);
+}
+
+Decision move_leader_on_request(const PlanContext& cluster) {
+  const EtcdTask* task = cluster.running_task(&api::TaskSpec::move_leader);
+  const Member* next = task != nullptr ? cluster.named(task->spec.move_leader->to) : nullptr;
+  const Member* leader = cluster.leader();
+  if (next == nullptr || leader == nullptr || next == leader || !leader->report) return Pass{};
+  // Raft drops writes for an election timeout while it waits for a successor that is not there.
+  if (!cluster.is_voter(*next) || !cluster.is_steady(*next) || is_slow(cluster, *next)) return Pass{};
+  return Step{Operation::Maintain,
+              format("moving leadership from {} to {} for the task {}", leader->name, next->name, task->metadata.name),
+              {Run{leader->name, api::MoveLeader{cluster.peer_of(*next)->id}}},
+              {},
+              Notice::Event};
 }
 
 // Clients cannot have moved before every member served the new way.

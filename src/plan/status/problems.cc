@@ -246,6 +246,17 @@ std::vector<std::string> warnings_of(const PlanContext& cluster) {
                      cluster.policy.traits.host);
     warnings.push_back("the agents are yet to follow the operator to " + cluster.seen.defaults.agent_image + when);
   }
+  for (const Member& member : cluster.members) {
+    if (member.host.exclusion == Exclusion::Unreachable)
+      warnings.push_back(
+          format("{} is out of the client Service, since {}", member.name, describe_exclusion(member.host.exclusion)));
+    if (!is_slow(cluster, member)) continue;
+    const auto stays = why_slow_member_stays(cluster, member);
+    warnings.push_back(format("{} is kept from leading{}, since {}. {}", member.name,
+                              member.host.exclusion == Exclusion::None ? "" : " and out of the client Service",
+                              cluster.ledger.slow_member->cause,
+                              stays ? "It is not replaced, since " + *stays : "It is replaced if that lasts"));
+  }
   if (auto why = why_auth_is_unknown(cluster)) warnings.push_back(*std::move(why));
   for (std::string& warning : standby_warnings(cluster)) warnings.push_back(std::move(warning));
   for (std::string& warning : cluster.policy.warnings(cluster)) warnings.push_back(std::move(warning));
