@@ -22,7 +22,7 @@ TAKEOVER_SECONDS = 120
 # For each cluster. docs/limits.md tells users to allow a little more.
 ALLOWANCE_MB = 0.8
 # Half of what a cluster's creation takes if every step lists everything.
-REQUESTS = 120
+REQUESTS = 127
 
 
 @dataclass(frozen=True)

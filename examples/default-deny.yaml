@@ -9,7 +9,7 @@ spec:
   policyTypes: [Egress]
   egress:
     - to: [{podSelector: {matchLabels: {app.kubernetes.io/managed-by: quorate}}}]
-      ports: [{port: 2379}, {port: 2380}]
+      ports: [{port: 2379}, {port: 2380}, {port: 2383}]
     - ports: [{port: 53, protocol: UDP}, {port: 53}]
     - ports: [{port: 443}]           # the store
 ---

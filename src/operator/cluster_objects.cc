@@ -89,6 +89,7 @@ Result<ClusterObjects> read_live(const kube::Client& client, const kube::Ref& cl
   ClusterObjects objects{.cluster = json::value(arena)};
   if (object) objects.cluster = std::move(*object);
 
+  std::vector<Kind> listed;
   for (const Part& part : kParts) {
     if (!object && !part.by_user) continue;
     if (part.sign != nullptr && json::at(objects.cluster, part.sign).is_null() && (cached.*part.objects).empty())
@@ -104,7 +105,7 @@ Result<ClusterObjects> read_live(const kube::Client& client, const kube::Ref& cl
       item.at("metadata").as_object().erase("managedFields");
       if (cluster_key_of(item) == cluster.key()) (objects.*part.objects).emplace_back(item, arena);
     }));
-    if (recent != nullptr) recent->note(part.objects, objects.*part.objects, now);
+    listed.push_back(part.objects);
   }
   // Each is owned by a task.
   if (object && !objects.tasks.empty()) {
@@ -112,12 +113,19 @@ Result<ClusterObjects> read_live(const kube::Client& client, const kube::Ref& cl
     QUORATE_TRY(client.for_each(kube::kPods, {.ns = cluster.ns, .labels = labels},
                                 [&](const json::value& pod) { objects.pods.emplace_back(pod, arena); }));
   }
-  for (const json::value& reference : json::items(objects.cluster, "/status/memberRefs")) {
-    QUORATE_TRY(add_unlabelled(client, hosts::kMembers, cluster, json::text(reference, "/name"), objects.members));
-  }
+  const auto complete = [&](const kube::Resource& resource, Kind kind, const std::string& name) {
+    return std::ranges::count(listed, kind) > 0 ? add_unlabelled(client, resource, cluster, name, objects.*kind)
+                                                : Status();
+  };
+  for (const json::value& reference : json::items(objects.cluster, "/status/memberRefs"))
+    QUORATE_TRY(complete(hosts::kMembers, &ClusterObjects::members, json::text(reference, "/name")));
   for (const json::value& member : objects.members) {
-    QUORATE_TRY(add_unlabelled(client, kube::kClaims, cluster, json::text(member, "/spec/claim"), objects.claims));
-    QUORATE_TRY(add_unlabelled(client, kube::kPods, cluster, kube::name_of(member), objects.pods));
+    QUORATE_TRY(complete(kube::kClaims, &ClusterObjects::claims, json::text(member, "/spec/claim")));
+    QUORATE_TRY(complete(kube::kPods, &ClusterObjects::pods, kube::name_of(member)));
+  }
+  // With an object that has lost its labels, a kind never matches its watch, and so is always listed.
+  for (const Kind kind : listed) {
+    if (recent != nullptr) recent->note(kind, objects.*kind, now);
   }
   return objects;
 }

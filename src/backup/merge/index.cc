@@ -1,29 +1,21 @@
 #include "backup/merge/index.h"
 
 #include <algorithm>
-#include <tuple>
 
 namespace quorate::merge {
-namespace {
 
-bool is_earlier(const Index::Entry& left, const Index::Entry& right) {
-  return std::tie(left.revision, left.sub) < std::tie(right.revision, right.sub);
-}
-
-}  // namespace
-
-uint32_t& Index::slot_of(const Fingerprint& key) {
+size_t Index::slot_of(const Fingerprint& key) const {
   const size_t mask = slots_.size() - 1;
   size_t place = key[0] & mask;
   while (slots_[place] != 0 && entries_[slots_[place] - 1].key != key) place = (place + 1) & mask;
-  return slots_[place];
+  return place;
 }
 
 bool Index::offer(const Entry& entry) {
-  uint32_t& slot = slot_of(entry.key);
+  uint32_t& slot = slots_[slot_of(entry.key)];
   if (slot != 0) {
     Entry& known = entries_[slot - 1];
-    if (!is_earlier(known, entry)) return false;
+    if (!known.is_before(entry)) return false;
     known = entry;
     return true;
   }
@@ -32,16 +24,24 @@ bool Index::offer(const Entry& entry) {
   if (entries_.size() * 2 > slots_.size()) {
     slots_ = std::vector<uint32_t>(slots_.size() * 2);
     uint32_t number = 0;
-    for (const Entry& known : entries_) slot_of(known.key) = ++number;
+    for (const Entry& known : entries_) slots_[slot_of(known.key)] = ++number;
   }
   return true;
 }
 
-std::deque<Index::Entry> Index::take_live() && {
-  slots_ = std::vector<uint32_t>();
-  std::erase_if(entries_, [](const Entry& entry) { return entry.size == 0; });
-  std::sort(entries_.begin(), entries_.end(), is_earlier);
-  return std::move(entries_);
+bool Index::has_later(const Entry& entry) const {
+  const uint32_t slot = slots_[slot_of(entry.key)];
+  return slot != 0 && entry.is_before(entries_[slot - 1]);
+}
+
+std::vector<uint32_t> Index::live() const {
+  std::vector<uint32_t> numbers;
+  numbers.reserve(entries_.size());
+  for (uint32_t number = 0; number < entries_.size(); ++number) {
+    if (entries_[number].size != 0) numbers.push_back(number);
+  }
+  std::ranges::sort(numbers, [&](uint32_t left, uint32_t right) { return entries_[left].is_before(entries_[right]); });
+  return numbers;
 }
 
 }  // namespace quorate::merge

@@ -19,15 +19,22 @@ class Index {
     int64_t offset = 0;
     uint32_t sub = 0;
     uint32_t size = 0;  // 0 for a deletion
+
+    [[nodiscard]] bool is_before(const Entry& other) const {
+      return revision != other.revision ? revision < other.revision : sub < other.sub;
+    }
   };
 
   // Keeps the entry unless the same or a later version of its key is known, and tells which.
   bool offer(const Entry& entry);
-  // The keys that were not deleted, by revision.
-  std::deque<Entry> take_live() &&;
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  [[nodiscard]] bool has_later(const Entry& entry) const;
+  // The numbers of the entries that are no deletions, by revision.
+  [[nodiscard]] std::vector<uint32_t> live() const;
+  [[nodiscard]] const Entry& operator[](uint32_t number) const { return entries_[number]; }
 
  private:
-  uint32_t& slot_of(const Fingerprint& key);
+  [[nodiscard]] size_t slot_of(const Fingerprint& key) const;
 
   // A deque grows without a copy, which would double the peak.
   std::deque<Entry> entries_;

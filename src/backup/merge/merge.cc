@@ -59,9 +59,12 @@ Index::Fingerprint Merge::fingerprint(Sha256& hash, std::string_view key) const 
 Status Merge::add_base(const Pulse& pulse) {
   Sha256 hash;
   int64_t done = 0;
+  creations_.clear();
   return base_.visit_rows([&](const Snapshot::Row& row) -> Status {
     const auto [revision, sub] = row.key.revision;
-    if (revision <= target_) {
+    if (revision <= target_ && !row.key.tombstone && row.entry.version == 1) {
+      creations_.push_back({row.offset, static_cast<uint32_t>(sub), static_cast<uint32_t>(row.size)});
+    } else if (revision <= target_) {
       const Index::Entry entry{.key = fingerprint(hash, row.entry.key),
                                .revision = revision,
                                .offset = row.offset,
@@ -118,6 +121,50 @@ std::map<uint64_t, int64_t> Merge::lease_ttls(const std::vector<Lease>& stored,
   return ttls;
 }
 
+// Merges the index's keys, by revision, with those creations that nothing has superseded.
+Status Merge::visit_live(const KeyVisitor& visit, const Pulse& pulse) const {
+  const std::vector<uint32_t> indexed = index_.live();
+  LastPass from_base(base_.database().file());
+  LastPass from_spool(spool_);
+  const auto source_of = [&](const Index::Entry& entry) -> LastPass& {
+    return entry.revision <= base_.revision() ? from_base : from_spool;
+  };
+  for (const uint32_t number : indexed) source_of(index_[number]).expect(index_[number].offset, index_[number].size);
+  for (const Creation& creation : creations_) from_base.expect(creation.offset, creation.size);
+  for (LastPass* source : {&from_base, &from_spool}) source->free_the_rest();
+
+  const Error changed{Code::FileError, "merge", "a file changed while it was being read"};
+  int64_t done = 0;
+  const auto count = [&] { return pulse ? pulse(++done, std::ssize(indexed) + std::ssize(creations_)) : Status(); };
+  auto next = indexed.begin();
+  const auto visit_indexed_before = [&](const Index::Entry& limit) -> Status {
+    for (; next != indexed.end() && index_[*next].is_before(limit); ++next) {
+      const Index::Entry& entry = index_[*next];
+      const auto encoded = source_of(entry).read(entry.offset, entry.size);
+      QUORATE_TRY(encoded);
+      const auto decoded = decode_key_value(*encoded);
+      if (!decoded) return changed;
+      QUORATE_TRY(visit({entry.revision, entry.sub}, *encoded, *decoded));
+      QUORATE_TRY(count());
+    }
+    return {};
+  };
+  Sha256 hash;
+  std::string held;  // since the next read takes its place
+  for (const Creation& creation : creations_) {
+    const auto encoded = from_base.read(creation.offset, creation.size);
+    QUORATE_TRY(encoded);
+    const auto decoded = decode_key_value(held.assign(*encoded));
+    if (!decoded) return changed;
+    Index::Entry entry{.revision = decoded->mod_revision, .sub = creation.sub};
+    QUORATE_TRY(visit_indexed_before(entry));
+    if (!index_.empty()) entry.key = fingerprint(hash, decoded->key);
+    if (!index_.has_later(entry)) QUORATE_TRY(visit({entry.revision, entry.sub}, held, *decoded));
+    QUORATE_TRY(count());
+  }
+  return visit_indexed_before({.revision = target_ + 1});
+}
+
 Result<Merge::Summary> Merge::write(File& file, const Settings& settings, const Pulse& pulse) && {
   QUORATE_TRY(spool_.flush());
   auto writer = BoltWriter::begin(file);
@@ -130,25 +177,13 @@ Result<Merge::Summary> Merge::write(File& file, const Settings& settings, const 
   const auto stored_leases = base_.leases();
   QUORATE_TRY(stored_leases);
 
-  const std::deque<Index::Entry> live = std::move(index_).take_live();
   std::unordered_set<int64_t> leases_in_use;
-  LastPass from_base(base_.database().file());
-  LastPass from_spool(spool_);
-  const auto source_of = [&](const Index::Entry& entry) -> LastPass& {
-    return entry.revision <= base_.revision() ? from_base : from_spool;
-  };
-  for (const Index::Entry& entry : live) source_of(entry).expect(entry.offset, entry.size);
-  for (LastPass* source : {&from_base, &from_spool}) source->free_the_rest();
-  for (const Index::Entry& entry : live) {
-    const auto encoded = source_of(entry).read(entry.offset, entry.size);
-    QUORATE_TRY(encoded);
-    const auto decoded = decode_key_value(*encoded);
-    if (!decoded) return Error{Code::FileError, "merge", "a file changed while it was being read"};
-    if (decoded->lease != 0) leases_in_use.insert(decoded->lease);
-    QUORATE_TRY(writer->put(encode_row_key({.revision = {entry.revision, entry.sub}}), *encoded));
+  const auto put = [&](Revision revision, std::string_view encoded, const KeyValue& entry) {
+    if (entry.lease != 0) leases_in_use.insert(entry.lease);
     ++summary.keys;
-    if (pulse) QUORATE_TRY(pulse(summary.keys, std::ssize(live)));
-  }
+    return writer->put(encode_row_key({.revision = revision}), encoded);
+  };
+  QUORATE_TRY(visit_live(put, pulse));
   QUORATE_TRY(writer->end_bucket(kKeyBucket));
 
   for (const auto& [id, ttl] : lease_ttls(*stored_leases, leases_in_use)) {

@@ -59,6 +59,15 @@ class Merge {
     int64_t ttl = 0;
   };
 
+  // A row of the base that created its key. It supersedes nothing, so it needs no place in the index.
+  struct Creation {
+    int64_t offset = 0;
+    uint32_t sub = 0;
+    uint32_t size = 0;
+  };
+  using KeyVisitor = std::function<Status(Revision revision, std::string_view encoded, const KeyValue& entry)>;
+
+  Status visit_live(const KeyVisitor& visit, const Pulse& pulse) const;
   Index::Fingerprint fingerprint(Sha256& hash, std::string_view key) const;
   void note_grant(const Change& change, bool is_newest);
   [[nodiscard]] std::map<uint64_t, int64_t> lease_ttls(const std::vector<Lease>& stored,
@@ -69,7 +78,8 @@ class Merge {
   const std::string salt_;
 
   std::mutex mutex_;
-  Index index_;  // offsets are into the base for its revisions, and into the spool for later ones
+  Index index_;                     // offsets are into the base for its revisions, and into the spool for later ones
+  std::deque<Creation> creations_;  // by revision
   File spool_;
   std::unordered_map<int64_t, Grant> grants_;
 };

@@ -26,8 +26,8 @@ struct Options {
   std::stop_token stop;
   std::chrono::seconds default_lease_ttl = 1h;  // for a lease whose TTL the backup does not tell
   std::string minor;                            // if set, as 3.6: the result is for this version, whichever wrote it
-  bool is_bare = false;      // with no hash at its end, which only make_data_directory() does without
-  std::string without_full;  // the key of a full snapshot that is not to be used
+  bool is_bare = false;                         // with no hash at its end, for a file that is used at once
+  std::string without_full;                     // the key of a full snapshot that is not to be used
 };
 
 struct Outcome {
