@@ -8,6 +8,8 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +28,7 @@ class Bench:
     build: Path
     folder: Path
     rounds: int
+    scale: float
 
     def run(self, program: str, *words: object) -> Run:
         return timed([self.build / program, *map(str, words)], self.folder / "log")
@@ -64,8 +67,10 @@ class Bench:
         return time_row("history of an hour, in a week's chain; a day's", seconds[week], seconds[day], 1.2)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+@contextmanager
+def bench_from_arguments(description: str | None) -> Iterator[Bench]:
+    """Its folder has the snapshot of an empty etcd."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--scale", type=float, default=1, help="of the numbers of keys")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
@@ -76,15 +81,20 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory(prefix="quorate-bench-", dir=arguments.scratch.resolve()) as folder:
         os.environ["TMPDIR"] = folder
-        bench = Bench(arguments.build.resolve(), Path(folder), arguments.rounds)
+        bench = Bench(arguments.build.resolve(), Path(folder), arguments.rounds, arguments.scale)
         with running_etcd(bench.folder / "empty") as etcd:
             etcd.etcdctl("snapshot", "save", bench.folder / "empty.db")
+        yield bench
+
+
+def main() -> int:
+    with bench_from_arguments(__doc__) as bench:
         rows = [
-            *bench.measure_database("2 GB", int(250_000 * arguments.scale), 8000),
-            *bench.measure_database("two million keys", int(2_000_000 * arguments.scale), 40),
+            *bench.measure_database("2 GB", int(250_000 * bench.scale), 8000),
+            *bench.measure_database("two million keys", int(2_000_000 * bench.scale), 40),
             bench.measure_history(),
         ]
-    print(f"{table(rows)}\n\nScale: {arguments.scale:g}. Processors: {os.cpu_count()}.\n{NOTES}")
+    print(f"{table(rows)}\n\nScale: {bench.scale:g}. Processors: {os.cpu_count()}.\n{NOTES}")
     return 0 if all(row.met for row in rows) else 1
 
 

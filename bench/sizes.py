@@ -3,20 +3,18 @@
 It needs no Kubernetes: only etcd, a built Quorate with tests/backup_workload, and 12 GB of disk.
 """
 
-import argparse
 import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 from backup_programs import Command, running_etcd, timed
-from questions import Bench
+from questions import Bench, bench_from_arguments
 from rows import Row, table, time_row
 
-from backup import ROOT, memory_row
+from backup import memory_row
 
 NOTES = """\
 Times are medians, with the range, from a warm cache. Quorate and etcdutl restore the same plain snapshot.
@@ -77,23 +75,10 @@ def measure(bench: Bench, title: str, keys: int, size: int, limit: float) -> lis
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1, help="of the numbers of keys")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--etcd", type=Path, default=Path("/var/cache/kubelab/etcd/3.6"), help="its folder")
-    parser.add_argument("--scratch", type=Path, default=Path("/var/tmp"), help="on the disk that is to be measured")
-    arguments = parser.parse_args()
-    os.environ["PATH"] = f"{arguments.etcd.resolve()}:{os.environ['PATH']}"
-
-    with tempfile.TemporaryDirectory(prefix="quorate-bench-", dir=arguments.scratch.resolve()) as folder:
-        os.environ["TMPDIR"] = folder
-        bench = Bench(arguments.build.resolve(), Path(folder), arguments.rounds)
-        with running_etcd(bench.folder / "empty") as etcd:
-            etcd.etcdctl("snapshot", "save", bench.folder / "empty.db")
+    with bench_from_arguments(__doc__) as bench:
         rows = [
-            *measure(bench, f"{2.4 * arguments.scale:.1f} GB", int(290_000 * arguments.scale), 8000, 1),
-            *measure(bench, f"{2 * arguments.scale:g} million keys", int(2_000_000 * arguments.scale), 40, 1.5),
+            *measure(bench, f"{2.4 * bench.scale:.1f} GB", int(290_000 * bench.scale), 8000, 1),
+            *measure(bench, f"{2 * bench.scale:g} million keys", int(2_000_000 * bench.scale), 40, 1.5),
         ]
     print(f"{table(rows)}\n\nProcessors: {os.cpu_count()}.\n{NOTES}")
     return 0 if all(row.met for row in rows) else 1

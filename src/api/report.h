@@ -97,7 +97,7 @@ struct PeerContact {
 // Medians of the last few seconds, each rounded up to a power of two. One that is not known is 0.
 struct Latencies {
   // Below this, a member is never called slow.
-  static constexpr Duration kNotable = 64ms;
+  static constexpr Duration kNotable = 128ms;
 
   Duration answer{};  // of etcd, to a call that needs no other member
   Duration disk{};    // of a sync of its log

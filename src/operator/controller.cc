@@ -57,7 +57,8 @@ class Controller {
     rollouts_.note(key, is_anothers ? none : cluster);
     creations_.note(key, is_anothers ? none : cluster);
     const std::scoped_lock lock(mutex_);
-    is_anothers ? void(of_other_shards_.insert(key)) : void(of_other_shards_.erase(key));
+    of_other_shards_.erase(key);
+    if (is_anothers) of_other_shards_.insert(key);
   }
 
   bool is_of_other_shard(const std::string& key) {

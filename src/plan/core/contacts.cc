@@ -11,7 +11,6 @@ constexpr Duration kDefaultElectionTimeout = 1s;
 // As etcd's guide to tuning asks.
 constexpr int kRoundTripsInAnElectionTimeout = 10;
 constexpr int kTimesSlower = 8;
-constexpr Duration kSlowSync = 128ms;
 
 // The shortest, so that one member's bad network does not count against the others.
 Duration round_trip_to(const Cluster& cluster, const Member& member) {
@@ -88,7 +87,8 @@ std::optional<Slowness> slowness_of(const Cluster& cluster, const Member& member
   if (auto figures = compare(cluster, member, api::Latencies::kNotable, answer))
     return Slowness{"its etcd answers in " + *figures};
   const auto sync = [](const Member& it) { return it.report ? it.report->latencies.disk : Duration(); };
-  if (auto figures = compare(cluster, member, kSlowSync, sync)) return Slowness{"its disk syncs in " + *figures};
+  if (auto figures = compare(cluster, member, api::Latencies::kNotable, sync))
+    return Slowness{"its disk syncs in " + *figures};
   // Twice, since the figure is rounded up.
   const Duration least = std::max(2 * longest_round_trip(cluster), api::Latencies::kNotable);
   if (auto figures = compare(cluster, member, least, [&](const Member& it) { return round_trip_to(cluster, it); }))
