@@ -263,7 +263,7 @@ Status Follower::look(bool only_if_needed) {
   handovers_ = *std::move(handovers);
 
   const bool is_of_it = base_ && base_->history.folder() == followed_.folder();
-  const Status fetched = is_of_it ? fetch_deltas() : Status();
+  Status fetched = is_of_it ? fetch_deltas() : Status();
   // A later full snapshot may lead round a delta that is missing or damaged. Users and roles are only in those.
   const bool is_cut_off = fetched.failed_with(Code::BrokenChain) || fetched.failed_with(Code::DamagedObject);
   const bool is_needed = !is_of_it || is_cut_off || base_->auth != heartbeat_.auth;

@@ -109,7 +109,7 @@ class Promotion {
 
   Status agree() {
     work_.tell("reading the source's store");
-    const auto listed = ask_store_within(site_.store_patience, work_.stop, [&](const std::stop_token& stop) -> Status {
+    auto listed = ask_store_within(site_.store_patience, work_.stop, [&](const std::stop_token& stop) -> Status {
       const auto store = stores::open_store(job_.store->url, job_.store->settings, stop);
       return store ? Status(backup::read_roster(**store)) : store.error();
     });

@@ -57,7 +57,7 @@ Status adjust(const kube::Client& client, const Parts& parts, const Images& imag
 // Pod outdated until then, so that no other member is disrupted meanwhile.
 Status stop(const kube::Client& client, const Parts& parts) {
   if (parts.pod.is_null()) return {};
-  const Status annotated =
+  Status annotated =
       restore_metadata(client, kube::kPods, parts.pod, {{"annotations", object{{kReplacingAnnotation, "true"}}}});
   if (!annotated && !annotated.failed_with(Code::NotFound)) return annotated;
   return remove_seen(client, kube::kPods, parts.pod);

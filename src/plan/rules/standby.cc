@@ -33,7 +33,7 @@ Step with_epoch_after(const PlanContext& cluster, const api::JobReport& job) {
 Decision promote(const PlanContext& cluster) {
   const Restoration& promotion = *cluster.ledger.restoration;
   const Member* prepared = nullptr;
-  Decision decision = prepare_from_backup(cluster, {*cluster.spec.standby, {}}, prepared);
+  Decision decision = prepare_from_backup(cluster, {cluster.spec.standby, {}}, prepared);
   if (prepared == nullptr) {
     const auto is_its_task = [&](const api::EtcdTask& it) { return it.metadata.uid == promotion.request; };
     if (!promotion.task.empty() && std::ranges::none_of(cluster.seen.tasks, is_its_task))

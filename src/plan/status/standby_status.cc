@@ -93,12 +93,12 @@ std::optional<api::StandbyStatus> standby_status(const PlanContext& cluster) {
   const auto& shown = cluster.seen.status.standby;
   const api::JobReport* job = following(cluster);
   if (job == nullptr || !job->time) return shown;
-  const api::StandbyStatus fresh{job->source,
-                                 job->revision,
-                                 Time(*job->time),
-                                 std::max<int64_t>(job->source_revision - job->revision, 0),
-                                 std::max<int64_t>((cluster.now - *job->time) / 1s, 0),
-                                 cluster.now};
+  api::StandbyStatus fresh{job->source,
+                           job->revision,
+                           Time(*job->time),
+                           std::max<int64_t>(job->source_revision - job->revision, 0),
+                           std::max<int64_t>((cluster.now - *job->time) / 1s, 0),
+                           cluster.now};
   const api::Condition* earlier = cluster.seen.status.condition(kStandbyReady);
   if (!shown || earlier == nullptr || earlier->reason != standby_ready(cluster)->reason) return fresh;
   const bool has_moved =
