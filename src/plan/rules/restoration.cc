@@ -344,6 +344,11 @@ Decision cancel_restoration(const PlanContext& cluster) {
   return fail_restoration(cluster, Code::Cancelled, format("the task {} is gone", restoration->task));
 }
 
+bool is_failure_untold(const PlanContext& cluster) {
+  const auto& last = cluster.ledger.restoration;
+  return last && last->state == State::Failed && task_of(cluster, *last) != nullptr;
+}
+
 Decision advance_restoration(const PlanContext& cluster) {
   const auto& last = cluster.ledger.restoration;
   if (last && last->state == State::Switching) {
@@ -356,7 +361,7 @@ Decision advance_restoration(const PlanContext& cluster) {
            judge_backup_task(cluster, task).state == api::TaskState::Pending;
   });
   // A person's word takes over from a recovery that began by itself.
-  const bool begins_task = !has_task && waiting != cluster.seen.tasks.end();
+  const bool begins_task = !has_task && !is_failure_untold(cluster) && waiting != cluster.seen.tasks.end();
   if (!begins_task && !cluster.is_restoring() && !recovers_by_itself(cluster)) return Pass{};
   if (!cluster.can_assign()) {
     return Wait{Operation::Recover, "CertificatesUnavailable", "waiting for the CAs, as CertificatesValid explains"};

@@ -147,6 +147,9 @@ std::optional<Decision> save_before_hibernation(const PlanContext& cluster, std:
 Decision advance_restoration(const PlanContext& cluster);
 Decision cancel_restoration(const PlanContext& cluster);
 bool begins_an_epoch(const api::TaskSpec& task);
+// The last attempt has failed, and its task does not say so yet. Another attempt would take its place in the ledger,
+// and that task would then be run a second time.
+bool is_failure_untold(const PlanContext& cluster);
 
 // first_member.cc
 struct DataSource {

@@ -101,6 +101,7 @@ Decision follow_primary(const PlanContext& cluster) {
   // So that a task is for one epoch of the source, and does nothing when it is applied again after that.
   if (job->last_epoch >= ledger.epoch) return with_epoch_after(cluster, *job);
 
+  if (is_failure_untold(cluster)) return Pass{};
   for (const api::EtcdTask& task : cluster.seen.tasks) {
     if (task.spec.promote && task.status.state == api::TaskState::Pending && job->revision > 0 &&
         judge_promotion(cluster, task).state == api::TaskState::Pending)
