@@ -143,7 +143,7 @@ void fields(Of<InternalStatus>, auto& field) {
         "Clients and peers share a CA, so peers must have their own common name.");
   field("diskSize", &Ledger::disk_size,
         "On nodes and machines: the room on the smallest disk, when it was first seen.");
-  field("userAuthorities", &Ledger::user_authorities, "The IDs of the client CAs that have signed for an EtcdUser.");
+  field("userAuthorities", &Ledger::user_authorities, "The IDs of the client CAs that may have signed for a user.");
   field("standbySince", &Ledger::standby_since, "When the cluster last began to follow spec.standby.");
   field("handover", &Ledger::handover, "The cluster has given up its place as the primary, or lost it.");
   field("promotion", &Ledger::promotion, "The last time that it took over from another.");

@@ -183,7 +183,7 @@ Status tell_orphan_users(const kube::Client& client, const Objects& users) {
     const api::EtcdUser user = api::read_user(object);
     const api::UserStatus status = user.status_with(
         "NoCluster", format("there is no EtcdCluster {} in this namespace", user.spec.cluster), wall_clock());
-    if (status != user.status) QUORATE_TRY(set_status(client, hosts::kUsers, object, api::to_json(status)));
+    if (status != user.status) QUORATE_TRY(advance_status(client, hosts::kUsers, object, api::to_json(status)));
   }
   return {};
 }

@@ -91,7 +91,7 @@ struct Executor : AgentCalls {
   Status operator()(const plan::SyncRootSecret& /*action*/) const { return sync_root_secret(client, view); }
   Status operator()(const plan::PublishUserSecret& action) const { return publish_user_secret(client, view, action); }
   Status operator()(const plan::UpdateUser& action) const {
-    return set_status(client, hosts::kUsers, named(view.objects.users, action.user), api::to_json(action.status));
+    return advance_status(client, hosts::kUsers, named(view.objects.users, action.user), api::to_json(action.status));
   }
 
   Status operator()(const plan::SyncServices& /*action*/) const {
@@ -126,7 +126,7 @@ struct Executor : AgentCalls {
   }
 
   Status operator()(const plan::UpdateTask& action) const {
-    return set_status(client, hosts::kTasks, named(view.objects.tasks, action.task), api::to_json(action.status));
+    return advance_status(client, hosts::kTasks, named(view.objects.tasks, action.task), api::to_json(action.status));
   }
   Status operator()(const plan::RecordRestores& action) const {
     const json::value& secret = named(view.objects.secrets, api::control_secret_name(view.seen.metadata.name));
@@ -150,6 +150,15 @@ Status execute(const plan::Action& action, const Work& work, const Agents& agent
 Status set_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,
                   json::value status) {
   return set_if_unchanged(client, resource, object, {"/metadata/uid"}, "status", std::move(status));
+}
+
+Status advance_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,
+                      json::value status) {
+  // Setting the version that was seen makes the API server answer Conflict, where a failed test would be Invalid.
+  const json::array changes{
+      json::object{{"op", "add"}, {"path", "/metadata/resourceVersion"}, {"value", kube::resource_version_of(object)}},
+      json::object{{"op", "add"}, {"path", "/status"}, {"value", std::move(status)}}};
+  return client.patch(resource, kube::ref_of(object), kube::PatchType::Json, changes, "status");
 }
 
 }  // namespace quorate::operate

@@ -10,8 +10,12 @@ namespace quorate::operate {
 // Does what the planner asked for, to the objects that it saw. Several may run at once.
 Status execute(const plan::Action& action, const Work& work, const Agents& agents);
 
-// Replaces the status of a member or a task, unless the object has been replaced.
+// Replaces a status that only informs, unless the object has been replaced.
 Status set_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,
                   json::value status);
+// Replaces a status that the planner reads back. Fails with Conflict if the object has changed, so that a call that
+// arrives late undoes nothing.
+Status advance_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,
+                      json::value status);
 
 }  // namespace quorate::operate

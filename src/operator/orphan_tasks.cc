@@ -32,7 +32,7 @@ Result<std::optional<Duration>> settle_orphan_tasks(const kube::Client& client, 
     } else if (task.status.finished()) {
       QUORATE_TRY(hosts::remove_seen(client, hosts::kTasks, object));
     } else {
-      QUORATE_TRY(set_status(client, hosts::kTasks, object, api::to_json(ended(task, now))));
+      QUORATE_TRY(advance_status(client, hosts::kTasks, object, api::to_json(ended(task, now))));
     }
   }
   return next;

@@ -367,9 +367,11 @@ struct Executor {
     })};
   }
   Calls operator()(const plan::UpdateUser& it) const {
-    return {[it, uid = user_named(it.user).object.metadata.uid](World& world) -> Status {
+    return {[it, before = user_named(it.user).object](World& world) -> Status {
       const auto found = world.users.find(it.user);
-      if (found == world.users.end() || found->second.object.metadata.uid != uid) return conflict();
+      if (found == world.users.end() || found->second.object.metadata.uid != before.metadata.uid ||
+          found->second.object.status != before.status)
+        return conflict();
       found->second.object.status = it.status;
       return {};
     }};

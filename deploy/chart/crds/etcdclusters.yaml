@@ -1914,7 +1914,7 @@ spec:
                         - rule: type(self) == int || self.matches('^[0-9]{1,15}([.][0-9]+)?([KMGTP]i|[kMGTP])?$')
                           message: "must be a size such as 512Mi or 8Gi: write 4GiB as 4Gi, and 4GB as 4G"
                     userAuthorities:
-                      description: The IDs of the client CAs that have signed for an EtcdUser.
+                      description: The IDs of the client CAs that may have signed for a user.
                       type: array
                       items:
                         type: string

@@ -97,8 +97,8 @@ api::EtcdConfig PlanContext::config_for(const Member& member) const {
     if (ledger.checks_peer_names) config.flags["peer-cert-allowed-cn"] = api::kPeerName;
     config.peer_skips_san_check =
         std::ranges::count(peer_tls.keyring().authorities, Origin::Provided, &Authority::origin) > 0;
-  } else if (member.report && member.report->assigned && !member.report->assigned->peer_trust.empty()) {
-    // Trust that is left over from peer TLS is not worth a restart of its own.
+  } else if (member.report && member.report->assigned && leaf_of(*member.report, api::Side::Peer)) {
+    // Trust that is left over from peer TLS is not worth a restart of its own. etcd takes none without a certificate.
     api::EtcdConfig with_leftovers = config;
     with_leftovers.peer_trust = member.report->assigned->peer_trust;
     with_leftovers.peer_skips_san_check = member.report->assigned->peer_skips_san_check;

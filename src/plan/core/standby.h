@@ -15,6 +15,9 @@ inline constexpr const char* kHandoverFence = "handover";
 // Before the cluster token of a promotion's first member, whose claim then tells of it even if status is lost.
 inline constexpr const char* kPromotedToken = "promoted-";
 
+// Before the request of a handover that an earlier EtcdCluster began, for a standby that nobody remembers.
+inline constexpr const char* kResumedHandover = "resumed-";
+
 inline bool is_standby(const Cluster& cluster) { return !cluster.ledger.bootstrapped && cluster.ledger.standby_since; }
 inline bool has_handed_over(const Cluster& cluster) { return cluster.ledger.bootstrapped && cluster.ledger.handover; }
 

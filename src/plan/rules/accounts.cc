@@ -129,6 +129,12 @@ Decision apply_accounts(const PlanContext& cluster) {
   if (ledger.accounts != kUnderWay || (wants_auth_on(cluster) && !ledger.auth_enabled)) {
     ledger.accounts = kUnderWay;
     ledger.auth_enabled = ledger.auth_enabled || wants_auth_on(cluster);
+    // Data that came with auth on may have had users of whom nothing is left but their certificates.
+    if (ledger.auth_enabled && !cluster.ledger.auth_enabled && is_enforced(cluster)) {
+      std::set<std::string> ids = cluster.client_tls.ids();
+      ids.insert(ledger.user_authorities.begin(), ledger.user_authorities.end());
+      ledger.user_authorities.assign(ids.begin(), ids.end());
+    }
     return record(ledger);
   }
 

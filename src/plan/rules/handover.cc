@@ -107,7 +107,7 @@ Decision note_handover(const PlanContext& cluster) {
   // An earlier object may have been cut off before the record was written. Capture writes none if it finds one, but it
   // could not tell whom a mirror that is down names.
   if (stored == nullptr && !has_fences && cluster.spec.backup && !cluster.spec.backup->mirror)
-    handover.record = {.request = cluster.seen.metadata.uid};
+    handover.record = {.request = kResumedHandover + cluster.seen.metadata.uid};
   return record_handover(cluster, handover, "writes have ended for a handover");
 }
 
@@ -148,9 +148,14 @@ Decision step_down_to_standby(const PlanContext& cluster) {
   if (!cluster.spec.standby || !is_fenced_for_good(cluster)) return Pass{};
   // The cluster that it has moved to has the same spec, and has taken its part.
   if (cluster.ledger.handover->is_move) return Pass{};
+  // Those with no fence go first: an EtcdCluster that is made anew learns of the handover only from a fence.
+  const auto lacks_fence = [](const Member& it) { return !is_fenced(it, kHandoverFence); };
+  const bool any_lacks_fence = cluster.first_member(lacks_fence) != nullptr;
   Batch batch;
-  for (const Member& member : cluster.members)
-    batch.add(member.name, ReleaseMember{member.name, member.host.volume.state != VolumeState::Absent});
+  for (const Member& member : cluster.members) {
+    if (lacks_fence(member) || !any_lacks_fence)
+      batch.add(member.name, ReleaseMember{member.name, member.host.volume.state != VolumeState::Absent});
+  }
   if (!cluster.members.empty())
     return batch.step(Operation::Restore, "to become a standby, setting aside the volumes of", Notice::Event);
   Step step = become_standby(cluster);

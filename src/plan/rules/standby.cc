@@ -54,8 +54,11 @@ Decision promote(const PlanContext& cluster) {
 // The source has stopped for it, so there is no primary until it goes on.
 bool is_awaited(const PlanContext& cluster, const api::JobReport& job) {
   const auto& last = cluster.ledger.restoration;
-  return job.handover && job.handover->successor_uid == cluster.seen.metadata.uid && job.code == Code::None &&
-         (!last || cluster.now - last->since >= kBetweenStandbyJobs);
+  if (!job.handover || job.code != Code::None) return false;
+  if (last && cluster.now - last->since < kBetweenStandbyJobs) return false;
+  const bool has_asked = last && last->kind == api::RestorationKind::Promotion;
+  return job.handover->successor_uid == cluster.seen.metadata.uid ||
+         (has_asked && job.handover->request.starts_with(kResumedHandover));
 }
 
 }  // namespace
