@@ -228,7 +228,7 @@ struct JobReport {
   int64_t last_epoch = 0;  // likewise: the highest that has written to the store
   std::optional<KeyChanges> keys;
 
-  // Of a standby.
+  // Of a standby. A restore also tells of a handover that has ended the history which it read.
   std::string source;           // the EtcdCluster that writes the store, as namespace/name
   int64_t source_revision = 0;  // the newest that it has told of
   std::optional<HandoverRecord> handover;

@@ -103,6 +103,10 @@ Prepared carry_out(const World& world, const Site& site, const api::Job& job) {
       result.stored_revision = own->newest.revision;
     }
   }
+  const bool reads_own_store = is_readable(world, job) && job.store->url == kOwnStore && !job.claims_store;
+  if (reads_own_store && (result.outcome.from_backup || job.needs_every_copy) && !chains.empty()) {
+    if (const auto records = handovers_in(world.store); !records.empty()) result.outcome.handover = records.front();
+  }
   result.outcome.request = job.request;
   result.outcome.served_revision = job.keeps_revision ? result.outcome.revision : highest + kRevisionBump;
   result.directory = job.data_directory;

@@ -338,6 +338,11 @@ Result<api::JobReport> prepare_data(const api::Job& given, const Site& site, con
   if (about_mirror && choice->report.from_backup) choice->report.message += *about_mirror;
   choice->report.last_epoch = claim->last_epoch;
   if (job.claims_store) choice->report.history = choice->outcome.history;
+  if (job.store && !job.claims_store && (choice->report.from_backup || job.needs_every_copy)) {
+    // Not every source is a store with records, such as a snapshot file.
+    const auto record = find_handover(*job.store, job.salvages ? job.history : choice->outcome.history, inside);
+    if (record) choice->report.handover = *record;
+  }
   return choice->report;
 }
 

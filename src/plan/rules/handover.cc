@@ -76,6 +76,20 @@ Decision store_last_write(const PlanContext& cluster) {
   return record_handover(cluster, handover, "fencing the cluster, since " + describe_handover(handover));
 }
 
+// Without quorum there is no capture, and so only the job of a restore or a recovery reads the store.
+const api::HandoverRecord* record_found_by_job(const PlanContext& cluster) {
+  if (!cluster.is_restoring()) return nullptr;
+  const api::EtcdTask* task = cluster.running_task(&api::TaskSpec::restore);
+  if (task != nullptr && task->spec.restore->from) return nullptr;
+  for (const Member& member : cluster.members) {
+    const api::JobReport* job = job_of(member, cluster.ledger.restoration->request);
+    if (job != nullptr && job->handover && job->handover->kind == RecordKind::Final &&
+        job->handover->epoch >= cluster.ledger.epoch)
+      return &*job->handover;
+  }
+  return nullptr;
+}
+
 bool is_loose(const PlanContext& cluster, const Member& member) {
   return member.spec.epoch != 0 && !is_fenced(member, kHandoverFence) && !cluster.health_of(member).is_gone;
 }
@@ -100,6 +114,7 @@ Decision note_handover(const PlanContext& cluster) {
   if (!cluster.ledger.bootstrapped || cluster.ledger.handover) return Pass{};
   if (restoration && restoration->state == api::RestorationState::Switching) return Pass{};
   const api::HandoverRecord* stored = Stores(cluster).record();
+  if (stored == nullptr) stored = record_found_by_job(cluster);
   const auto has_fence = [](const Member& it) { return it.report && it.report->fence == kHandoverFence; };
   const bool has_fences = cluster.first_member(has_fence) != nullptr;
   if (stored == nullptr && !have_writes_ended(cluster) && !has_fences) return Pass{};

@@ -224,6 +224,10 @@ Decision remove_source(const PlanContext& cluster) {
                 {CallSource{api::MoveLeader{successor.report->id}}}};
   }
   const api::Peer& peer = *first_stranger(cluster);
+  const Member* down = cluster.first_member([&](const Member& it) { return cluster.is_voter(it) && !is_serving(it); });
+  // A source that has not answered may be voting all the same.
+  if (down != nullptr && cluster.source() == nullptr)
+    return wait_for(cluster, *down, Operation::Scale, "to serve before another of the source's members is removed");
   if (auto first = stop_sidecar_of(cluster, peer)) return *first;
   return remove_peer(cluster, peer, format("the source's {}", peer.name.empty() ? peer.peer_url : peer.name),
                      Operation::Scale);

@@ -43,7 +43,7 @@ Decision follow_newer_data(const PlanContext& cluster) {
   const Member* member = cluster.first_member([&](const Member& it) {
     return is_in(it, api::EtcdState::Crashing) && api::tells_of_newer_data(it.report->last_error) &&
            it.spec.settings.version.minor == ledger.version.minor && it.host.fit != Fit::Stale &&
-           api::parse_version(it.report->version).minor == ledger.version.minor && !is_retired(it) &&
+           api::parse_version(it.report->version).minor == ledger.version.minor && !is_doubtful(it) &&
            !cluster.is_superseded(it);
   });
   if (member == nullptr || ledger.version.minor == api::kNewestMinor) return Pass{};

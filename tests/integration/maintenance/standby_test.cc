@@ -192,6 +192,14 @@ TEST_F(StandbyWithData, OfTwoThatClaimAFinalSnapshotAtOnceAtMostOneGoesOn) {
   EXPECT_TRUE(first || other_went_on || promote(job, site, work).ok());
 }
 
+TEST_F(StandbyWithData, ARestoreTellsOfTheHandoverThatEndedItsBackup) {
+  job.kind = api::Job::Kind::PrepareData;
+  EXPECT_FALSE(must(prepare_data(job, site, work)).handover);
+  record(RecordKind::Final, "uid-3");
+  job.data_directory = "again";
+  EXPECT_EQ(must(prepare_data(job, site, work)).handover.value_or(api::HandoverRecord{}).successor_uid, "uid-3");
+}
+
 TEST_F(StandbyWithData, DoesNotTakeItsOwnLastPromotionForANewOne) {
   record(RecordKind::Final, job.owner_uid);
   job.handover = api::HandoverRecord{.request = "r1"};

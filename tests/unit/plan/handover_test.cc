@@ -63,6 +63,21 @@ TEST_F(TwoClusters, AFailedPromotionDoesNotTakeUpALaterHandoverToAnyone) {
   EXPECT_TRUE(west_.status().standby_since);
 }
 
+TEST_F(TwoClusters, ASourceThatIsMadeAnewWithNoQuorumIsNotRestoredBesideItsSuccessor) {
+  west_.run("task-promote");
+  run_for(1min, [&] { return !east_.world.store.handovers.empty(); });
+  ASSERT_FALSE(east_.world.store.handovers.empty());
+  const uint64_t handed_over = east_.world.etcd.cluster_id;
+  east_.run("delete\nlose-disk demo-0\nlose-disk demo-1");
+  run_for(1min);
+  east_.run("apply");
+  run_for(5s);
+  east_.run("task-restore");
+  run_for(5min);
+  EXPECT_EQ(east_.world.etcd.cluster_id, handed_over);
+  EXPECT_EQ(east_.condition("Ready").reason, "Standby");
+}
+
 TEST_F(TwoClusters, VolumesWithNoFenceAreSetAsideBeforeTheOthers) {
   west_.run("task-promote");
   east_.run("mute demo-2");
