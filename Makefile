@@ -11,7 +11,7 @@ CTEST = ctest --test-dir build -j $$((3 * $(JOBS))) --output-on-failure --no-tes
 
 .PHONY: build build-tests clients neighbours configure test-packages image arm64 package demo down crds check-crds format lint style tidy \
 	check unit e2e test sanitize fuzz bench bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites \
-	bench-sizes bench-failover soak
+	bench-sizes bench-failover bench-shards bench-users soak
 # They share one build directory and one lab.
 .NOTPARALLEL:
 
@@ -103,7 +103,8 @@ fuzz:
 
 # A missed target in one does not keep the others from running.
 bench:
-	$(MAKE) --keep-going bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites bench-sizes bench-failover
+	$(MAKE) --keep-going bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites bench-sizes bench-failover \
+		bench-shards bench-users
 
 bench-backup: test-packages build
 	cmake --build build -j $(JOBS) --target backup_workload
@@ -135,6 +136,13 @@ bench-failover: test-packages image
 	cmake --build build -j $(JOBS) --target backup_workload
 	tools/lab/with-lab /usr/bin/python3 bench/failover.py
 
+bench-shards: test-packages build
+	cmake --build build -j $(JOBS) --target fleet_stand_in
+	$(SUDO) /usr/bin/python3 bench/shards.py
+
+bench-users: test-packages image
+	tools/lab/with-lab /usr/bin/python3 bench/users.py
+
 soak: test-packages build-tests image clients neighbours
 	build/tests/simulate --histories 1000000 --seed $(SEED) --jobs $(JOBS) --keep-going
 	QUORATE_TEST_ETCD=3.7 $(CTEST) -L integration
@@ -143,3 +151,4 @@ soak: test-packages build-tests image clients neighbours
 	KUBELAB_FOR_STORMS=1 tools/lab/with-lab /usr/bin/python3 -m pytest tests/e2e -m storm --capture no
 	KUBELAB_IPV6=1 tools/lab/with-lab /usr/bin/python3 -m pytest tests/e2e -m ipv6
 	tools/lab/with-bare-lab 1 /usr/bin/python3 -m pytest --exitfirst tests/e2e/self_hosted/test_lone.py
+	tools/lab/with-bare-lab 3 /usr/bin/python3 -m pytest --exitfirst tests/e2e/self_hosted/test_rendered.py

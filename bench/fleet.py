@@ -45,14 +45,15 @@ def path_of(number: int) -> str:
     return f"{API}/namespaces/fleet-{number // CLUSTERS_IN_A_NAMESPACE}/etcdclusters"
 
 
-def converge(site: Site, count: int) -> float:
+def converge(site: Site, count: int, shards: tuple[str, ...] = ()) -> float:
     """Returns the seconds from the first of them being made until all are Ready."""
     for number in range(0, count, CLUSTERS_IN_A_NAMESPACE):
         site.call("POST", "/api/v1/namespaces", {"metadata": {"name": f"fleet-{number // CLUSTERS_IN_A_NAMESPACE}"}})
 
     def create(number: int) -> None:
         manifest = {"apiVersion": "quorate.dev/v1", "kind": "EtcdCluster", "spec": {"replicas": 3}}
-        site.call("POST", path_of(number), manifest | {"metadata": {"name": f"c{number}"}})
+        labels = {"quorate.dev/shard": shards[number % len(shards)]} if shards else {}
+        site.call("POST", path_of(number), manifest | {"metadata": {"name": f"c{number}", "labels": labels}})
 
     began = time.monotonic()
     with ThreadPoolExecutor(8) as pool:

@@ -29,6 +29,9 @@ def time_row(measure: str, ours: list[float], theirs: list[float], limit: float)
 
 
 def table(rows: list[Row]) -> str:
-    lines = [["Measure", "Quorate", "Baseline", "Ratio", "Target", ""], *(row.cells() for row in rows)]
+    return columns([["Measure", "Quorate", "Baseline", "Ratio", "Target", ""], *(row.cells() for row in rows)])
+
+
+def columns(lines: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -4,26 +4,13 @@ import json
 import sys
 
 import pytest
-from harness import ROOT, Cluster, Etcd, condition_of, eventually, quorate, refusal
+from harness import ROOT, Cluster, Etcd, eventually, quorate, refusal
 from harness.backups import command, wait_backed_up
 from harness.checks import wait_whole
 from harness.programs import NEIGHBOURS, run
 from harness.releases import DEFAULT
 from harness.specs import DISABLED, pods
-
-
-def user(name, *prefixes, **spec):
-    spec = {"cluster": "demo", "permissions": [{"prefix": prefix} for prefix in prefixes]} | spec
-    return {"apiVersion": "quorate.dev/v1", "kind": "EtcdUser", "metadata": {"name": name}, "spec": spec}
-
-
-def wait_user(namespace, name, reason):
-    def stands_so(found):
-        ready = condition_of(found, "Ready")
-        assert (ready["reason"], ready["observedGeneration"]) == (reason, found["metadata"]["generation"]), ready
-        return True
-
-    return condition_of(namespace.wait("etcduser", name, stands_so), "Ready")
+from harness.users import user, wait_user
 
 
 def as_root(cluster, *words):

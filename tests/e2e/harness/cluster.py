@@ -2,9 +2,9 @@
 
 import json
 import secrets
-import shutil
 from contextlib import contextmanager
 
+from .damage import empty_directory
 from .etcd import Etcd
 from .faults import kill_container
 from .namespace import condition_of
@@ -145,11 +145,7 @@ class Cluster:
     def lose_disk(self, member):
         """Empties the member's volume, and kills its container if it has one, since etcd keeps its files open."""
         pod = self.pods().get(member)
-        for entry in list(self.volume_of(member).iterdir()):
-            if entry.is_dir():
-                shutil.rmtree(entry)
-            else:
-                entry.unlink(missing_ok=True)
+        empty_directory(self.volume_of(member))
         try:
             if pod:
                 kill_container(pod)

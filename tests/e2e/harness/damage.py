@@ -2,11 +2,20 @@
 
 import mmap
 import secrets
+import shutil
 
 from .programs import CommandFailed
 from .waiting import eventually
 
 MEBIBYTE = 1 << 20
+
+
+def empty_directory(volume):
+    for entry in list(volume.iterdir()):
+        if entry.is_dir():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink(missing_ok=True)
 
 
 def garble_log(directory):

@@ -1,6 +1,7 @@
 """Members that die or crawl, and what a client of the Service sees of that."""
 
 import os
+import random
 import signal
 import socket
 import time
@@ -38,16 +39,26 @@ def crawling(*processes):
     return in_background(work)
 
 
-@contextmanager
 def dialling(cluster):
-    """Opens a connection through the client Service every 20 ms. Yields the times at which those began that fail."""
-    address = cluster.namespace.get("service", f"{cluster.name}-client")["spec"]["clusterIP"]
+    return dialling_service(cluster.namespace, f"{cluster.name}-client")
+
+
+@contextmanager
+def dialling_service(namespace, name):
+    """Opens a connection through the Service every 20 ms. Yields the times at which those began that fail."""
+    address = namespace.get("service", name)["spec"]["clusterIP"]
     failures = []
+
+    def pick_address():
+        if address != "None":
+            return address
+        # For a headless Service, the client chooses.
+        return random.choice(socket.gethostbyname_ex(f"{name}.{namespace.name}.svc")[2])
 
     def dial():
         began = time.monotonic()
         try:
-            socket.create_connection((address, CLIENT_PORT), timeout=0.9).close()
+            socket.create_connection((pick_address(), CLIENT_PORT), timeout=0.9).close()
         except OSError:
             failures.append(began)
 

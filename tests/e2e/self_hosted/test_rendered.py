@@ -60,6 +60,7 @@ def test_a_roll_loses_no_config_map(cluster, namespace, store):
     assert {etcd.flags["snapshot-count"] for etcd in cluster.processes().values()} == {"5000"}
 
 
+@pytest.mark.soak
 def test_a_bad_revision_is_put_back_with_no_api_server(cluster, api_server):
     def on_trial():
         states = {node: json.loads((disk_of(node) / "var/lib/quorate/demo/state.json").read_text()) for node in NODES}
@@ -82,6 +83,7 @@ def test_a_bad_revision_is_put_back_with_no_api_server(cluster, api_server):
         assert wait_whole(cluster) == ids
 
 
+@pytest.mark.soak
 def test_the_control_plane_returns_from_a_power_cut_with_no_operator(cluster, operator, nodes, api_server):
     ids = wait_whole(cluster)
     operator.stop()
