@@ -91,10 +91,12 @@ def test_a_migration_from_a_source_with_tls_and_auth_is_reversed_midway(namespac
     ]:
         assert flag in refusal(migrate, namespace, "--direct", *flags)
         flags += [flag, f"old-{secret}"]
-    migrate(namespace, *flags, "--name", "demo", "--yes")
+    manifest = migrate(namespace, *flags, "--name", "demo")
+    # Before the cluster exists, or its member may join first.
+    namespace.apply_secret("old-root", {"password": "wrong"})
+    namespace.apply(manifest)
     cluster = Cluster(namespace, "demo")
     assert cluster.get()["spec"]["tls"]["client"]["extraSANs"] == ["etcd.example.test"]
-    namespace.apply_secret("old-root", {"password": "wrong"})
     cluster.wait_condition("Degraded", reason="SourceUnreachable", message="authentication failed")
     namespace.apply_secret("old-root", {"password": "secret"})
     wait_joined(cluster)
