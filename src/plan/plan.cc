@@ -195,8 +195,10 @@ Decision decide(const PlanContext& cluster) {
 
   const bool runs = cluster.ledger.bootstrapped && !cluster.hibernating() && !cluster.ledger.handover;
   Decision decision = runs ? first_decision(kDisruptions, cluster) : Pass{};
-  // One that was told to stop may look ready for a while yet.
-  const auto is_stopping = [](const Member& it) { return it.host.ready && it.host.state == HostState::Stopping; };
+  // One that was told to stop may look ready for a while yet, and a deletion that got no reply may still arrive.
+  const auto is_stopping = [](const Member& it) {
+    return it.host.ready && (it.host.state == HostState::Stopping || it.host.is_being_replaced);
+  };
   if (cluster.ledger.disrupting && is_done_disrupting(decision) && cluster.first_voter(is_stopping) == nullptr) {
     api::Ledger ledger = cluster.ledger;
     ledger.disrupting = false;

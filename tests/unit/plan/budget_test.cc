@@ -17,6 +17,19 @@ TEST(Budget, IsWrittenAgainBeforeANewOperatorReliesOnIt) {
   EXPECT_GT(scenario.world.cluster->budget_version, version);
 }
 
+TEST(Budget, StaysTightWhileTheDeletionOfAPodMayStillArrive) {
+  Scenario scenario;
+  scenario.run("cluster 3\ntemplate labelled\nuntil update-member demo-1");
+  plan::Observation seen = observe_objects(scenario.world);
+  observe_agents(scenario.world, seen);
+  seen.members.at(1).host.is_being_replaced = true;
+  seen.spec.etcd.flags["snapshot-count"] = "5000";
+  seen.backing_off = {"update-member demo-1", "provide-host demo-1"};
+  ASSERT_TRUE(seen.status.disrupting);
+  const plan::Decision decision = plan::plan(plan::PlanContext(seen, scenario.world.now));
+  EXPECT_TRUE(std::holds_alternative<plan::Wait>(decision));
+}
+
 TEST(Budget, IsLeftAloneByANewOperatorAtRest) {
   Scenario scenario;
   scenario.run("cluster 3");
