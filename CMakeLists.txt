@@ -19,6 +19,8 @@ quorate_module(stores backup/stores USES base net pki LINKS -l:libpugixml.a)
 quorate_module(backup backup/format USES base api net pki stores LINKS OpenSSL::Crypto -l:libzstd.a)
 quorate_module(capture backup/capture USES base api backup etcd net pki stores)
 quorate_module(merge backup/merge USES base pki LINKS OpenSSL::Crypto)
+# A restore spends its time here, row by row.
+target_compile_options(quorate_merge PRIVATE $<$<CONFIG:MinSizeRel>:-O2>)
 quorate_module(druid backup/druid USES base api merge stores LINKS Boost::json OpenSSL::Crypto -l:libz.a)
 quorate_module(restore backup/restore USES base api backup druid merge pki stores LINKS libarchive)
 quorate_module(query backup/query USES base api backup merge restore)

@@ -51,13 +51,17 @@ Status add_unlabelled(const kube::Client& client, const kube::Resource& resource
 
 constexpr Duration kLifeOfAList = 5s;
 
-std::string versions_of(const Objects& objects) {
-  std::string versions;
-  for (const json::value& object : objects) versions += kube::resource_version_of(object) + " ";
+}  // namespace
+
+RecentLists::Versions RecentLists::versions_of(std::span<const json::value> objects) {
+  Versions versions;
+  for (const json::value& object : objects) versions[kube::name_of(object)] = kube::resource_version_of(object);
   return versions;
 }
 
-}  // namespace
+bool RecentLists::vouches_for(const List& list, std::span<const json::value> cached, Time now) {
+  return now - list.at < kLifeOfAList && list.versions == versions_of(cached);
+}
 
 void RecentLists::note(Kind kind, const Objects& listed, Time now) {
   forget(kind);
@@ -66,7 +70,20 @@ void RecentLists::note(Kind kind, const Objects& listed, Time now) {
 
 bool RecentLists::matches(Kind kind, const Objects& cached, Time now) const {
   const auto list = std::ranges::find(lists_, kind, &List::kind);
-  return list != lists_.end() && now - list->at < kLifeOfAList && list->versions == versions_of(cached);
+  return list != lists_.end() && vouches_for(*list, cached, now);
+}
+
+void RecentLists::note_write(Kind kind, const json::value& written) {
+  const auto list = std::ranges::find(lists_, kind, &List::kind);
+  if (list != lists_.end()) list->versions[kube::name_of(written)] = kube::resource_version_of(written);
+}
+
+void RecentLists::note_cluster(const json::value& cluster, Time now) {
+  cluster_ = {.versions = versions_of({&cluster, 1}), .at = now};
+}
+
+bool RecentLists::matches_cluster(const json::value& cached, Time now) const {
+  return vouches_for(cluster_, {&cached, 1}, now);
 }
 
 void RecentLists::forget(Kind kind) {
@@ -82,9 +99,13 @@ const json::value& named(const Objects& objects, std::string_view name) {
 Result<ClusterObjects> read_live(const kube::Client& client, const kube::Ref& cluster, const ClusterObjects& cached,
                                  RecentLists* recent) {
   const Time now = wall_clock();
-  if (recent != nullptr) recent->was_used = false;
-  auto object = client.get(hosts::kClusters, cluster);
+  const bool is_known = recent != nullptr && recent->matches_cluster(cached.cluster, now);
+  auto object = is_known ? Result<json::value>(cached.cluster) : client.get(hosts::kClusters, cluster);
   if (!object && !object.failed_with(Code::NotFound)) return object.error();
+  if (recent != nullptr) {
+    recent->was_used = is_known;
+    if (!is_known) recent->note_cluster(object ? *object : json::value(), now);
+  }
   const boost::json::storage_ptr arena = kube::make_arena();
   ClusterObjects objects{.cluster = json::value(arena)};
   if (object) objects.cluster = std::move(*object);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,24 +33,38 @@ const json::value& named(const Objects& objects, std::string_view name);
 
 using Kind = Objects ClusterObjects::*;
 
-// What each kind's last list held. A kind need not be listed again for a few seconds, if the operator has not written
-// to it and its watch shows the same objects.
+// What the API server last said of the cluster and of each kind. Neither need be read again for a few seconds, while
+// its watch shows the same. The operator forgets what it writes to, unless it notes the answer.
 class RecentLists {
  public:
   void note(Kind kind, const Objects& listed, Time now);
   [[nodiscard]] bool matches(Kind kind, const Objects& cached, Time now) const;
+  void note_write(Kind kind, const json::value& written);
   void forget(Kind kind);
-  void forget_all() { lists_.clear(); }
+  void forget_all() {
+    lists_.clear();
+    forget_cluster();
+  }
+
+  void note_cluster(const json::value& cluster, Time now);
+  [[nodiscard]] bool matches_cluster(const json::value& cached, Time now) const;
+  void forget_cluster() { cluster_ = {}; }
 
   bool was_used = false;  // by the last read_live()
 
  private:
+  using Versions = std::map<std::string, std::string>;  // by name
   struct List {
-    Kind kind;
-    std::string versions;
+    Kind kind = nullptr;
+    Versions versions;
     Time at;
   };
+
+  static Versions versions_of(std::span<const json::value> objects);
+  [[nodiscard]] static bool vouches_for(const List& list, std::span<const json::value> cached, Time now);
+
   std::vector<List> lists_;
+  List cluster_;
 };
 
 // Straight from the API server, except for the kinds that `recent` vouches for. Kinds that most clusters do without are

@@ -17,7 +17,7 @@ namespace quorate::operate {
 namespace {
 
 // Sets one field if those of the metadata in `unchanged` are as they were seen.
-Status set_if_unchanged(const kube::Client& client, const kube::Resource& resource, const json::value& object,
+Result<json::value> set_if_unchanged(const kube::Client& client, const kube::Resource& resource, const json::value& object,
                         std::initializer_list<const char*> unchanged, const std::string& field, json::value content) {
   json::array changes;
   for (const char* path : unchanged) {
@@ -147,7 +147,7 @@ Status execute(const plan::Action& action, const Work& work, const Agents& agent
   return std::visit(Executor{{work.view, agents}, work}, action);
 }
 
-Status set_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,
+Result<json::value> set_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,
                   json::value status) {
   return set_if_unchanged(client, resource, object, {"/metadata/uid"}, "status", std::move(status));
 }

@@ -11,7 +11,7 @@ namespace quorate::operate {
 Status execute(const plan::Action& action, const Work& work, const Agents& agents);
 
 // Replaces a status that only informs, unless the object has been replaced.
-Status set_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,
+Result<json::value> set_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,
                   json::value status);
 // Replaces a status that the planner reads back. Fails with Conflict if the object has changed, so that a call that
 // arrives late undoes nothing.

@@ -1,5 +1,7 @@
 #include "operator/reconciler.h"
 
+#include <mutex>
+
 #include "api/codec.h"
 #include "lib/pki/digest.h"
 #include "operator/accounts.h"
@@ -24,14 +26,16 @@ void forget_what_it_writes(const plan::Action& action, RecentLists& lists) {
   std::visit(
       [&]<typename Action>(const Action&) {
         using namespace plan;
-        if constexpr (kIsOneOf<Action, CreateMember, UpdateMember>) {
+        if constexpr (std::is_same_v<Action, SetFinalizer>) {
+          lists.forget_cluster();
+        } else if constexpr (kIsOneOf<Action, CreateMember, UpdateMember>) {
           lists.forget(&ClusterObjects::members);
         } else if constexpr (kIsOneOf<Action, MakeControlCa, AddAuthority, PublishClientSecret>) {
           lists.forget(&ClusterObjects::secrets);
         } else if constexpr (kIsOneOf<Action, SyncServices, SyncBudget>) {
           for (const Kind kind : {&ClusterObjects::services, &ClusterObjects::policies, &ClusterObjects::budgets})
             lists.forget(kind);
-        } else if constexpr (!kIsOneOf<Action, SetFinalizer, IssueLeaf, Assign>) {
+        } else if constexpr (!kIsOneOf<Action, IssueLeaf, Assign>) {
           lists.forget_all();
         }
       },
@@ -75,18 +79,22 @@ Result<LoopIo::Sight> Reconciler::observe(Freshness freshness) {
 }
 
 void Reconciler::write_member_statuses(const std::map<size_t, api::MemberStatus>& changed) {
-  if (!changed.empty()) recent_lists_.forget(&ClusterObjects::members);
+  std::mutex mutex;
   concurrently(changed.size(), [&](size_t position) {
     const auto& [index, status] = *std::next(changed.begin(), static_cast<std::ptrdiff_t>(position));
     const json::value& member = named(view_->objects.members, view_->seen.members[index].name);
-    const Status written = set_status(surroundings_.client, hosts::kMembers, member, api::to_json(status));
-    if (!written && !written.failed_with(Code::NotFound)) on_failure(written.error());
+    const auto written = set_status(surroundings_.client, hosts::kMembers, member, api::to_json(status));
+    const std::scoped_lock lock(mutex);
+    if (written) return recent_lists_.note_write(&ClusterObjects::members, *written);
+    recent_lists_.forget(&ClusterObjects::members);
+    if (!written.failed_with(Code::NotFound)) on_failure(written.error());
   });
 }
 
 Status Reconciler::write_status(const api::ClusterStatus& status) {
   json::value object = view_->objects.cluster;
   object.as_object()["status"] = api::to_json(status);
+  recent_lists_.forget_cluster();
   auto written = surroundings_.client.strict().update(hosts::kClusters, std::move(object), "status");
   // An earlier release's CRD would drop what the operator must remember, so nothing is done.
   if (written.failed_with(Code::BadRequest) && written.error().cause.find("unknown field") != std::string::npos) {
@@ -95,6 +103,7 @@ Status Reconciler::write_status(const api::ClusterStatus& status) {
     return Error{Code::BadRequest, "", advice};
   }
   QUORATE_TRY(written);
+  if (is_new(*written)) recent_lists_.note_cluster(*written, now());
   view_->objects.cluster = std::move(*written);
   view_->seen.metadata.resource_version = kube::resource_version_of(view_->objects.cluster);
   return {};

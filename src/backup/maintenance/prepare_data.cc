@@ -108,9 +108,12 @@ Result<Reach> survey(const api::Job& job, const Site& site, const Work& work) {
         {reach.revision, history.pieces.back().last_revision, history.heartbeat ? history.heartbeat->revision : 0});
     reach.may_go_further |= newest->full;
   }
-  if (reach.revision == 0 && !reach.may_go_further)
-    return Error{Code::NoBackup, "", "the store holds none of this cluster"};
-  return reach;
+  if (reach.revision > 0 || reach.may_go_further) return reach;
+  // An epoch that ended before the operator saw it serve has a history that nobody can name.
+  const bool has_others = std::ranges::any_of(*histories, [](const auto& it) { return !it.pieces.empty(); });
+  return Error{Code::NoBackup, "",
+               format("the store holds none of this cluster{}",
+                      has_others ? "'s known history, but another that quorate backups list shows" : "")};
 }
 
 std::string salvage_words(const Candidate& salvaged) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <thread>
 
 #include "backup/format/catalog.h"
 #include "backup/maintenance/data_directory.h"
@@ -47,30 +48,43 @@ Status check_with_etcd(const ScratchEtcd::Options& options, const restore::Outco
   return {};
 }
 
-// A full comes straight from etcd, so it shows whether the chain that leads up to it has the right values. Returns the
-// revision at which they were compared; nothing if no whole chain leads there.
-Result<std::optional<int64_t>> compare_with_source(const api::StoreAccess& access, const restore::Outcome& merged,
-                                                   const Work& work) {
+// What etcd itself gave in a full snapshot.
+struct Sample {
+  restore::Options options;  // which lead to the full's revision
+  std::string digest;
+};
+
+// Nothing if the restore began with a plain snapshot, which no chain leads up to.
+Result<std::optional<Sample>> sample_full(const api::StoreAccess& access, const restore::Outcome& merged,
+                                          const Work& work) {
   const auto histories = restore::describe(access, work.scratch, restore::Detail::Outline, work.stop);
   QUORATE_TRY(histories);
   for (const restore::History& history : *histories) {
     const auto full = std::ranges::find(history.pieces, merged.full, &restore::Piece::key);
     if (full == history.pieces.end() || history.format == restore::Format::Snapshot) continue;
-    restore::Options options{
-        .moment = {.to_revision = full->last_revision}, .history = history.id, .without_full = full->key};
-    const auto replayed = digest_at(access, options, work);
-    if (replayed.failed_with(Code::BrokenChain) || replayed.failed_with(Code::OutsideWindow) ||
-        replayed.failed_with(Code::WrongKey))
-      break;
-    QUORATE_TRY(replayed);
-    options.without_full.clear();
-    const auto given = digest_at(access, options, work);
-    QUORATE_TRY(given);
-    if (*replayed == *given) return std::optional(full->last_revision);
-    return failed(format("at revision {}, the earlier objects restore other values than etcd gave in {}",
-                         full->last_revision, full->key));
+    const restore::Options options{.moment = {.to_revision = full->last_revision}, .history = history.id};
+    auto digest = digest_at(access, options, work);
+    QUORATE_TRY(digest);
+    return std::optional(Sample{options, *std::move(digest)});
   }
-  return std::optional<int64_t>();
+  return std::optional<Sample>();
+}
+
+// Shows whether the chain that leads up to the full has the right values. Returns the revision at which they were
+// compared; nothing if no whole chain leads there.
+Result<std::optional<int64_t>> compare_with_source(const api::StoreAccess& access, const std::string& full,
+                                                   std::optional<Sample> sample, const Work& work) {
+  if (!sample) return std::optional<int64_t>();
+  sample->options.without_full = full;
+  const auto replayed = digest_at(access, sample->options, work);
+  if (replayed.failed_with(Code::BrokenChain) || replayed.failed_with(Code::OutsideWindow) ||
+      replayed.failed_with(Code::WrongKey))
+    return std::optional<int64_t>();
+  QUORATE_TRY(replayed);
+  const std::optional<int64_t> revision = sample->options.moment.to_revision;
+  if (*replayed == sample->digest) return revision;
+  return failed(
+      format("at revision {}, the earlier objects restore other values than etcd gave in {}", *revision, full));
 }
 
 Status record(const api::StoreAccess& access, const restore::Outcome& merged, Duration took, const Work& work) {
@@ -101,11 +115,18 @@ Result<api::JobReport> verify(const api::StoreAccess& store, const EtcdProgram& 
   QUORATE_TRY(etcd.can_run(merged->cluster_version));
   QUORATE_TRY(
       unless_disk_is_full(make_data_directory(*folder / "snapshot.db", {}, etcd, *folder / "data", work), work));
+  // etcd's start keeps only one processor busy. The replay waits, since it may need all the room.
+  Result<std::optional<Sample>> sample = std::optional<Sample>();
+  std::jthread sampling([&](const std::stop_token& stop) {
+    sample = sample_full(store, *merged, {.scratch = folder->path(), .stop = stop});
+  });
+  const std::stop_callback pass_on(work.stop, [stop = sampling.get_stop_source()]() mutable { stop.request_stop(); });
   QUORATE_TRY(unless_disk_is_full(check_with_etcd({etcd, *folder / "data"}, *merged, work), work));
 
   const auto took = std::chrono::ceil<Duration>(net::Clock::now() - began);
   discard(*folder / "data");
-  auto compared = compare_with_source(store, *merged, work);
+  sampling.join();
+  auto compared = sample ? compare_with_source(store, merged->full, *sample, work) : sample.error();
   if (!compared && !compared.failed_with(Code::VerificationFailed)) {
     QUORATE_TRY(work.go_on());
     merged->warnings.push_back("its values were not compared with etcd's: " + compared.error().message());

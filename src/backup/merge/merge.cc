@@ -122,7 +122,7 @@ std::map<uint64_t, int64_t> Merge::lease_ttls(const std::vector<Lease>& stored,
 }
 
 // Merges the index's keys, by revision, with those creations that nothing has superseded.
-Status Merge::visit_live(const KeyVisitor& visit, const Pulse& pulse) const {
+Status Merge::visit_live(const RowVisitor& visit, const Pulse& pulse) const {
   const std::vector<uint32_t> indexed = index_.live();
   LastPass from_base(base_.database().file());
   LastPass from_spool(spool_);
@@ -163,6 +163,11 @@ Status Merge::visit_live(const KeyVisitor& visit, const Pulse& pulse) const {
     QUORATE_TRY(count());
   }
   return visit_indexed_before({.revision = target_ + 1});
+}
+
+Status Merge::visit_keys(const KeyVisitor& visit, const Pulse& pulse) && {
+  QUORATE_TRY(spool_.flush());
+  return visit_live([&](Revision, std::string_view, const KeyValue& entry) { return visit(entry); }, pulse);
 }
 
 Result<Merge::Summary> Merge::write(File& file, const Settings& settings, const Pulse& pulse) && {

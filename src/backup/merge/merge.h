@@ -52,6 +52,8 @@ class Merge {
   // Once the base and every revision from there to the target have been added. The file must be empty.
   // A base in a scratch file is used up, so that the disk need not hold both.
   Result<Summary> write(File& file, const Settings& settings, const Pulse& pulse = {}) &&;
+  // In place of write(): shows each key that the file would hold.
+  Status visit_keys(const KeyVisitor& visit, const Pulse& pulse = {}) &&;
 
  private:
   struct Grant {
@@ -65,9 +67,9 @@ class Merge {
     uint32_t sub = 0;
     uint32_t size = 0;
   };
-  using KeyVisitor = std::function<Status(Revision revision, std::string_view encoded, const KeyValue& entry)>;
+  using RowVisitor = std::function<Status(Revision revision, std::string_view encoded, const KeyValue& entry)>;
 
-  Status visit_live(const KeyVisitor& visit, const Pulse& pulse) const;
+  Status visit_live(const RowVisitor& visit, const Pulse& pulse) const;
   Index::Fingerprint fingerprint(Sha256& hash, std::string_view key) const;
   void note_grant(const Change& change, bool is_newest);
   [[nodiscard]] std::map<uint64_t, int64_t> lease_ttls(const std::vector<Lease>& stored,

@@ -21,6 +21,7 @@ struct Job {
   const Options& options;
   std::string file;
   std::string scratch;
+  merge::KeyVisitor visit;  // if set, it is shown the keys, and there is no file
 
   [[nodiscard]] Result<merge::Snapshot> load(Format format, const std::string& key) const {
     Meter fetching(options, "fetching the full snapshot");
@@ -36,6 +37,7 @@ struct Job {
 
   // Completes an outcome that has its revision.
   Status write(const merge::Snapshot& base, merge::Merge& merge, Outcome& outcome) const {
+    if (visit) return std::move(merge).visit_keys(visit, Meter(options, "reading the keys").pulse());
     const int64_t highest = std::max({archive.highest_revision(), base.revision(), options.highest_revision});
     if (highest > merge::kHighestRevision - kBump) {
       return Error{Code::UnknownFormat, "bump the revision", format("{} is beyond any that etcd reaches", highest)};
@@ -280,17 +282,15 @@ class Search {
   std::string compacted_;
 };
 
-}  // namespace
-
-Result<Outcome> build_snapshot(const api::StoreAccess& from, const Options& options, const std::string& file) {
+Result<Outcome> build(const api::StoreAccess& from, const Options& options, const std::string& file,
+                      const std::string& scratch, const merge::KeyVisitor& visit) {
   if (options.moment.to_revision && options.moment.to_time) {
     return Error{Code::OutsideWindow, "restore", "a moment is a revision or a time, and not both"};
   }
   QUORATE_TRY(Meter(options, "listing the backups").report(0, 0));
   auto archive = Archive::open(from, options.stop);
   QUORATE_TRY(archive);
-  const fs::path folder = fs::path(file).parent_path();
-  const Job job{*archive, options, file, folder.empty() ? "." : folder.string()};
+  const Job job{*archive, options, file, scratch, visit};
   if (archive->plain_snapshot()) return build_from_plain(job, *archive->plain_snapshot());
 
   std::vector<std::string> warnings;
@@ -305,6 +305,18 @@ Result<Outcome> build_snapshot(const api::StoreAccess& from, const Options& opti
   auto outcome = Search(job, **chain, std::move(*goal)).run();
   if (outcome) outcome->warnings.insert(outcome->warnings.begin(), warnings.begin(), warnings.end());
   return outcome;
+}
+
+}  // namespace
+
+Result<Outcome> build_snapshot(const api::StoreAccess& from, const Options& options, const std::string& file) {
+  const fs::path folder = fs::path(file).parent_path();
+  return build(from, options, file, folder.empty() ? "." : folder.string(), {});
+}
+
+Status visit_keys_at(const api::StoreAccess& from, const Options& options, const std::string& scratch,
+                     const merge::KeyVisitor& visit) {
+  return build(from, options, "", scratch, visit);
 }
 
 }  // namespace quorate::restore

@@ -117,7 +117,10 @@ Result<const Chain*> choose_chain(const Archive& archive, const api::Moment& mom
     if (has_full(chain)) usable.push_back(&chain);
   }
   if (usable.empty()) {
-    return Error{Code::OutsideWindow, operation, format("the store holds no full snapshot of the history {}", history)};
+    return Error{Code::OutsideWindow, operation,
+                 format("the store holds no full snapshot of the history {}, only of others. If quorate backups list "
+                        "shows this cluster's among them, run quorate restore",
+                        history)};
   }
 
   const auto found = std::find_if(usable.rbegin(), usable.rend(), [&](const Chain* c) { return covers(*c, moment); });

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/backup.h"
+#include "backup/merge/key_value.h"
 
 // From a store to a snapshot file, and from that to a data directory. Needs no Kubernetes.
 namespace quorate::restore {
@@ -49,6 +50,9 @@ struct Outcome {
 // Errors are the store's, or NoBackup (the store was read and holds no full at all), OutsideWindow, BrokenChain,
 // InvalidKey, WrongKey, UnknownFormat, FileError or Cancelled.
 Result<Outcome> build_snapshot(const api::StoreAccess& from, const Options& options, const std::string& file);
+// Shows each key that such a file would hold, once, and writes only scratch files.
+Status visit_keys_at(const api::StoreAccess& from, const Options& options, const std::string& scratch,
+                     const merge::KeyVisitor& visit);
 
 // The one member of the restored cluster.
 struct Identity {

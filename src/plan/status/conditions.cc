@@ -35,6 +35,14 @@ std::string conditions_of_members(const PlanContext& cluster, Predicate matches)
   return join(parts, "; ");
 }
 
+// A learner's agent may not yet have heard of its promotion. Then there are more voters than other members with data.
+int unaware_voters(const PlanContext& cluster) {
+  const auto is_learning = [](const Member& it) { return is_in(it, api::EtcdState::Learning); };
+  const auto others = std::ranges::count_if(
+      cluster.members, [&](const Member& it) { return !is_learning(it) && !it.spec.volume_id.empty(); });
+  return cluster.first_member(is_learning) != nullptr && cluster.seen.status.voters > others ? 1 : 0;
+}
+
 Condition quorum_reached(const PlanContext& cluster) {
   const char* type = "QuorumReached";
   if (cluster.knows_membership()) return condition(type, True, "QuorumReached", "a linearizable read has succeeded");
@@ -55,7 +63,7 @@ Condition quorum_reached(const PlanContext& cluster) {
       cluster.first_member([](const Member& it) { return is_in(it, api::EtcdState::WaitingForQuorum); }) != nullptr;
   const auto may_have_left = static_cast<int>(std::ranges::count_if(
       cluster.members, [&](const Member& it) { return is_retired(it) || cluster.is_superseded(it); }));
-  if (unknown >= quorum_of(std::max(cluster.seen.status.voters - may_have_left, 1)) && !contradicted) {
+  if (unknown + unaware_voters(cluster) >= quorum_of(std::max(cluster.seen.status.voters - may_have_left, 1)) && !contradicted) {
     return condition(type, Unknown, "AgentsUnreachable", members);
   }
   return condition(type, False, "NoQuorum", "no member in reach can serve a linearizable read: " + members);

@@ -229,7 +229,7 @@ TEST_F(SalvageOrBackup, TheBackupWinsWhenItIsNewerUnlessItIsOfAnotherHistoryOrBr
   fs::rename(member.folder / "stale", member.folder / "data");
 
   job.history = "abc";
-  EXPECT_THAT(must(run()).message, AllOf(StartsWith("took the member's"), HasSubstr("holds none of this cluster")));
+  EXPECT_THAT(must(run()).message, AllOf(StartsWith("took the member's"), HasSubstr("known history, but another")));
 
   job.history = backup->history.cluster_id;
   const std::string whole = must(read_file(newest));
