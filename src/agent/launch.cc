@@ -1,5 +1,7 @@
 #include "agent/launch.h"
 
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <array>
 
@@ -151,6 +153,14 @@ Files leaf_files(const Record& record) {
     files[kPeerCallingLeaf] = calling + '\n' + peer->key_pem;
   }
   return files;
+}
+
+bool founds_after_another(const api::Assignment& assignment) {
+  const auto& authorization = assignment.authorization;
+  if (!authorization || authorization->kind != api::StartAuthorization::Kind::Found) return false;
+  const std::string own = url(assignment.config.peer_tls, assignment.address, assignment.peer_port);
+  const std::vector<std::string> peers = absl::StrSplit(authorization->initial_cluster, ',');
+  return std::ranges::any_of(peers, [&](const std::string& peer) { return peer.substr(peer.find('=') + 1) < own; });
 }
 
 bool has_peer_tls_files(const api::EtcdConfig& config) { return config.peer_tls || !config.peer_trust.empty(); }

@@ -31,6 +31,9 @@ Files files_read_at_start(const Record& record);
 // What etcd reads at every handshake. A key shares its certificate's file, so that one rename swaps both.
 Files leaf_files(const Record& record);
 
+// A founding member first asks its peers, in the order of their URLs, whether it is known to them. One that listens but
+// is itself still asking costs it a timeout of a second. So all but the first of them start a little later.
+bool founds_after_another(const api::Assignment& assignment);
 bool has_peer_tls_files(const api::EtcdConfig& config);
 bool checks_client_certificates(const api::EtcdConfig& config);
 // Whether the flag would undo the agent's hold on etcd's identity, data or listeners.

@@ -22,6 +22,7 @@ constexpr Duration kFirstLogInterval = 20ms;
 // A job fills a disk quickly.
 constexpr Duration kJobInterval = 50ms;
 constexpr Duration kSteadyRun = 10s;
+constexpr Duration kHeadStart = 150ms;
 constexpr int kCrashesThatFallBack = 3;
 // etcd would wait 7 s for open watches, serving nobody. All that it has acknowledged is on disk, so it may be killed.
 constexpr Duration kStopGrace = 500ms;
@@ -222,6 +223,10 @@ bool Supervisor::must_stop(Facts& facts) const {
 
 void Supervisor::start_if_due(Facts& facts) {
   if (process_ || !facts.obstacle.empty() || Clock::now() < facts.next_start) return;
+  if (founds_after_another(*facts.volume.record().assignment) && !std::exchange(has_given_head_start_, true)) {
+    facts.next_start = Clock::now() + kHeadStart;
+    return;
+  }
   if (const Status started = start(facts); !started) count_crash(facts, started.error().message());
 }
 

@@ -46,6 +46,7 @@ class Supervisor {
   std::unique_ptr<Process> process_;
   net::Clock::time_point started_;
   int64_t kills_at_start_ = 0;
+  bool has_given_head_start_ = false;
 };
 
 }  // namespace quorate::agent

@@ -101,6 +101,18 @@ TEST(Launch, OnlyAnAuthorizationToFoundBeginsACluster) {
   EXPECT_TRUE(passes(record, 5, "--initial-cluster-state=existing"));
 }
 
+TEST(Launch, OnlyAFounderWhosePeerUrlIsNotTheFirstStartsLater) {
+  api::Assignment assignment = *assigned(DataState::Blank).assignment;
+  EXPECT_FALSE(founds_after_another(assignment));
+  assignment.authorization = kAuthorization;
+  assignment.authorization->initial_cluster = "0=http://later:2380,a=http://host:2380";
+  EXPECT_FALSE(founds_after_another(assignment));
+  assignment.authorization->initial_cluster += ",z=http://earlier:2380";
+  EXPECT_TRUE(founds_after_another(assignment));
+  assignment.authorization->kind = api::StartAuthorization::Kind::Join;
+  EXPECT_FALSE(founds_after_another(assignment));
+}
+
 TEST(Launch, EachSeriesAvoidsThePeerAddressCheckInItsOwnWay) {
   Record record = assigned(DataState::Present);
   record.assignment->config.peer_tls = true;
