@@ -47,7 +47,9 @@ def judge(ours: list[QuorateRound], theirs: list[BaselineRound], idle: Idle, idl
     starts = [each.start for each in theirs]
     etcd = max(each.etcd_megabytes for each in theirs)
     return [
-        time_row("Apply to first write", [each.first_write for each in ours], [each.first_write for each in theirs], 1.3),
+        time_row(
+            "Apply to first write", [each.first_write for each in ours], [each.first_write for each in theirs], 1.3
+        ),
         time_row("Lost volume to three voters", [each.lost_volume for each in ours], starts, 3),
         time_row("A flag rolled over three", [each.flag_roll for each in ours], starts, 3),
         time_row("One to three, with peer TLS", [each.one_to_three for each in ours], starts, 5),

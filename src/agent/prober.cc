@@ -37,8 +37,10 @@ void Prober::probe() {
   const auto page = is_due ? etcd->metrics(kCalmInterval) : Result<std::string>(Error{});
 
   const auto facts = shared_.lock();
-  if (facts->etcd != etcd || number < kept_) return;
+  if (facts->etcd != etcd) return;
+  // Also if a later probe has overtaken this one, as it often does while the metrics are read.
   if (page && findings.status) facts->trends.note(wall_clock(), findings.status->db_size_in_use, *page);
+  if (number < kept_) return;
   if (findings.read_took) facts->reads = {facts->reads.count + 1, facts->reads.seconds + findings.read_took->count()};
   kept_ = number;
   keep(*facts, std::move(findings));

@@ -17,8 +17,9 @@ namespace quorate::operate {
 namespace {
 
 // Sets one field if those of the metadata in `unchanged` are as they were seen.
-Result<json::value> set_if_unchanged(const kube::Client& client, const kube::Resource& resource, const json::value& object,
-                        std::initializer_list<const char*> unchanged, const std::string& field, json::value content) {
+Result<json::value> set_if_unchanged(const kube::Client& client, const kube::Resource& resource,
+                                     const json::value& object, std::initializer_list<const char*> unchanged,
+                                     const std::string& field, json::value content) {
   json::array changes;
   for (const char* path : unchanged) {
     changes.emplace_back(json::object{{"op", "test"}, {"path", path}, {"value", json::at(object, path)}});
@@ -148,7 +149,7 @@ Status execute(const plan::Action& action, const Work& work, const Agents& agent
 }
 
 Result<json::value> set_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,
-                  json::value status) {
+                               json::value status) {
   return set_if_unchanged(client, resource, object, {"/metadata/uid"}, "status", std::move(status));
 }
 

@@ -12,7 +12,7 @@ Status execute(const plan::Action& action, const Work& work, const Agents& agent
 
 // Replaces a status that only informs, unless the object has been replaced.
 Result<json::value> set_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,
-                  json::value status);
+                               json::value status);
 // Replaces a status that the planner reads back. Fails with Conflict if the object has changed, so that a call that
 // arrives late undoes nothing.
 Status advance_status(const kube::Client& client, const kube::Resource& resource, const json::value& object,

@@ -63,7 +63,8 @@ Condition quorum_reached(const PlanContext& cluster) {
       cluster.first_member([](const Member& it) { return is_in(it, api::EtcdState::WaitingForQuorum); }) != nullptr;
   const auto may_have_left = static_cast<int>(std::ranges::count_if(
       cluster.members, [&](const Member& it) { return is_retired(it) || cluster.is_superseded(it); }));
-  if (unknown + unaware_voters(cluster) >= quorum_of(std::max(cluster.seen.status.voters - may_have_left, 1)) && !contradicted) {
+  if (unknown + unaware_voters(cluster) >= quorum_of(std::max(cluster.seen.status.voters - may_have_left, 1)) &&
+      !contradicted) {
     return condition(type, Unknown, "AgentsUnreachable", members);
   }
   return condition(type, False, "NoQuorum", "no member in reach can serve a linearizable read: " + members);
