@@ -11,7 +11,7 @@ CTEST = ctest --test-dir build -j $$((3 * $(JOBS))) --output-on-failure --no-tes
 
 .PHONY: build build-tests clients neighbours configure test-packages image arm64 package demo down crds check-crds format lint style tidy \
 	check unit e2e test sanitize fuzz bench bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites \
-	bench-sizes bench-failover bench-shards bench-users soak
+	bench-sizes bench-quota bench-failover bench-shards bench-users soak
 # They share one build directory and one lab.
 .NOTPARALLEL:
 
@@ -103,8 +103,8 @@ fuzz:
 
 # A missed target in one does not keep the others from running.
 bench:
-	$(MAKE) --keep-going bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites bench-sizes bench-failover \
-		bench-shards bench-users
+	$(MAKE) --keep-going bench-backup bench-questions bench-cluster bench-fleet bench-nodes bench-sites bench-sizes bench-quota \
+		bench-failover bench-shards bench-users
 
 bench-backup: test-packages build
 	cmake --build build -j $(JOBS) --target backup_workload
@@ -131,6 +131,10 @@ bench-sites: test-packages image
 bench-sizes: test-packages build
 	cmake --build build -j $(JOBS) --target backup_workload
 	/usr/bin/python3 bench/sizes.py
+
+bench-quota: test-packages build
+	cmake --build build -j $(JOBS) --target backup_workload
+	/usr/bin/python3 bench/quota.py
 
 bench-failover: test-packages image
 	cmake --build build -j $(JOBS) --target backup_workload
