@@ -17,6 +17,9 @@ bool is_listed(const Member& member, const std::string& list) {
   return ("," + list).find("," + member.spec.etcd_name + "=") != std::string::npos;
 }
 
+// A call to replace it may have got no reply and still arrive. Two such calls would stop a cluster that already serves.
+bool awaits_new_host(const Member& member) { return member.host.fit == Fit::Stale && member.host.refusal.empty(); }
+
 // A backup is restored onto one member, and its claim may be one that only a single node can mount. A source is
 // looked at by one, which founds nothing, and a standby follows on one.
 int founders_wanted(const PlanContext& cluster) {
@@ -104,7 +107,7 @@ Decision start_founders(const PlanContext& cluster) {
       if (is_blank(member)) spec.volume_id = member.report->volume_id;
       if (spec != member.spec) records.add(member.name, UpdateMember{member.name, spec});
     } else if (is_blank(member) && !has_lost_its_data(member) && !member.report->authorization &&
-               member.host.complete) {
+               member.host.complete && !awaits_new_host(member)) {
       api::Assignment assignment = cluster.assignment_for(member);
       assignment.authorization = api::StartAuthorization{api::StartAuthorization::Kind::Found, member.spec.volume_id,
                                                          member.spec.initial_cluster, member.spec.cluster_token};

@@ -160,4 +160,6 @@ cmd_free() { # N
   require_node "${1:-}"
   mount -o remount,size=50% "$lab/node$1/var/lib"
   rm -f "$lab/node$1/var/lib/filler"
+  # containerd can never remove a sandbox whose CNI result it could not write, and the Pod would never start.
+  find "$lab/node$1/var/lib" -maxdepth 3 -path '*/cni/results/*' -empty -delete
 }
