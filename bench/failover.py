@@ -3,15 +3,14 @@
 Run it inside a lab in which Quorate is installed and nothing else is going on, as `make bench` does.
 """
 
-import argparse
 import sys
 import time
 from contextlib import closing
 from statistics import median
 
 from rows import Row, spread, table
-from scenarios import SETTLE, is_in_lab, new_namespace, steady_writer
-from sites import ELECTION_TIMEOUT, PATIENCE, SPEC, fill
+from scenarios import SETTLE, new_namespace, steady_writer
+from sites import ELECTION_TIMEOUT, PATIENCE, SPEC, fill, rounds_and_scale
 
 # isort: split
 from harness import Cluster, Etcd  # type: ignore[import]
@@ -97,14 +96,7 @@ def election_row(measure: str, seconds: list[float], limit: float) -> Row:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--scale", type=float, default=1, help="of the number of keys")
-    arguments = parser.parse_args()
-    if arguments.rounds < 1 or arguments.scale <= 0:
-        parser.error("--rounds and --scale must be above zero")
-    if not is_in_lab():
-        parser.error("this runs only inside the lab: tests/lab/kubelab exec /usr/bin/python3 bench/failover.py")
+    arguments = rounds_and_scale(__doc__)
     rounds = range(arguments.rounds)
     rows = [
         election_row("Leader's power cut, to the last failed connection", [time_power_cut(False) for _ in rounds], 3),

@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 
 from peer_clusters import KINDS, PeerCluster
 from rows import columns, spread
-from scenarios import MEGABYTE, SETTLE, Json, is_in_lab, new_namespace, steady_writer, wait_write
+from scenarios import MEGABYTE, SETTLE, Json, new_namespace, require_lab, steady_writer, wait_write
 
 # isort: split
 from harness import ROOT, Etcd, eventually  # type: ignore[import]
@@ -185,8 +185,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be above zero")
-    if not is_in_lab():
-        parser.error("this runs only inside the lab: tests/lab/kubelab exec /usr/bin/python3 bench/peers.py")
+    require_lab(parser)
     kinds = [kind for kind in KINDS if not arguments.only or kind.title in arguments.only]
     for kind in kinds:
         if not kubectl("get", "crd", kind.resource, "--ignore-not-found"):

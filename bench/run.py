@@ -13,10 +13,10 @@ from scenarios import (
     BaselineRound,
     Idle,
     QuorateRound,
-    is_in_lab,
     measure_baseline,
     measure_idle,
     measure_quorate,
+    require_lab,
 )
 
 NOTES = """\
@@ -68,8 +68,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.idle_seconds <= 0:
         parser.error("--rounds and --idle-seconds must be above zero")
-    if not is_in_lab():
-        parser.error("this runs only inside the lab: tests/lab/kubelab exec /usr/bin/python3 bench/run.py")
+    require_lab(parser)
 
     # In turns, so that a change in the machine's load falls on both.
     ours, theirs = [], []

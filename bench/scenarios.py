@@ -1,5 +1,6 @@
 """What is measured. Quorate and the baseline are timed by the same client, from before `kubectl` is started."""
 
+import argparse
 import re
 import secrets
 import sys
@@ -56,8 +57,9 @@ class Idle:
     baseline_writes: int
 
 
-def is_in_lab() -> bool:
-    return bool(in_lab())
+def require_lab(parser: argparse.ArgumentParser) -> None:
+    if not in_lab():
+        parser.error(f"this runs only inside the lab: tests/lab/kubelab exec /usr/bin/python3 bench/{parser.prog}")
 
 
 @contextmanager

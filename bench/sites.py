@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from rows import Row, table, time_row
-from scenarios import is_in_lab, new_namespace, start_baseline, steady_writer, wait_write
+from scenarios import new_namespace, require_lab, start_baseline, steady_writer, wait_write
 
 # isort: split
 from harness import ROOT, Cluster, Etcd, Namespace  # type: ignore[import]
@@ -126,15 +126,19 @@ def measure(store: Store, keys: int, rounds: int) -> list[Row]:
     ]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def rounds_and_scale(description: str) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1, help="of the number of keys")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.scale <= 0:
         parser.error("--rounds and --scale must be above zero")
-    if not is_in_lab():
-        parser.error("this runs only inside the lab: tests/lab/kubelab exec /usr/bin/python3 bench/sites.py")
+    require_lab(parser)
+    return arguments
+
+
+def main() -> int:
+    arguments = rounds_and_scale(__doc__)
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         store = Store(Path(folder)).start()
         try:

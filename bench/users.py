@@ -8,7 +8,7 @@ import sys
 import time
 
 from rows import Row, table, time_row
-from scenarios import is_in_lab, new_namespace
+from scenarios import new_namespace, require_lab
 
 # isort: split
 from harness import Cluster, Namespace  # type: ignore[import]
@@ -66,8 +66,7 @@ def main() -> int:
     count = parser.parse_args().users
     if count <= FEW + 50:
         parser.error(f"--users must be above {FEW + 50}")
-    if not is_in_lab():
-        parser.error("this runs only inside the lab: tests/lab/kubelab exec /usr/bin/python3 bench/users.py")
+    require_lab(parser)
     rows = measure(count)
     print(table(rows))
     return 0 if all(row.met for row in rows) else 1
