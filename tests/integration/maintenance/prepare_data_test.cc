@@ -261,6 +261,15 @@ TEST_F(SalvageOrBackup, ADeadStoreIsGivenUpOnlyOnAPersonsWord) {
   EXPECT_THAT(told(run()), StartsWith("StoreUnreachable"));
 }
 
+TEST_F(SalvageOrBackup, ALaterHistoryIsPassedOverOnlyOnAPersonsWord) {
+  backup->history = {2, "b2"};
+  backup->full();
+  stop_member();
+  EXPECT_THAT(must(run()).message, StartsWith("took the member's own data at revision 5"));
+  job.needs_every_copy = true;
+  EXPECT_THAT(told(run()), AllOf(StartsWith("NewerHistory"), HasSubstr(job.history)));
+}
+
 TEST_F(SalvageOrBackup, TheBackupAloneWillDoAndWithoutItBothFaultsAreNamed) {
   stop_member();
   must(write_file_durably(member.folder / "data/member/snap/db", std::string(32768, 'x')));
