@@ -283,9 +283,11 @@ class History {
                                [&](const std::string& name) { return world.sites.contains(ordinal_in(name)); }) &&
            std::ranges::all_of(world.sites, [&](const auto& it) {
              const Site& site = it.second;
+             const bool knows_it_has_left =
+                 site.answers() && site.pod->agent.last_words.find("permanently removed") != std::string::npos;
              // A learner may have been promoted unseen, and a fence is lifted only by whoever set it.
-             return site.member && !site.member->spec.retirement && site.answers() && site.claim->disk.fence.empty() &&
-                    std::ranges::count(voters, site.name) > 0 &&
+             return site.member && (!site.member->spec.retirement || knows_it_has_left) && site.answers() &&
+                    site.claim->disk.fence.empty() && std::ranges::count(voters, site.name) > 0 &&
                     (site.claim->disk.data != api::DataState::Present || can_be_salvaged(site));
            });
   }

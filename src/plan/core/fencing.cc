@@ -80,10 +80,13 @@ bool could_form_quorum(const Cluster& cluster, const std::function<bool(const Me
   return votes >= quorum_of(voters);
 }
 
+// A member that someone else has removed may have left a cluster that goes on elsewhere, so it still counts.
+bool has_left(const Member& member) { return is_retired(member) && was_told_of_removal(member); }
+
 bool quorum_is_gone_for_good(const Cluster& cluster) {
   const auto is_lost = [&](const Member& member) { return cluster.health_of(member).is_gone; };
   return cluster.reference_member() == nullptr && cluster.first_member(is_lost) != nullptr &&
-         !could_form_quorum(cluster, std::not_fn(is_lost));
+         !could_form_quorum(cluster, [&](const Member& it) { return !is_lost(it) && !has_left(it); });
 }
 
 const std::string& history_of(const api::Ledger& ledger) {

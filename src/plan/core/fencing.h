@@ -17,6 +17,8 @@ bool is_named_dead(const Cluster& cluster, const std::string& member);
 
 // Whether the members for which `may_vote` holds could form a quorum, in any membership that etcd may have reached.
 bool could_form_quorum(const Cluster& cluster, const std::function<bool(const Member&)>& may_vote);
+// Quorate has removed it from etcd's membership, though quorum may have gone before that was seen.
+bool has_left(const Member& member);
 bool quorum_is_gone_for_good(const Cluster& cluster);
 
 // etcd's ID for the history that a recovery continues; empty if none was ever seen.

@@ -24,6 +24,11 @@ bool has_lost_its_data(const Member& member) {
   return volume == VolumeState::Absent || (volume == VolumeState::Doomed && member.host.state != HostState::Running);
 }
 
+bool was_told_of_removal(const Member& member) {
+  return member.report && !awaits_first_start(member) &&
+         member.report->last_error.find("permanently removed") != std::string::npos;
+}
+
 bool is_serving(const Member& member) {
   return is_in(member, EtcdState::Serving) && member.host.state != HostState::Stopping &&
          member.host.state != HostState::Ended;

@@ -22,6 +22,8 @@ inline bool awaits_first_start(const Member& member) {
 bool is_at(std::string_view peer_url, const api::MemberSpec& member);
 // It has been given its one volume, and that volume or the log on it is gone.
 bool has_lost_its_data(const Member& member);
+// Its etcd has exited because the others have committed its removal from the membership.
+bool was_told_of_removal(const Member& member);
 // A voter that answers, and is not on its way down.
 bool is_serving(const Member& member);
 // It votes, and for a while no client has been able to connect to it.

@@ -17,7 +17,7 @@ bool has_newcomers(const PlanContext& cluster) {
 
 bool was_removed(const Member& member) {
   if (is_retired(member) && member.spec.retirement->reason == api::RetirementReason::Removed) return true;
-  return member.report && member.report->last_error.find("permanently removed") != std::string::npos;
+  return was_told_of_removal(member);
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ void add_quorum_problems(const PlanContext& cluster, Problems& problems) {
         {"QuorumLost", format("too few members are left to form a quorum, and the cluster does not recover by itself, "
                               "since {}{}. Bring that back, or run quorate recover to go on without it{}",
                               *unread, failure, where)});
-  } else if (!could_form_quorum(cluster, std::not_fn(has_lost_its_data))) {
+  } else if (!could_form_quorum(cluster, [](const Member& it) { return !has_lost_its_data(it) && !has_left(it); })) {
     const char* advice = has_source
                              ? "Bring the volumes back, or run quorate recover"
                              : "There is no backup, and Quorate never starts an empty cluster in its place: bring "
