@@ -1,5 +1,7 @@
 #include "hosts/pods/observe.h"
 
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <array>
 
@@ -18,6 +20,8 @@ constexpr Duration kNodeMaxAge = 5s;
 constexpr Duration kQuietStart = 3s;
 constexpr Duration kQuietPodStart = 20s;
 constexpr Duration kMemoryOfAKill = 2min;
+constexpr int64_t kExitCodeOfSignals = 128;
+constexpr size_t kLongestCause = 600;
 constexpr std::array<std::string_view, 7> kFinalReasons{
     "ErrImagePull",         "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError",
     "CreateContainerError", "CrashLoopBackOff"};
@@ -99,6 +103,19 @@ bool is_complete(const Parts& parts) {
                       owned_metadata(parts.own.cluster, member.name, kClusters, parts.own.cluster));
 }
 
+// With FallbackToLogsOnError, a container's message is the end of its log. Only the last line can be the cause, and
+// not even that if it was killed.
+std::string last_ending(const json::value& status) {
+  const json::value& ended = json::at(status, "/lastState/terminated");
+  std::string reason = json::text(ended, "/reason");
+  if (const int64_t code = json::integer(ended, "/exitCode"); code > kExitCodeOfSignals)
+    return reason == "OOMKilled" ? reason : format("it was killed by signal {}", code - kExitCodeOfSignals);
+  const std::vector<std::string> lines = absl::StrSplit(json::text(ended, "/message"), '\n', absl::SkipWhitespace());
+  if (!lines.empty()) return shorten(lines.back(), kLongestCause);
+  // The kubelet's own message changes with every attempt.
+  return reason.empty() ? json::text(status, "/state/waiting/message") : reason;
+}
+
 }  // namespace
 
 // Where the kernel kills the agent with etcd, only the kubelet can tell why. Empty unless that has just happened.
@@ -122,13 +139,10 @@ void explain_pending(const json::value& pod, plan::Host& host) {
     for (const json::value& status : json::items(pod, statuses)) {
       const std::string reason = json::text(status, "/state/waiting/reason");
       if (std::ranges::count(kFinalReasons, reason) == 0) continue;
-      // The kubelet's own message changes with every attempt.
-      std::string cause = json::text(status, "/lastState/terminated/message");
-      if (cause.empty()) cause = json::text(status, "/lastState/terminated/reason");
-      if (cause.empty()) cause = json::text(status, "/state/waiting/message");
-      host.problem = reason.find("Image") != std::string::npos
-                         ? format("the image {} cannot be pulled", json::text(status, "/image"))
-                         : format("the container {} does not run: {}", json::text(status, "/name"), cause);
+      host.problem =
+          reason.find("Image") != std::string::npos
+              ? format("the image {} cannot be pulled", json::text(status, "/image"))
+              : format("the container {} does not run: {}", json::text(status, "/name"), last_ending(status));
       host.problem_is_final = true;
       return;
     }

@@ -108,6 +108,17 @@ TEST_F(PodsHost, AMissingImageIsFinalAndALackOfRoomIsNot) {
   EXPECT_FALSE(observe().problem_is_final);
 }
 
+TEST_F(PodsHost, ACrashedContainerIsExplainedByItsLastLineOrItsSignal) {
+  const auto problem_after = [&](const std::string& code) {
+    run_pod(R"({"phase":"Pending","containerStatuses":[{"name":"etcd","state":{"waiting":{"reason":"CrashLoopBackOff"}},
+        "lastState":{"terminated":{"message":"f a line\nserving\nno such file\n","exitCode":)" +
+            code + "}}}]}");
+    return observe().problem;
+  };
+  EXPECT_EQ(problem_after("1"), "the container etcd does not run: no such file");
+  EXPECT_EQ(problem_after("137"), "the container etcd does not run: it was killed by signal 9");
+}
+
 TEST_F(PodsHost, AClaimCarriesItsMemberAndHasNoOwner) {
   parts.own.member.spec.volume_id = "abc";
   json::value claim = pods::render_claim(parts);
