@@ -338,7 +338,9 @@ class History {
     const api::Condition* activity = world.cluster ? world.cluster->status.condition("Progressing") : nullptr;
     if (activity != nullptr && activity->reason == "SourceNotRetired") make("task-retire-source");
     const bool wants_auth_off = world.cluster && world.cluster->status.auth_enabled && !world.manifest.auth.enabled;
-    if (wants_auth_off && world.manifest.replicas != 0 && is_degraded_for("AuthStaysOn") && world.tasks.empty()) {
+    // A rotation cannot end without quorum, and asking again and again would keep the cluster from rest.
+    if (wants_auth_off && world.manifest.replicas != 0 && is_degraded_for("AuthStaysOn") && world.tasks.empty() &&
+        has_quorum(world)) {
       const std::string& newest = world.client_keyring.authorities.back().id;
       const bool has_rotated = std::ranges::count(world.cluster->status.user_authorities, newest) == 0;
       has_rotated ? make("task-finish-client-tls") : make("task-rotate-ca", "client");
