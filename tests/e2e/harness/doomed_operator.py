@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import socket
 import ssl
 import subprocess
@@ -24,6 +25,8 @@ FLAGS = [
     "--etcd-image-repository=kubelab.local/etcd",
     f"--default-version={DEFAULT}",
 ]
+# Each new operator writes the PodDisruptionBudget again before it relies on it, and only this annotation differs.
+_TIME_OF_WRITING = re.compile(rb'"quorate.dev/written":"[^"]*"')
 
 
 class _Relay(BaseHTTPRequestHandler):
@@ -119,14 +122,15 @@ class DoomedOperator:
             if life != len(self.deaths) or self._stopping.is_set():
                 return None
             # An action of several writes may begin again with its first, and must get further this time.
-            if (write, body) in self._survived:
+            content = (write, _TIME_OF_WRITING.sub(b"", body))
+            if content in self._survived:
                 return forward()
             self._writes += 1
             if not self._stride or (self._writes < self._stride and not self._dies_after):
                 return forward()
             if self._dies_after:
                 forward().read()
-                self._survived.append((write, body))
+                self._survived.append(content)
             self._kill()
             self.deaths.append(f"{'after' if self._dies_after else 'before'} {write}")
             self._writes, self._dies_after = 0, not self._dies_after
