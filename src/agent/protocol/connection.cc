@@ -28,7 +28,6 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr Duration kEnrolmentLimit = 3s;
 constexpr Duration kCallLimit = 15s;
 constexpr Duration kClockTolerance = 2s;
-constexpr int kLargestRecord = 1024;
 
 // With many lines, each is pinged more rarely, and its counters are told more rarely. A call finds a dead one at once.
 constexpr Duration kPaceForEachLine = 100ms;
@@ -64,8 +63,6 @@ std::shared_ptr<grpc::Channel> dial(const Target& target,
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  // gRPC holds a buffer of this size for as long as the connection is open.
-  arguments.SetInt(GRPC_ARG_TSI_MAX_FRAME_SIZE, kLargestRecord);
   return grpc::CreateCustomChannel(grpc_target(target.ip, target.port), credentials, arguments);
 }
 

@@ -407,6 +407,18 @@ TEST_F(Connection, MessagesOfAnySizeArriveWholeBothWays) {
   }
 }
 
+// With a small GRPC_ARG_TSI_MAX_FRAME_SIZE, gRPC corrupts the stream when a write exactly fills its last TLS record.
+TEST_F(Connection, NoLengthOfAnOrderBreaksTheConnection) {
+  AgentConnection connection(target, [] {});
+  await_volume(connection, "first");
+  for (size_t length = 0; length <= 17'000; ++length) {
+    api::Assignment assignment;
+    assignment.data_directory.assign(length, 'x');
+    const Status outcome = connection.assign(assignment, false, std::nullopt);
+    ASSERT_TRUE(outcome) << length << ": " << outcome.error().message();
+  }
+}
+
 TEST_F(Connection, APortThatIsTakenIsNamed) {
   const auto second = serve({target.ip, target.port, folder.path(), folder.path()}, inbox, publisher);
   EXPECT_EQ(second.error().message(), format("listen on {}:{}: Address already in use", target.ip, target.port));
