@@ -134,6 +134,8 @@ def test_patroni_logs_in_through_the_http_gateway(cluster, namespace):
     wait_user(namespace, "patroni", "Ready")
     secret = eventually(lambda: "tls.crt" in (found := namespace.secret("patroni-etcd-user")) and found)
     assert secret["endpoints"] == f"https://demo-client.{namespace.name}.svc:2379"
+    # kube-proxy routes the Service up to a second after Ready, and Patroni's client tries only once.
+    eventually(cluster.etcd().members)
     patroni = ["env", f"PYTHONPATH={NEIGHBOURS}/patroni/usr/lib/python3/dist-packages", sys.executable, "-P"]
     script, host = ROOT / "tests/e2e/harness/patroni_client.py", secret["endpoints"].removeprefix("https://")
     assert run(*patroni, script, host, namespace.save(secret)) == "first\n"
