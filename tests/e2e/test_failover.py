@@ -9,6 +9,8 @@ from harness.faults import members_away_from
 from harness.specs import flags
 
 
+# Beside other tests, members are sometimes slow without being made so.
+@pytest.mark.exclusive
 def test_leadership_moves_on_request_and_off_a_crawling_member(cluster):
     members = set(wait_whole(cluster.apply()))
     first = cluster.status()["leader"]

@@ -45,7 +45,10 @@ def test_each_change_rolls_by_the_least_disruptive_means(cluster, namespace):
         cluster.patch(etcd=flags({"snapshot-count": "5000"})).wait_ready()
         processes = cluster.processes()
         assert flag_values(cluster, "snapshot-count") == {"5000"}
-        assert max(processes, key=processes.get) == leader, "the leader was not restarted last"
+        if max(processes, key=processes.get) != leader:
+            # The tests beside this one can make the leader slow, and then it stops leading before its turn.
+            relief = f"moving leadership from {leader}, which is slow"
+            assert any(each.startswith(relief) for each in cluster.events()), "the leader was not restarted last"
         wait_restarted_once(cluster, starts)
 
         cluster.patch(hosts=memory("96Mi")).wait_ready()

@@ -106,6 +106,10 @@ class Cluster:
             name for name, claim in self.claims().items() if (SET_ASIDE in claim["metadata"]["labels"]) == set_aside
         }
 
+    def events(self):
+        events = sorted(self.namespace.list("events"), key=lambda each: each["metadata"]["name"])
+        return [each["message"] for each in events if each["involvedObject"]["name"] == self.name]
+
     def followers(self):
         status = self.wait(lambda status: status["leader"], "a leader")
         return sorted(each["name"] for each in status["memberRefs"] if each["name"] != status["leader"])
