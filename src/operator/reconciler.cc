@@ -42,6 +42,12 @@ void forget_what_it_writes(const plan::Action& action, RecentLists& lists) {
       action);
 }
 
+// A watch that began under an earlier release's CRD outlives it by some seconds, and drops the fields that it lacked.
+// The resourceVersion is current, so a status worked out from such a copy would be stored, without Quorate's notes.
+bool may_be_pruned(const json::value& cluster) {
+  return !json::at(cluster, "/status/conditions").is_null() && json::at(cluster, "/status/internal").is_null();
+}
+
 }  // namespace
 
 Reconciler::Reconciler(Surroundings surroundings, kube::Ref cluster, std::function<void()> on_report)
@@ -56,8 +62,9 @@ Result<LoopIo::Sight> Reconciler::observe(Freshness freshness) {
   const auto read = [&]() -> Result<ClusterObjects> {
     ClusterObjects cached = surroundings_.watches.read(cluster_);
     const bool is_unknown = cached.cluster.is_null() && cached.tasks.empty() && cached.users.empty();
-    if (freshness == Freshness::Cached || is_unknown) return cached;
-    if (is_new(cached.cluster)) return read_live(surroundings_.client, cluster_, cached, &recent_lists_);
+    const bool is_whole = !may_be_pruned(cached.cluster);
+    if ((freshness == Freshness::Cached && is_whole) || is_unknown) return cached;
+    if (is_whole && is_new(cached.cluster)) return read_live(surroundings_.client, cluster_, cached, &recent_lists_);
     recent_lists_ = {};
     return read_live(surroundings_.client, cluster_, cached);
   };

@@ -78,6 +78,12 @@ def apply_new_crds():
     eventually(lambda: kubectl("explain", "etcdtask.spec.rotateUser"))
 
 
+def assert_notes_kept(cluster, earlier):
+    notes = cluster.status()["internal"]
+    for field in ("nextOrdinal", "clientAuthority", "peerAuthority", "lastVoters"):
+        assert notes.get(field) == earlier.get(field), f"{field} of {cluster.name}"
+
+
 def test_a_restore_and_a_migration_under_way_are_finished_and_old_crds_cost_no_status(namespace, store):
     old = start_stateful_set(namespace, version=OLD_3_5)
     join = {"endpoints": [f"http://baseline-{number}.baseline.{namespace.name}.svc:2379" for number in range(3)]}
@@ -101,9 +107,13 @@ def test_a_restore_and_a_migration_under_way_are_finished_and_old_crds_cost_no_s
     assert restoring.status()["lastKnownGood"] == before[restoring]["lastKnownGood"]
     apply_new_crds()
     for cluster, earlier in before.items():
-        notes = cluster.wait(lambda status: "internal" in status, "the status to be converted")["internal"]
-        for field in ("nextOrdinal", "clientAuthority", "peerAuthority", "lastVoters"):
-            assert notes.get(field) == earlier.get(field)
+        cluster.wait(lambda status: "internal" in status, "the status to be converted")
+        assert_notes_kept(cluster, earlier)
+    # For some seconds the operator's watch still drops what the old CRDs lack, so give it reasons to write.
+    for number in range(10):
+        for cluster, earlier in before.items():
+            namespace.kubectl("annotate", "--overwrite", "etcdcluster", cluster.name, f"example.test/change={number}")
+            assert_notes_kept(cluster, earlier)
     kept, stored = restoring.status()["internal"]["lastKnownGood"], before[restoring]["lastKnownGood"]
     assert (kept["generation"], kept["agentImage"]) == (stored["generation"], stored["agentImage"])
 
